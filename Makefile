@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -q
+
+.PHONY: install demo test test-bounds lint peers bench lock
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.lock --editable . --group dev
+	touch $@
+
+demo: install
+	$(BIN)/python examples/first_model.py
+
+test: install
+	$(PYTEST) --numprocesses auto --maxprocesses 4 --dist loadscope
+
+# Kernels check no bounds, so a wrong index can go unseen without this.
+test-bounds: install
+	NUMBA_BOUNDSCHECK=1 $(MAKE) test
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+peers: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.lock --group peers
+
+GROUP ?= trees
+bench: peers
+	$(BIN)/python -m benchmarks $(GROUP)
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev --group peers pyproject.toml --output-file requirements.lock

@@ -1,0 +1,1 @@
+"""plainfit beside its fastest peers: `python -m benchmarks GROUP`."""

@@ -1,0 +1,95 @@
+"""Run groups of workloads, print a table, and write the figures as JSON."""
+
+import argparse
+import importlib
+import json
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from benchmarks import groups
+from benchmarks.data import MissingDataError
+from benchmarks.machine import Machine, measure_machine
+from benchmarks.trial import OURS, Trial, measure
+
+WARM_UP_SCALE = 0.01
+
+
+def run_workload(build: Callable[[float], Trial], scale: float, machine: Machine) -> dict[str, Any]:
+    for run in build(min(scale, WARM_UP_SCALE)).runs.values():
+        run()
+    trial = build(scale)
+    results = measure(trial)
+    ours = results[OURS]
+    peers = {name: result for name, result in results.items() if name != OURS}
+    fastest = min(peers, key=lambda name: peers[name].seconds)
+    return {
+        "fastest_peer": fastest,
+        "ratio": peers[fastest].seconds / ours.seconds,
+        "quality_name": trial.quality_name,
+        "equal_quality": ours.quality >= max(p.quality for p in peers.values()) - trial.tolerance,
+        "share_of_machine_limit": machine.least_seconds(trial) / ours.seconds or None,
+        "contenders": {name: asdict(r) | {"seconds": r.seconds} for name, r in results.items()},
+    }
+
+
+def print_workload(name: str, row: dict[str, Any]) -> None:
+    notes = [f"{row['ratio']:.2f}x {row['fastest_peer']}"]
+    if share := row["share_of_machine_limit"]:
+        notes.append(f"{share:.0%} of the machine's limit")
+    if not row["equal_quality"]:
+        notes.append("LOWER QUALITY, so it does not count")
+    print(f"{name}: {', '.join(notes)}")
+    for contender, result in row["contenders"].items():
+        memory = "" if result["peak_megabytes"] is None else f"{result['peak_megabytes']:8.0f} MB"
+        quality = f"{row['quality_name']} {result['quality']:.7g}"
+        print(
+            f"    {contender:22}{1000 * result['seconds']:11.3f} ms{memory}   {quality}", flush=True
+        )
+
+
+def run_group(group: str, only: list[str], scale: float, machine: Machine) -> dict[str, Any]:
+    rows = {}
+    for name, build in importlib.import_module(f"{groups.__name__}.{group}").WORKLOADS.items():
+        if only and not any(part in name for part in only):
+            continue
+        try:
+            rows[name] = run_workload(build, scale, machine)
+            print_workload(name, rows[name])
+        except MissingDataError as reason:
+            print(f"{name}: skipped: {reason}", file=sys.stderr)
+    ratios = [row["ratio"] for row in rows.values() if row["equal_quality"]]
+    mean = geometric_mean(ratios) if ratios else None
+    if mean:
+        print(
+            f"{group} at scale {scale:g}: geometric mean {mean:.2f}x over {len(ratios)} workloads\n"
+        )
+    return {"group": group, "scale": scale, "geometric_mean": mean, "workloads": rows}
+
+
+def main() -> None:
+    names = [module.name for module in pkgutil.iter_modules(groups.__path__)]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=names)
+    parser.add_argument("--only", nargs="+", default=[], help="parts of workloads' names")
+    parser.add_argument("--scale", nargs="+", type=float, default=[1.0], help="such as 0.01 1 10")
+    parser.add_argument("--json", type=Path, help="where to write the figures; - prints them")
+    options = parser.parse_args()
+
+    machine = measure_machine()
+    rates = ", ".join(f"{r / 1e9:.0f} GFLOP/s in {t}" for t, r in machine.flops_per_second.items())
+    print(f"{machine.cores} cores: {rates}, {machine.bytes_per_second / 1e9:.0f} GB/s\n")
+    runs = [run_group(g, options.only, s, machine) for g in options.groups for s in options.scale]
+    figures = json.dumps({"machine": asdict(machine), "runs": runs}, indent=1)
+    if options.json == Path("-"):
+        print(figures)
+    elif options.json:
+        options.json.write_text(figures)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Input checks, written once. Kernels check no bounds, so all that reaches one passes here."""

@@ -1,0 +1,140 @@
+"""Checks of X: a fast path for plain arrays, and scikit-learn's public checks for the rest."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import DTypeLike, NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
+
+from plainfit._data.blocks import row_slices
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.threads import parallel_map
+
+Matrix = Any  # A 2-D NumPy array or, where asked for, a SciPy sparse matrix.
+SparseFormat = Literal["csr", "csc"]
+Values = Literal["finite", "finite or NaN", "unchecked"]
+
+FLOATS = (np.float64, np.float32)
+_CELLS_PER_BLOCK = 1 << 20
+
+
+def check_features(
+    estimator: Any,
+    X: Any,
+    *,
+    reset: bool,
+    dtypes: Sequence[DTypeLike] = FLOATS,
+    sparse: SparseFormat | None = None,
+    values: Values = "finite",
+) -> Matrix:
+    """Check X for an estimator, as `check_matrix` does, and its columns' number and names too.
+
+    With `reset`, as in `fit`, the columns are recorded on the estimator. Without, the estimator
+    must be fitted, and the columns must be those recorded.
+    """
+    if not reset:
+        check_fitted(estimator)
+    if type(X) is not np.ndarray and hasattr(X, "columns"):
+        check_columns(estimator, X, reset=reset)  # A wrong name explains more than a wrong value.
+        return check_matrix(X, dtypes=dtypes, sparse=sparse, values=values)
+    X = check_matrix(X, dtypes=dtypes, sparse=sparse, values=values)
+    check_columns(estimator, X, reset=reset)
+    return X
+
+
+def check_fitted(estimator: Any, attribute: str = "n_features_in_") -> None:
+    if not hasattr(estimator, attribute):
+        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
+
+
+def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+    """Record or compare `n_features_in_` and `feature_names_in_`."""
+    if type(X) is np.ndarray and not hasattr(estimator, "feature_names_in_"):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if X.shape[1] == estimator.n_features_in_:
+            return
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def check_matrix(
+    X: Any,
+    *,
+    name: str = "X",
+    dtypes: Sequence[DTypeLike] = FLOATS,
+    sparse: SparseFormat | None = None,
+    values: Values = "finite",
+) -> Matrix:
+    """Return X as a 2-D array with rows and columns, in any layout, copied only if it must be.
+
+    dtypes : those that may stay; any other becomes the first.
+    sparse : the format to give sparse input, with sorted and unique indices. None refuses it.
+    values : "unchecked" is for a caller whose own first pass notices what is not finite, and who
+        then calls `check_finite` for the message.
+    """
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+        X = X if X.dtype in dtypes else X.astype(dtypes[0])
+    else:
+        if isinstance(X, np.ma.MaskedArray):
+            X = np.ma.filled(X.astype(np.float64), np.nan)
+        X = check_array(
+            X,
+            accept_sparse=sparse or False,
+            dtype=list(dtypes),
+            ensure_all_finite=False,
+            input_name=name,
+        )
+        if scipy.sparse.issparse(X):
+            X = _canonical(X)
+    if values != "unchecked":
+        check_finite(X, name, allow_nan=values == "finite or NaN")
+    return X
+
+
+def _canonical(X: Any) -> Any:
+    # A new object over the same arrays: SciPy's checks may write to the one that they check.
+    X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+    X.check_format(full_check=True)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def check_finite(array: Any, name: str = "X", *, allow_nan: bool = False) -> None:
+    """Refuse infinity and NaN in a dense or sparse array, and say where the first is."""
+    cells = array if isinstance(array, np.ndarray) else array.data
+    if cells.dtype.kind != "f":
+        return
+
+    def is_bad(block: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.isinf(block) if allow_nan else ~np.isfinite(block)
+
+    def has_bad(block: NDArray[Any]) -> bool:
+        return bool(np.isinf(block).any() if allow_nan else not np.isfinite(block).all())
+
+    if cells.size <= _CELLS_PER_BLOCK:
+        found = has_bad(cells)
+    else:
+        flat = cells.ravel(order="K") if cells.flags.forc else cells
+        blocks = [flat[rows] for rows in row_slices(len(flat), _CELLS_PER_BLOCK // flat[0].size)]
+        found = any(parallel_map(has_bad, blocks, count_threads(work=cells.size / 4)))
+    if not found:
+        return
+
+    if cells is array:
+        place = np.unravel_index(is_bad(cells).argmax(), cells.shape)
+        value = cells[place]
+    else:
+        entries = array.tocoo()
+        first = is_bad(entries.data).argmax()
+        place, value = (entries.row[first], entries.col[first]), entries.data[first]
+    where = ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), place, strict=False))
+    if np.isnan(value):
+        cure = "Fill or drop the missing values."
+        raise ValueError(f"Input {name} contains NaN, first at {where}. {cure}")
+    raise ValueError(f"Input {name} contains infinity, first at {where}. Replace or drop it.")

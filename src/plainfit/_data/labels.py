@@ -1,0 +1,80 @@
+"""Labels and categories of any type, as small integer codes."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int32]
+
+MISSING = -1
+_MAX_COUNTED_RANGE = 1 << 16
+
+
+def factorize(column: Any) -> tuple[NDArray[Any], Codes]:
+    """Return a column's distinct values in order, and each cell's index among them, or MISSING.
+
+    The column is a 1-D array, or a series from any library. Values keep their type: nullable
+    integers stay integers.
+    """
+    if type(column) is not np.ndarray:
+        series = nw.from_native(column, series_only=True, pass_through=True)
+        if isinstance(series, nw.Series):
+            return _factorize_series(series)
+        column = np.asarray(column)
+    if column.dtype.kind == "O":
+        return _factorize_objects(column.tolist())
+    if column.dtype.kind in "iub" and column.size:
+        low, high = int(column.min()), int(column.max())
+        if high - low < min(_MAX_COUNTED_RANGE, 16 * column.size) and high < 2**63:
+            return _factorize_small_integers(column, low)
+    values = np.unique(column)
+    values = values[values == values]  # NaN and NaT differ from themselves.
+    codes = np.searchsorted(values, column).astype(np.int32)
+    codes[codes == len(values)] = MISSING
+    return values, codes
+
+
+def _factorize_small_integers(column: NDArray[Any], low: int) -> tuple[NDArray[Any], Codes]:
+    offsets = column.astype(np.int64) - low
+    present = np.bincount(offsets) > 0
+    code_of_offset = np.cumsum(present, dtype=np.int32) - 1
+    return (np.flatnonzero(present) + low).astype(column.dtype), code_of_offset[offsets]
+
+
+def _is_missing(value: Any) -> bool:
+    same = value == value  # pandas' NA answers NA, which is neither true nor false.
+    return value is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def _factorize_objects(cells: list[Any]) -> tuple[NDArray[Any], Codes]:
+    code_of = dict.fromkeys(cells, MISSING)
+    present = [value for value in code_of if not _is_missing(value)]
+    try:
+        present.sort()
+    except TypeError:
+        kinds = " and ".join(sorted({type(value).__name__ for value in present}))
+        raise TypeError(f"A column of labels mixes {kinds}. Convert them to one type.") from None
+    code_of.update((value, code) for code, value in enumerate(present))
+    codes = np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells))
+    return np.fromiter(present, object, len(present)), codes
+
+
+def _factorize_series(series: nw.Series[Any]) -> tuple[NDArray[Any], Codes]:
+    native = series.to_native()
+    if series.implementation.is_pandas():
+        first_seen, uniques = native.factorize()
+        values, order = factorize(np.asarray(uniques))
+        return values, np.append(order, np.int32(MISSING))[first_seen]
+    if series.dtype in (nw.String, nw.Categorical, nw.Enum):
+        series = series.cast(nw.String)
+        names = sorted(series.drop_nulls().unique().to_list())
+        if names:
+            coded = series.replace_strict(names, list(range(len(names))), return_dtype=nw.Int32)
+            return np.array(names, object), coded.fill_null(MISSING).to_numpy().astype(np.int32)
+    if not series.null_count():
+        return factorize(series.to_numpy())
+    codes = np.full(len(series), MISSING, np.int32)
+    values, codes[~series.is_null().to_numpy()] = factorize(series.drop_nulls().to_numpy())
+    return values, codes

@@ -1,0 +1,1 @@
+"""What every kernel stands on: compilation, the disk cache, threads and progress."""

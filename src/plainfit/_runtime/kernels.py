@@ -1,0 +1,80 @@
+"""The decorators that turn plain functions and named tuples into machine code.
+
+Compiled code never allocates: Python hands it every array that it needs. That keeps compilation
+short and views free. Division follows NumPy, so 1 / 0 is infinite rather than an error.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+from numba.extending import overload_method, register_jitable
+
+from plainfit._runtime.fingerprint import fingerprint
+from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS, attach_cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", **NO_REFERENCE_COUNTS}
+_INLINED: dict[str, Any] = {"forceinline": True, "fastmath": False, **_OPTIONS}
+
+_module_of_class: dict[str, str] = {}
+_method_parameters: dict[str, list[str]] = {}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    attach_cache(dispatcher, function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """Let kernels call a function, at no cost. From Python it stays an ordinary function."""
+    return cast(Function, register_jitable(**_INLINED)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Like `inline`, for a long or seldom used function that is not worth copying into callers."""
+    return cast(Function, register_jitable(fastmath=False, **_OPTIONS)(function))
+
+
+def vector_sums(function: Function) -> Function:
+    """Like `inline`, but sums may be reordered and fused, so that their loops vectorise."""
+    options = _INLINED | {"fastmath": {"reassoc", "contract"}}
+    return cast(Function, register_jitable(**options)(function))
+
+
+def compiled_methods(cls: Class) -> Class:
+    """Let kernels call the methods of a NamedTuple, with positional arguments.
+
+    This is how a kernel is generic. The class is part of the argument's type, so `loss.slope(r)`
+    compiles to a separate, inlined and cached kernel for each class of loss, while the fields stay
+    run-time values. Methods that share a name must share their parameters' names too.
+    """
+    # Numba tells named tuples apart by their bare name, and would silently mix up twins.
+    if _module_of_class.setdefault(cls.__name__, cls.__module__) != cls.__module__:
+        raise TypeError(f"{cls.__name__} is already defined in {_module_of_class[cls.__name__]}.")
+    fingerprint(cls.__module__)
+    for name, member in vars(cls).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            _register_method(name, inspect.signature(member))
+    return cls
+
+
+def _register_method(name: str, signature: inspect.Signature) -> None:
+    if name in _method_parameters:
+        if _method_parameters[name] != list(signature.parameters):
+            raise TypeError(f"Every compiled method named {name} takes {_method_parameters[name]}.")
+        return
+    _method_parameters[name] = list(signature.parameters)
+
+    def find_method(self: Any, *arguments: Any) -> Callable[..., Any] | None:
+        return getattr(getattr(self, "instance_class", None), name, None)
+
+    find_method.__signature__ = signature  # type: ignore[attr-defined]
+    # On the base class of all tuples, so that a field of the same name comes first.
+    overload_method(types.BaseTuple, name, jit_options=_INLINED, strict=False)(find_method)
