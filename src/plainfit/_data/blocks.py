@@ -1,7 +1,163 @@
-"""Rows as blocks."""
+"""Rows as blocks: how a batch solver sees its data.
+
+A pass runs a task on each block and combines the results in order. The blocks' size depends on the
+data alone, so any number of threads gives the same bits. A task that reads only its block and its
+arguments, and returns its result, could run wherever the block is kept.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.threads import parallel_map
+
+Result = TypeVar("Result")
+
+_CELLS_PER_BLOCK = 1 << 20  # Enough that Python's share of a task does not show.
+_MIN_BLOCK_ROWS = 256
+_MAX_BLOCK_ROWS = 1 << 15  # So that a few numbers a row still fit in the cache.
 
 
 def row_slices(n_rows: int, block_rows: int) -> list[slice]:
     """Consecutive blocks of `block_rows` rows; the last may be shorter."""
     step = max(1, block_rows)
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def read_only(array: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """A C-ordered, read-only view or copy. Numba would compile writable arrays separately."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+class Block(NamedTuple):
+    """Consecutive rows of X and of its companions: views, with X in the layout that it came in."""
+
+    X: Any
+    y: Any
+    weights: Any
+    rows: slice
+
+
+def add(total: Any, part: Any) -> Any:
+    """Add numbers, arrays, or tuples of them. An array on the left is added to in place."""
+    if isinstance(total, tuple):
+        return tuple(map(add, total, part))
+    total += part
+    return total
+
+
+class Rows:
+    """A checked matrix, dense or CSR, with an optional target and optional weights.
+
+    >>> rows = Rows(np.arange(6.0).reshape(3, 2), weights=np.array([1.0, 0, 2]), block_rows=2)
+    >>> rows.reduce(lambda block: block.weights @ block.X)
+    array([ 8., 11.])
+    >>> rows.stack(lambda block, coef: block.X @ coef, np.ones(2))
+    array([1., 5., 9.])
+
+    In each pass, `cost` is the task's rough number of operations for each stored cell, which
+    decides whether threads pay. Tasks may call BLAS: it is held to one thread meanwhile.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: NDArray[Any] | None = None,
+        weights: NDArray[np.float64] | None = None,
+        *,
+        block_rows: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.X, self.y, self.weights, self.n_jobs = X, y, weights, n_jobs
+        self.n_rows, self.n_columns = X.shape
+        self.is_sparse = not isinstance(X, np.ndarray)
+        self.n_cells = max(1, X.size)  # A sparse matrix's size counts its stored cells.
+        usual = _CELLS_PER_BLOCK * self.n_rows // self.n_cells
+        self.block_rows = block_rows or min(max(usual, _MIN_BLOCK_ROWS), _MAX_BLOCK_ROWS)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [
+            Block(_row_view(self.X, rows), _part(self.y, rows), _part(self.weights, rows), rows)
+            for rows in row_slices(self.n_rows, self.block_rows)
+        ]
+
+    def map(self, task: Callable[..., Result], *arguments: Any, cost: float = 1) -> list[Result]:
+        """`task(block, *arguments)` for each block, in order."""
+        return self._run(lambda index: task(self.blocks[index], *arguments), cost)
+
+    def stack(self, task: Callable[..., Any], *arguments: Any, cost: float = 1) -> NDArray[Any]:
+        """As `map`, for a task that returns an array with one entry a row: the arrays, joined."""
+        parts = self.map(task, *arguments, cost=cost)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def reduce(
+        self,
+        task: Callable[..., Any],
+        *arguments: Any,
+        combine: Callable[[Any, Any], Any] = add,
+        cost: float = 1,
+    ) -> Any:
+        """As `map`, with the results combined in order. Only a few are in memory at once."""
+        fold = _OrderedFold(combine)
+        self._run(lambda index: fold.include(index, task(self.blocks[index], *arguments)), cost)
+        return fold.total
+
+    def take(self, indices: NDArray[np.intp]) -> "Rows":
+        """A copy of the chosen rows."""
+        companions = _part(self.y, indices), _part(self.weights, indices)
+        return Rows(self.X[indices], *companions, n_jobs=self.n_jobs)
+
+    def _run(self, task: Callable[[int], Result], cost: float) -> list[Result]:
+        indices = range(len(self.blocks))
+        n_threads = count_threads(self.n_jobs, work=cost * self.n_cells)
+        if cost * self.n_cells < _BLAS_THREADS_FROM:
+            return parallel_map(task, indices, n_threads)
+        with single_threaded_blas():
+            return parallel_map(task, indices, n_threads)
+
+
+# BLAS keeps less work than this on one thread by itself, and telling it to takes 10 µs.
+_BLAS_THREADS_FROM = 1 << 16
+
+
+class _OrderedFold:
+    """Combines results by their index, in whatever order threads deliver them."""
+
+    def __init__(self, combine: Callable[[Any, Any], Any]) -> None:
+        self.combine, self.lock = combine, threading.Lock()
+        self.early: dict[int, Any] = {}
+        self.count = 0
+        self.total: Any = None
+
+    def include(self, index: int, result: Any) -> None:
+        with self.lock:
+            self.early[index] = result
+            while self.count in self.early:
+                part = self.early.pop(self.count)
+                self.total = self.combine(self.total, part) if self.count else part
+                self.count += 1
+
+
+def _part(companion: NDArray[Any] | None, rows: Any) -> Any:
+    return None if companion is None else companion[rows]
+
+
+def _row_view(X: Any, rows: slice) -> Any:
+    if rows.stop - rows.start == X.shape[0]:
+        return X
+    if isinstance(X, np.ndarray):
+        return X[rows]
+    # SciPy's slicing and its constructor would both copy the cells.
+    view = type(X)((rows.stop - rows.start, X.shape[1]), dtype=X.dtype)
+    first, last = X.indptr[rows.start], X.indptr[rows.stop]
+    view.data, view.indices = X.data[first:last], X.indices[first:last]
+    view.indptr = X.indptr[rows.start : rows.stop + 1] - first
+    return view
