@@ -18,9 +18,13 @@ from plainfit._runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 
-_CELLS_PER_BLOCK = 1 << 20  # Enough that Python's share of a task does not show.
+_MIN_BLOCK_CELLS = 1 << 17  # Enough that Python's share of a task does not show.
+_MAX_BLOCK_CELLS = 1 << 20
+_WANTED_BLOCKS = 8
 _MIN_BLOCK_ROWS = 256
 _MAX_BLOCK_ROWS = 1 << 15  # So that a few numbers a row still fit in the cache.
+# BLAS keeps less work than this on one thread by itself, and telling it to takes 10 µs.
+_BLAS_THREADS_FROM = 1 << 16
 
 
 def row_slices(n_rows: int, block_rows: int) -> list[slice]:
@@ -79,7 +83,8 @@ class Rows:
         self.n_rows, self.n_columns = X.shape
         self.is_sparse = not isinstance(X, np.ndarray)
         self.n_cells = max(1, X.size)  # A sparse matrix's size counts its stored cells.
-        usual = _CELLS_PER_BLOCK * self.n_rows // self.n_cells
+        cells = min(max(self.n_cells // _WANTED_BLOCKS, _MIN_BLOCK_CELLS), _MAX_BLOCK_CELLS)
+        usual = -(-cells * self.n_rows // self.n_cells)
         self.block_rows = block_rows or min(max(usual, _MIN_BLOCK_ROWS), _MAX_BLOCK_ROWS)
 
     @cached_property
@@ -122,10 +127,6 @@ class Rows:
             return parallel_map(task, indices, n_threads)
         with single_threaded_blas():
             return parallel_map(task, indices, n_threads)
-
-
-# BLAS keeps less work than this on one thread by itself, and telling it to takes 10 µs.
-_BLAS_THREADS_FROM = 1 << 16
 
 
 class _OrderedFold:

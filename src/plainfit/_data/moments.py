@@ -1,0 +1,160 @@
+"""The mean and variance of each column, in one pass."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from plainfit._data.blocks import Block, Rows, read_only
+from plainfit._data.compressed import Compressed, compressed, shifted
+from plainfit._data.features import check_finite
+from plainfit._runtime.kernels import inline, kernel, vector_sums
+
+Floats = NDArray[np.float64]
+
+_CENTRE_SAMPLE = 15
+_MAX_CANCELLATION = 1e3
+
+
+class Moments(NamedTuple):
+    """For each column: the total weight of its cells, their mean, and their variance about it."""
+
+    weight: Floats
+    mean: Floats
+    variance: Floats
+
+    def merged(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows together (Chan, Golub and LeVeque, 1979)."""
+        weight = self.weight + other.weight
+        share = other.weight / np.where(weight > 0, weight, 1)
+        step = other.mean - self.mean
+        within = (1 - share) * self.variance + share * other.variance
+        return Moments(weight, self.mean + share * step, within + share * (1 - share) * step * step)
+
+
+def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
+    """A typical value of each column: its median over a few evenly spread rows.
+
+    Sums about it hardly cancel, a constant column less it is exactly 0, and it is 0 for a column
+    that is mostly 0.
+    """
+    positions = (np.arange(_CENTRE_SAMPLE) + 0.5) / _CENTRE_SAMPLE
+    if weights is None:
+        sample = X[(positions * X.shape[0]).astype(np.intp)]
+    else:
+        running = np.cumsum(weights)
+        sample = X[np.searchsorted(running, positions * running[-1])]
+    if isinstance(X, np.ndarray):
+        return _finite_median(sample)
+    centre = np.zeros(X.shape[1])
+    common = np.bincount(sample.indices, minlength=X.shape[1]) > _CENTRE_SAMPLE // 2
+    if common.any():
+        centre[common] = _finite_median(sample[:, common].toarray())
+    return centre
+
+
+def _finite_median(sample: NDArray[Any]) -> Floats:
+    median = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
+    return np.where(np.isfinite(median), median, 0.0)
+
+
+def column_moments(rows: Rows, *, skip_nan: bool = False) -> Moments:
+    """The weighted moments of float32 or float64 rows, dense in any layout or CSR.
+
+    The pass checks the values too: it refuses infinity, and NaN unless told to skip it. A column
+    that has no cells left has weight, mean and variance 0.
+    """
+    centre = rough_centre(rows.X, rows.weights)
+    moments = _moments_about(rows, centre, skip_nan)
+    if (abs(moments.mean - centre) > np.sqrt(_MAX_CANCELLATION * moments.variance)).any():
+        return _moments_about(rows, moments.mean, skip_nan)
+    return moments
+
+
+def require_finite(sums: Any, X: Any, *, allow_nan: bool = False) -> None:
+    """Explain sums over X that are not finite. This spares a pass that only checks X."""
+    if not np.isfinite(sums).all():
+        check_finite(X, allow_nan=allow_nan)
+        raise ValueError("The data holds values too large to square. Use larger units.")
+
+
+def _moments_about(rows: Rows, centre: Floats, skip_nan: bool) -> Moments:
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = rows.reduce(_power_sums, centre, skip_nan)
+    require_finite(sums, rows.X, allow_nan=skip_nan)
+    weight = sums[0]
+    offset, mean_square = sums[1:] / np.where(weight > 0, weight, 1)
+    mean = np.where(weight > 0, centre + offset, 0.0)
+    return Moments(weight, mean, np.maximum(mean_square - offset * offset, 0))
+
+
+def _power_sums(block: Block, centre: Floats, skip_nan: bool) -> Floats:
+    """Σw, Σw·(x − centre) and Σw·(x − centre)² for each column."""
+    X, sums = block.X, np.zeros((3, len(centre)))
+    weights = read_only(np.ones(X.shape[0]) if block.weights is None else block.weights)
+    if not isinstance(X, np.ndarray):
+        _add_sparse_powers(compressed(shifted(X, centre)), weights, skip_nan, sums)
+    elif X.strides[0] == X.itemsize and X.strides[1] > X.itemsize and X.flags.aligned:
+        # Each column is contiguous, but Numba would not know that of a block of rows.
+        stride = X.strides[1] // X.itemsize
+        cells = as_strided(X, [stride * (len(centre) - 1) + len(X)], [X.itemsize], writeable=False)
+        _add_powers_by_column(cells, stride, centre, weights, skip_nan, sums)
+    else:
+        _add_dense_powers(read_only(X), centre, weights, skip_nan, sums)
+    return sums
+
+
+@inline
+def _powers(deviation: float, weight: float, skip_nan: bool) -> tuple[float, float, float]:
+    if skip_nan and deviation != deviation:
+        return 0.0, 0.0, 0.0
+    return weight, weight * deviation, weight * deviation * deviation
+
+
+@kernel
+def _add_dense_powers(
+    X: NDArray[Any], centre: Floats, weights: Floats, skip_nan: bool, sums: Floats
+) -> None:
+    for i in range(len(X)):
+        weight = weights[i]
+        for j in range(len(centre)):
+            zeroth, first, second = _powers(X[i, j] - centre[j], weight, skip_nan)
+            sums[0, j] += zeroth
+            sums[1, j] += first
+            sums[2, j] += second
+
+
+@kernel
+def _add_powers_by_column(
+    cells: NDArray[Any], stride: int, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats
+) -> None:
+    for j in range(len(centre)):
+        column = cells[j * stride : j * stride + len(weights)]
+        sums[0, j], sums[1, j], sums[2, j] = _powers_of(column, centre[j], weights, skip_nan)
+
+
+@vector_sums
+def _powers_of(
+    column: NDArray[Any], centre: float, weights: Floats, skip_nan: bool
+) -> tuple[float, float, float]:
+    weight = total = squares = 0.0
+    for i in range(len(column)):
+        zeroth, first, second = _powers(column[i] - centre, weights[i], skip_nan)
+        weight, total, squares = weight + zeroth, total + first, squares + second
+    return weight, total, squares
+
+
+@kernel
+def _add_sparse_powers(X: Compressed, weights: Floats, skip_nan: bool, sums: Floats) -> None:
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i]
+        for at in range(X.starts[i], X.starts[i + 1]):
+            zeroth, first, second = _powers(X.values[at], weights[i], skip_nan)
+            j = X.places[at]
+            sums[0, j] += zeroth - weights[i]
+            sums[1, j] += first
+            sums[2, j] += second
+    for j in range(sums.shape[1]):
+        sums[0, j] += total  # Cells that are not stored count too.
