@@ -1,7 +1,13 @@
 """Classical machine learning for tables, behind scikit-learn's interface."""
 
+from typing import TYPE_CHECKING
+
 from plainfit._runtime.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from plainfit.store import load as load
+    from plainfit.store import save as save
 
 __version__ = "0.1.0"
 
-__getattr__, __dir__, __all__ = lazy_names(__name__, {})
+__getattr__, __dir__, __all__ = lazy_names(__name__, {"store": ["load", "save"]})
