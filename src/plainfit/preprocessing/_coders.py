@@ -1,0 +1,130 @@
+"""The three ways in which one variable becomes columns of numbers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.labels import MISSING, factorize
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import Floats
+
+
+@dataclass
+class Number:
+    """(x − center) / scale, with `fill` for a missing x; then perhaps a 0/1 flag of that."""
+
+    fill: float = np.nan
+    center: float = 0.0
+    scale: float = 1.0
+    flag: bool = False
+
+    @classmethod
+    def fit_filled(cls, values: Floats, standardize: bool) -> Self:
+        present = values[~np.isnan(values)]
+        if not len(present):
+            return cls(fill=0.0)
+        # Measured from one of the values, a constant has exactly that mean and no spread.
+        offsets = present - present[0]
+        mean, flag = float(present[0] + offsets.mean()), len(present) < len(values)
+        if not standardize:
+            return cls(mean, flag=flag)
+        size = np.abs(offsets).max() or 1.0  # So that the squares neither overflow nor vanish.
+        return cls(mean, mean, float(size * (offsets / size).std()) or 1.0, flag)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        fill, center, scale = (float(state[key]) for key in ("fill", "center", "scale"))
+        is_finite = np.isfinite([center, scale]).all() and not np.isinf(fill)
+        require(is_finite and scale > 0, "a column's scaling is invalid")
+        return cls(fill, center, scale, bool(state["flag"]))
+
+    def suffixes(self) -> list[str]:
+        return ["", "_missing"] if self.flag else [""]
+
+    def write(self, values: Floats, out: Floats) -> None:
+        if np.isnan(self.fill):
+            out[:, 0] = values
+            return
+        is_missing = np.isnan(values)
+        out[:, 0] = (np.where(is_missing, self.fill, values) - self.center) / self.scale
+        if self.flag:
+            out[:, 1] = is_missing
+
+
+@dataclass
+class Codes:
+    """A category's index; one more than the last for a new category; NaN where it is missing."""
+
+    categories: NDArray[Any] = field(repr=False)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(stored_array(state, "categories", None, (None,), finite=False))
+
+    def suffixes(self) -> list[str]:
+        return [""]
+
+    def write(self, values: Any, out: Floats) -> None:
+        out[:, 0] = _look_up(values, self.categories, np.arange(len(self.categories) + 1), np.nan)
+
+
+@dataclass
+class OneHot:
+    """A 0/1 column for each category in `common`, one for all others, and one for missing cells.
+
+    The last two exist only if the training rows needed them; else those cells are all zeros.
+    """
+
+    categories: NDArray[Any] = field(repr=False)
+    common: NDArray[np.bool_] = field(repr=False)
+    flag: bool
+
+    @classmethod
+    def fit(cls, values: Any, max_categories: int) -> Self:
+        categories, codes = factorize(values)
+        counts = np.bincount(codes - MISSING, minlength=len(categories) + 1)
+        common = np.ones(len(categories), bool)
+        if len(categories) > max_categories:
+            common[np.argsort(-counts[1:], kind="stable")[max_categories - 1 :]] = False
+        return cls(categories, common, bool(counts[0]))
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        categories = Codes.from_state(state).categories
+        return cls(
+            categories, stored_array(state, "common", bool, categories.shape), bool(state["flag"])
+        )
+
+    def suffixes(self) -> list[str]:
+        labels = [_spell(label) for label in self.categories[self.common]]
+        labels += ["other"] * (not self.common.all()) + ["missing"] * self.flag
+        return [f"_{label}" for label in labels]
+
+    def write(self, values: Any, out: Floats) -> None:
+        """`out` holds zeros."""
+        nowhere = -1
+        other = nowhere if self.common.all() else int(self.common.sum())
+        places = np.append(np.where(self.common, self.common.cumsum() - 1, other), other)
+        chosen = _look_up(
+            values, self.categories, places, out.shape[1] - 1 if self.flag else nowhere
+        )
+        rows = np.flatnonzero(chosen != nowhere)
+        out[rows, chosen[rows]] = 1
+
+
+Coder = Number | Codes | OneHot
+CODERS: dict[str, type[Coder]] = {"Number": Number, "Codes": Codes, "OneHot": OneHot}
+
+
+def _look_up(values: Any, categories: NDArray[Any], results: NDArray[Any], missing: float) -> Any:
+    """Each cell's entry in `results`, which has one for each category and a last for new ones."""
+    found, codes = factorize(values)
+    index = {category: place for place, category in enumerate(categories.tolist())}
+    places = [index.get(value, len(categories)) for value in found.tolist()]
+    return np.append(results[places], missing)[codes]
+
+
+def _spell(label: Any) -> str:
+    return f"{label:.0f}" if isinstance(label, float) and label.is_integer() else str(label)
