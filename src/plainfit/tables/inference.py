@@ -1,0 +1,173 @@
+"""Deciding from a column's cells how it is to be read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from plainfit.tables.dates import looks_like_date
+from plainfit.tables.numbers import find_code, find_unit, to_numbers
+from plainfit.tables.raw import DECIMAL_MARKS, RawTable, listed, quoted
+from plainfit.tables.readings import (
+    MISSING_LABELS,
+    MISSING_VALUES,
+    Reading,
+    as_text,
+    date_order,
+    read_column,
+)
+from plainfit.tables.spelling import find_columns, merge_spellings
+
+_SAMPLE_CELLS = 500
+# With this share of numbers or dates, the other cells are mistakes rather than labels...
+_NEARLY_ALL = 0.9
+# ...unless the numbers are so few that they may be labels too, as in 1, 2, 3+.
+_FEW_LEVELS = 10
+_WORDS_OF_PROSE = 6
+
+
+class _Numbers(NamedTuple):
+    """A column of mostly numbers, and its values under each decimal mark that reads the most."""
+
+    cells: pl.Series
+    unit: str
+    by_mark: dict[str, pl.Series]
+
+
+def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, Reading]]:
+    """Read these columns as their cells suggest, and say how."""
+    readings = _infer_readings(table, names)
+    columns = [read_column(table, name, reading) for name, reading in readings.items()]
+    frame = pl.DataFrame(
+        merge_spellings(table, column) if readings[column.name].kind == "category" else column
+        for column in columns
+    )
+    return frame, readings
+
+
+def _infer_readings(table: RawTable, names: Sequence[str]) -> dict[str, Reading]:
+    categorical = find_columns(table, table.options.categorical, "to read as categories")
+    present = {}
+    for name in names:
+        if table.cells[name].dtype == pl.String:
+            cells = as_text(table, table.cells[name]).drop_nulls()
+            present[name] = cells.filter(~cells.is_in(MISSING_VALUES))
+    numeric = _find_numbers(
+        table, [cells for name, cells in present.items() if name not in categorical]
+    )
+    # The decimal marks that some column cannot be read without.
+    marks = {
+        mark for found in numeric.values() if len(found.by_mark) == 1 for mark in found.by_mark
+    }
+
+    def infer(name: str) -> Reading:
+        if name in categorical or name not in present:
+            return _labels(table, name) if name in categorical else _from_type(table, name)
+        cells = present[name]
+        if name in numeric:
+            return _number_reading(table, numeric[name], marks) or _labels(table, name)
+        if looks_like_date(_sample(cells)).sum() >= _NEARLY_ALL * len(_sample(cells)) > 0:
+            return Reading("date", date_order=date_order(table, cells))
+        return _labels(table, name)._replace(kind="text" if _is_prose(cells) else "category")
+
+    return {name: infer(name) for name in names}
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    return cells.gather_every(len(cells) // _SAMPLE_CELLS + 1)
+
+
+def _from_type(table: RawTable, name: str) -> Reading:
+    dtype = table.cells[name].dtype
+    if dtype in (pl.Date, pl.Datetime):
+        return Reading("date")
+    return Reading("number") if dtype.is_numeric() or dtype.is_temporal() else _labels(table, name)
+
+
+def _labels(table: RawTable, name: str) -> Reading:
+    """Among codes such as DE or APAC, NA is Namibia or North America."""
+    column = table.cells[name]
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        labels = column.drop_nulls().unique().cast(pl.String)
+        others = labels.filter(~labels.is_in(MISSING_LABELS))
+        are_codes = others.str.contains("^[A-Z]{2,5}$").all() and not others.is_in(["YES"]).any()
+        if are_codes and (others.str.len_chars() == 2).any():
+            return Reading("category", tuple(each for each in MISSING_LABELS if each != "NA"))
+    return Reading("category", MISSING_LABELS)
+
+
+def _is_prose(cells: pl.Series) -> bool:
+    sample = _sample(cells)
+    is_wordy = sample.str.count_matches(r"\S+").sum() > _WORDS_OF_PROSE * len(sample)
+    return is_wordy and 2 * cells.n_unique() > max(len(cells), 2 * _FEW_LEVELS)
+
+
+def _find_numbers(table: RawTable, columns: list[pl.Series]) -> dict[str, _Numbers]:
+    """The columns in which most cells are numbers."""
+    candidates = [
+        (cells, unit) for cells in columns if (unit := _unit_if_numeric(cells)) is not None
+    ]
+    has_commas = any(cells.str.contains(",", literal=True).any() for cells, _ in candidates)
+    marks = [table.options.decimal] if table.options.decimal else DECIMAL_MARKS[: 1 + has_commas]
+    found = {}
+    for cells, unit in candidates:
+        by_mark = {mark: to_numbers(cells, mark, unit) for mark in marks}
+        most = max(numbers.count() for numbers in by_mark.values())
+        if 2 * most > len(cells):
+            best = {mark: numbers for mark, numbers in by_mark.items() if numbers.count() == most}
+            found[cells.name] = _Numbers(cells, unit, best)
+    return found
+
+
+def _unit_if_numeric(cells: pl.Series) -> str | None:
+    """A quick look at a sample, which spares parsing columns of words."""
+    sample = _sample(cells)
+    if len(sample) and sample.cast(pl.Float64, strict=False).count() == len(sample):
+        return ""
+    unit = find_unit(sample)
+    could_be = any(
+        3 * to_numbers(sample, mark, unit).count() > len(sample) for mark in DECIMAL_MARKS
+    )
+    return unit if could_be else None
+
+
+def _number_reading(table: RawTable, found: _Numbers, marks: set[str]) -> Reading | None:
+    """None if the cells are labels after all."""
+    cells, name = found.cells, found.cells.name
+    numbers = next(iter(found.by_mark.values()))
+    if table.lines is None and table.cells[name].str.contains(r"^\d+$").all():
+        _note_labels(table, name, "its digits are stored as strings")
+        return None
+    if code := find_code(cells, numbers):
+        _note_labels(table, name, f"{quoted(code)} would lose digits as a number")
+        return None
+    if numbers.has_nulls() or found.unit.isalpha():
+        few_levels = numbers.drop_nulls().n_unique() <= _FEW_LEVELS
+        words = cells.filter(numbers.is_null()).unique(maintain_order=True)
+        if len(words) and (few_levels or numbers.count() < _NEARLY_ALL * len(cells)):
+            _note_labels(table, name, f"beside numbers it holds {listed(words, 2)}")
+            return None
+        if few_levels:
+            return None  # Such as 4G and 5G.
+    if found.unit:
+        message = f"Read column {quoted(name)} as numbers, without their {quoted(found.unit)}."
+        table.note("unit", message, name)
+    return Reading("number", decimal=_decimal_mark(table, found, marks), unit=found.unit)
+
+
+def _note_labels(table: RawTable, name: str, reason: str) -> None:
+    table.note("category", f"Read column {quoted(name)} as categories: {reason}.", name)
+
+
+def _decimal_mark(table: RawTable, found: _Numbers, marks: set[str]) -> str:
+    """The column's own mark or, where 1,234 or 1.234 leaves it open, that of the other columns."""
+    for settled in (found.by_mark, marks):
+        if len(settled) == 1:
+            return next(iter(settled))
+    with_commas = found.cells.filter(found.cells.str.contains(",", literal=True))
+    if with_commas.is_empty():
+        return "."
+    raise table.error(
+        f"in column {quoted(found.cells.name)}, the comma of {quoted(with_commas[0])} could mark "
+        "thousands or decimals. Pass --decimal . for thousands, or --decimal , for decimals."
+    )

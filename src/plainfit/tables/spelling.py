@@ -1,0 +1,90 @@
+"""Names and labels that are the same but for their spelling."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import polars as pl
+
+from plainfit.tables.raw import RawTable, listed, quoted
+
+_WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0+)?")
+_NAMES_SHOWN = 12
+
+
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _name_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", _fold(name))
+
+
+def _label_key(label: str) -> str:
+    """Spreadsheets and data frames turn the code 007 into 7 or 7.0."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else _fold(label)
+
+
+def _grouped(texts: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for text in texts:
+        groups[key(text)].append(text)
+    return groups
+
+
+def as_names(names: str | Iterable[object]) -> list[str]:
+    """One name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
+
+
+def find_columns(table: RawTable, wanted: Sequence[str], purpose: str) -> list[str]:
+    """The table's own name for each wanted column: the same, or the only one spelled alike."""
+    names, exact = table.cells.columns, set(wanted)
+    present = set(names)
+    alike = _grouped((name for name in names if name not in exact), _name_key)
+    matches = [[name] if name in present else alike.pop(_name_key(name), []) for name in wanted]
+    absent = [name for name, found in zip(wanted, matches, strict=True) if len(found) != 1]
+    if not absent:
+        return [found[0] for found in matches]
+    others = {_name_key(name): name for name in names if name not in exact}
+    nearest = difflib.get_close_matches(_name_key(absent[0]), others, n=1)
+    hint = f"Its columns are {listed(names, _NAMES_SHOWN)}."
+    hint = f"Did you mean {quoted(others[nearest[0]])}?" if nearest else hint
+    raise table.error(f"it has no column {listed(absent)} {purpose}. {hint}")
+
+
+def merge_spellings(table: RawTable, labels: pl.Series) -> pl.Series:
+    """Spell labels that differ only in case as the commonest of them is spelled.
+
+    Case is often the meaning of one or two letters (AA, Aa), so those are pointed out but kept.
+    """
+    distinct = labels.drop_nulls().unique()
+    if distinct.str.normalize("NFKC").str.to_lowercase().n_unique() == len(distinct):
+        return labels
+    counts = labels.drop_nulls().alias("label").value_counts()
+    ranked = counts.sort("count", "label", descending=[True, False])["label"]
+    twins = {key: group for key, group in _grouped(ranked, _fold).items() if len(group) > 1}
+    if not twins:
+        return labels
+    example = listed(next(iter(twins.values())))
+    found = f"Column {quoted(labels.name)} has labels that differ only in case, such as {example}"
+    if any(len(key) <= 2 and key != "no" for key in twins):
+        table.note("spelling", f"{found}. They were kept apart.", labels.name)
+        return labels
+    table.note("spelling", f"{found}. They were read as one.", labels.name)
+    return labels.replace({twin: group[0] for group in twins.values() for twin in group[1:]})
+
+
+def match_labels(table: RawTable, labels: pl.Series, known: Sequence[str]) -> pl.Series:
+    """Spell labels as they were in training, and point out those that were not there."""
+    new = sorted(set(labels.drop_nulls().unique()).difference(known))
+    if not new:
+        return labels
+    alike = _grouped(known, _label_key)
+    twins = {label: found[0] for label in new if len(found := alike[_label_key(label)]) == 1}
+    if unseen := [label for label in new if label not in twins]:
+        message = f"Column {quoted(labels.name)} has values that training never saw"
+        table.note("unseen", f"{message}: {listed(unseen, 3)}.", labels.name)
+    return labels.replace(twins) if twins else labels
