@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 import charset_normalizer
+import numpy as np
 import polars as pl
 
 from plainfit.tables.raw import RawTable, TableError
@@ -15,8 +15,9 @@ SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 15
 # With more candidates, a lone ° or ü in a Western file is often taken for Korean or Cyrillic.
 _OTHER_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t|]*\n', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?[,;\t|]*\n', re.IGNORECASE)
 _PADDING = " \t\n\0\xa0\u2007\u202f\u200b\u3000\ufeff"
+_LINE_END, _QUOTE = b'\n"'
 _MAX_UNUSED_CELLS = 10_000_000
 
 
@@ -61,7 +62,8 @@ def split_cells(table: RawTable, text: str) -> Grid:
         separator, text = hint[1], text[hint.end() - 1 :]
     else:
         separator = _find_separator(text)
-    grid = _split_regular(table, text, separator) or _split_loosely(table, text, separator)
+    grid = _split_regular(table, text.encode(), separator)
+    grid = grid or _split_loosely(table, text, separator)
     trimmed = pl.all().str.strip_chars(_PADDING)
     return grid._replace(cells=grid.cells.select(trimmed).select(pl.all().replace("", None)))
 
@@ -74,35 +76,43 @@ def _find_separator(text: str) -> str:
 
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample, delimiters=candidates)
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
     return str(dialect.delimiter) if dialect and dialect.delimiter else candidates[0]
 
 
-def _split_regular(table: RawTable, text: str, separator: str) -> Grid | None:
-    """Split with Polars, which is fast, unless a quotation mark stands inside a cell."""
-    outline = pl.Series([text])  # With each quoted cell cut down to one mark, a line is a record.
-    if '"' in text:
-        outline = outline.str.replace_all('(?:"[^"]*")+', '"')
-        inside = rf"[^\x{{{ord(separator):x}}}\n]"
-        if outline.str.contains(f'{inside}"|"{inside}').item():
-            return None
-    records = outline.str.split("\n").item()[:-1]
-    widths = records.str.count_matches(separator, literal=True).cast(pl.Int64) + 1
-    lines = pl.int_range(1, len(widths) + 1, eager=True)
-    schema = _text_columns(table, widths, lines)
-    with suppress(pl.exceptions.PolarsError, ValueError):
-        cells = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            schema=schema,
-            missing_columns="insert",
-        )
-        if '"' in text and text.count("\n") > len(cells):
-            breaks = cells.select(pl.all().str.count_matches("\n", literal=True)).sum_horizontal()
-            lines += breaks.cum_sum() - breaks
-        return Grid(cells, lines, widths) if len(cells) == len(widths) else None
-    return None
+def _split_regular(table: RawTable, content: bytes, separator: str) -> Grid | None:
+    """Split with Polars, which is fast, but neither numbers lines nor reports short ones."""
+    if (records := _measure_records(content, separator)) is None:
+        return None
+    lines, widths = records
+    cells = pl.read_csv(
+        content,
+        has_header=False,
+        separator=separator,
+        schema=_text_columns(table, widths, lines),
+        missing_columns="insert",
+    )
+    return Grid(cells, lines, widths) if len(cells) == len(lines) else None
+
+
+def _measure_records(content: bytes, separator: str) -> tuple[pl.Series, pl.Series] | None:
+    """Each record's first line and number of cells; None unless all quotation marks are regular."""
+    codes = np.frombuffer(content, np.uint8)
+    is_mark = (codes == ord(separator)) | (codes == _LINE_END)
+    if b'"' not in content:
+        ends = np.flatnonzero(codes.compress(is_mark) == _LINE_END)
+        return pl.Series(np.arange(1, len(ends) + 1)), pl.Series(np.diff(ends, prepend=-1))
+
+    quotes = np.flatnonzero(codes == _QUOTE)
+    is_mark[quotes] = True
+    # Quotes open and close in turn, each beside a separator, a line's end or another quote.
+    if len(quotes) % 2 or not (is_mark[quotes[::2] - 1] & is_mark[quotes[1::2] + 1]).all():
+        return None
+    marks = codes.compress(is_mark)
+    is_outside = ~np.logical_xor.accumulate(marks == _QUOTE) & (marks != _QUOTE)
+    ends = np.flatnonzero(marks[is_outside] == _LINE_END)
+    last_lines = np.flatnonzero(is_outside[marks == _LINE_END]) + 1
+    return pl.Series(np.append(0, last_lines[:-1]) + 1), pl.Series(np.diff(ends, prepend=-1))
 
 
 def _split_loosely(table: RawTable, text: str, separator: str) -> Grid:

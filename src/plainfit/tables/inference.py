@@ -12,6 +12,7 @@ from plainfit.tables.readings import (
     MISSING_LABELS,
     MISSING_VALUES,
     Reading,
+    are_markers,
     as_text,
     date_order,
     read_column,
@@ -51,7 +52,7 @@ def _infer_readings(table: RawTable, names: Sequence[str]) -> dict[str, Reading]
     for name in names:
         if table.cells[name].dtype == pl.String:
             cells = as_text(table, table.cells[name]).drop_nulls()
-            present[name] = cells.filter(~cells.is_in(MISSING_VALUES))
+            present[name] = cells.filter(~are_markers(cells, MISSING_VALUES))
     numeric = _find_numbers(
         table, [cells for name, cells in present.items() if name not in categorical]
     )

@@ -47,12 +47,12 @@ def find_table(table: RawTable, grid: Grid) -> None:
     names = _column_names(table, header, header_row)
     table.keep_rows(is_data)
     _drop_repeated_headers(table, header)
+    _drop_totals(table)
     table.cells = pl.DataFrame(
         column.alias(name)
         for column, name, cell in zip(table.cells, names, header, strict=True)
         if cell or column.count()
     )
-    _drop_totals(table)
 
 
 def _count_title_rows(rows: list[tuple[str | None, ...]]) -> int:

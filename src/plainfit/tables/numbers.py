@@ -44,7 +44,7 @@ def find_unit(sample: pl.Series) -> str:
 def find_code(cells: pl.Series, numbers: pl.Series) -> str | None:
     """A cell that would lose digits as a number: 007, or one too long for a float."""
     zeros = cells.filter(cells.str.starts_with("0"))
-    codes = zeros.filter(zeros.str.contains(r"^0\d+$"))
+    codes = zeros.filter((zeros != "0") & zeros.cast(pl.UInt128, strict=False).is_not_null())
     if codes.is_empty() and numbers.dtype == pl.Float64 and (numbers.abs() > _LARGEST_EXACT).any():
         codes = cells if cells.str.contains(r"^\d+$").all() else codes
     return None if codes.is_empty() else str(codes[0])

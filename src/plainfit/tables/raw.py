@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from plainfit._data.parameters import check_choice
-
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy")
 _QUOTED_CHARACTERS = 60
@@ -37,8 +35,9 @@ class ReadOptions:
     categorical: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        check_choice("decimal", self.decimal, (None, *DECIMAL_MARKS))
-        check_choice("date_order", self.date_order, (None, *DATE_ORDERS))
+        for name, choices in (("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be None or one of {listed(choices)}, not {value!r}.")
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """How a column is read. A model keeps its columns' readings, so new files are read alike."""
 
+from functools import cache
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -83,8 +84,18 @@ def _read_labels(table: RawTable, labels: pl.Series, reading: Reading) -> pl.Ser
     return _without_markers(table, labels, reading.missing) if has_markers else labels
 
 
+def are_markers(cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:
+    return cells.is_in(_as_list_value(markers)).fill_null(False)
+
+
+@cache
+def _as_list_value(markers: tuple[str, ...]) -> pl.Series:
+    """Built once: on a wide table, building it takes longer than searching a column."""
+    return pl.Series(markers, dtype=pl.String).implode()
+
+
 def _without_markers(table: RawTable, cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:
-    is_marker = cells.is_in(markers).fill_null(False)
+    is_marker = are_markers(cells, markers)
     if not is_marker.any():
         return cells
     found = cells.filter(is_marker & (cells != ""))

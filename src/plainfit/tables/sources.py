@@ -10,7 +10,7 @@ import polars as pl
 
 from plainfit.tables.delimited import decode, split_cells
 from plainfit.tables.layout import find_table
-from plainfit.tables.raw import RawTable, ReadOptions
+from plainfit.tables.raw import RawTable, ReadOptions, quoted
 
 _MAX_TEXT_BYTES = 2**31
 _PARQUET = b"PAR1"
@@ -31,6 +31,11 @@ def open_table(source: Any, options: ReadOptions) -> RawTable:
         table = RawTable("The table", options, _to_polars(source))
     if table.cells.is_empty():
         raise table.error("it has no rows of data.")
+    for place, name in enumerate(table.cells.columns, 1):
+        if name.startswith("^") and name.endswith("$"):
+            raise table.error(f"Polars takes the name {quoted(name)} for a pattern. Rename it.")
+        if not name:
+            table.cells = table.cells.rename({name: f"unnamed_{place}"})
     return table
 
 

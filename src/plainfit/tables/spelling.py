@@ -15,7 +15,7 @@ _NAMES_SHOWN = 12
 
 
 def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def _name_key(name: str) -> str:
@@ -56,12 +56,13 @@ def find_columns(table: RawTable, wanted: Sequence[str], purpose: str) -> list[s
 
 
 def merge_spellings(table: RawTable, labels: pl.Series) -> pl.Series:
-    """Spell labels that differ only in case as the commonest of them is spelled.
+    """Spell labels that differ only in case, spacing or a final period as the commonest one.
 
     Case is often the meaning of one or two letters (AA, Aa), so those are pointed out but kept.
     """
     distinct = labels.drop_nulls().unique()
-    if distinct.str.normalize("NFKC").str.to_lowercase().n_unique() == len(distinct):
+    roughly_folded = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s.]", "")
+    if roughly_folded.n_unique() == len(distinct):
         return labels
     counts = labels.drop_nulls().alias("label").value_counts()
     ranked = counts.sort("count", "label", descending=[True, False])["label"]
@@ -69,7 +70,7 @@ def merge_spellings(table: RawTable, labels: pl.Series) -> pl.Series:
     if not twins:
         return labels
     example = listed(next(iter(twins.values())))
-    found = f"Column {quoted(labels.name)} has labels that differ only in case, such as {example}"
+    found = f"Column {quoted(labels.name)} has labels spelled in several ways, such as {example}"
     if any(len(key) <= 2 and key != "no" for key in twins):
         table.note("spelling", f"{found}. They were kept apart.", labels.name)
         return labels
