@@ -7,8 +7,16 @@ from typing import Any
 ESTIMATORS = {
     "DecisionTreeClassifier": "plainfit.tree",
     "DecisionTreeRegressor": "plainfit.tree",
+    "KMeans": "plainfit.cluster",
+    "KNeighborsClassifier": "plainfit.neighbors",
+    "KNeighborsRegressor": "plainfit.neighbors",
+    "NearestNeighbors": "plainfit.neighbors",
     "RandomForestClassifier": "plainfit.ensemble",
     "RandomForestRegressor": "plainfit.ensemble",
+    "SVC": "plainfit.svm",
+    "TableClassifier": "plainfit.table_model",
+    "TableEncoder": "plainfit.preprocessing",
+    "TableRegressor": "plainfit.table_model",
 }
 
 # Values of a `cv` parameter that their constructor's arguments describe in full.
