@@ -71,3 +71,10 @@ def draw_seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
     raise refuse("random_state", random_state, "None, an integer below 2**32 or a NumPy generator")
+
+
+def random_generator(random_state: Any) -> Any:
+    """A NumPy generator that, for an integer or a RandomState, draws what scikit-learn's would."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return random_state
+    return check_random_state(None if random_state is None else draw_seed(random_state))
