@@ -1,0 +1,111 @@
+"""From a user's `metric` and its parameters to a measure."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.blocks import Rows
+from plainfit._data.features import Matrix, check_matrix
+from plainfit._data.moments import rough_centre
+from plainfit._data.parameters import check_choice, check_number, refuse
+from plainfit._distance import measures
+from plainfit._distance.inputs import best_stored, is_sparse
+from plainfit._distance.measures import Measure
+from plainfit._distance.terms import Array
+
+_PLAIN = {
+    "euclidean": measures.Euclidean,
+    "l2": measures.Euclidean,
+    "sqeuclidean": measures.SquaredEuclidean,
+    "manhattan": measures.Manhattan,
+    "cityblock": measures.Manhattan,
+    "l1": measures.Manhattan,
+    "chebyshev": measures.Chebyshev,
+    "cosine": measures.Cosine,
+    "precomputed": measures.Precomputed,
+}
+_PARAMETERS = {"minkowski": {"p"}, "mahalanobis": {"V", "VI"}}
+_SCIPY = ("braycurtis", "canberra", "correlation", "hamming", "jaccard")
+MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
+
+_NO_VARIANCE = 1e-12  # As a share of the largest, among standardised columns.
+
+
+def choose_distance(metric: Any, parameters: Mapping[str, Any], X: Matrix) -> Measure:
+    """The measure for rows like X, whose covariance Mahalanobis uses if it is given none."""
+    if callable(metric):
+        return measures.SciPyDistance(metric, dict(parameters))
+    check_choice("metric", metric, [*_PLAIN, *_PARAMETERS, *_SCIPY])
+    if unknown := parameters.keys() - _PARAMETERS.get(metric, set()):
+        raise ValueError(f"The metric {metric!r} does not take {sorted(unknown)}. Leave it out.")
+    if metric == "minkowski":
+        p = check_number("p", parameters.get("p", 2), above=0, below=None)
+        return _PLAIN[MINKOWSKI_NAMES[p]]() if p in MINKOWSKI_NAMES else measures.Minkowski(p)
+    if metric == "mahalanobis":
+        X = stored_for(measures.Mahalanobis, X)
+        origin = rough_centre(X)
+        return measures.Mahalanobis(origin, _whitening(X, origin, **parameters))
+    return measures.SciPyDistance(metric, {}) if metric in _SCIPY else _PLAIN[metric]()
+
+
+def stored_for(measure: Any, X: Matrix) -> Matrix:
+    """X, dense or sparse as suits the measure best."""
+    if is_sparse(X) and not measure.takes_sparse:
+        raise TypeError("This metric or kernel does not take sparse input. Pass X.toarray().")
+    return best_stored(X)
+
+
+def check_distance_matrix(X: Array, *, square: bool) -> None:
+    """Refuse what cannot be precomputed distances."""
+    if square and X.shape[0] != X.shape[1]:
+        raise ValueError(f"A precomputed matrix must be square, but has the shape {X.shape}.")
+    if X.min() < 0:
+        raise ValueError("Negative values in data: precomputed distances cannot be below 0.")
+
+
+def _whitening(X: Array, origin: Array, V: Any = None, VI: Any = None) -> Array:
+    """W, such that W Wᵀ inverts the covariance in every direction in which rows vary."""
+    if V is not None and VI is not None:
+        raise ValueError("Give the covariance V or its inverse VI, but not both.")
+    if VI is not None:
+        sizes, variances, axes = _spectrum("VI", VI, X.shape[1])
+        whitening = sizes[:, None] * axes * np.sqrt(variances)
+    else:
+        sizes, variances, axes = _spectrum(
+            "V", _covariance(X, origin) if V is None else V, X.shape[1]
+        )
+        whitening = axes / np.sqrt(variances) / np.where(sizes > 0, sizes, np.inf)[:, None]
+    return whitening if whitening.size else np.zeros((X.shape[1], 1))
+
+
+def _covariance(X: Array, origin: Array) -> Array:
+    rows = Rows(X)
+    mean = rows.reduce(lambda block: (block.X - origin).sum(axis=0)) / len(X)
+
+    def scatter(block: Any) -> Array:
+        centred = block.X - origin - mean
+        return centred.T @ centred
+
+    return rows.reduce(scatter, cost=X.shape[1]) / max(1, len(X) - 1)
+
+
+def _spectrum(name: str, matrix: Any, n_columns: int) -> tuple[Array, Array, Array]:
+    """The root of the diagonal, and the positive eigenpairs once that is scaled to 1.
+
+    Scaling first tells a column in small units from one that is a copy of others.
+    """
+    matrix = check_matrix(matrix, name=name, dtypes=[np.float64])
+    if matrix.shape != (n_columns, n_columns):
+        raise refuse(name, matrix.shape, f"of the shape {n_columns, n_columns}")
+    sizes = np.sqrt(np.abs(np.diag(matrix)))
+    divisors = np.where(sizes > 0, sizes, 1.0)
+    values, vectors = np.linalg.eigh((matrix + matrix.T) / 2 / np.outer(divisors, divisors))
+    if values[0] < -1e-6 * np.abs(values).max():
+        raise ValueError(
+            f"{name} is not positive semi-definite, so some distances would be imaginary. "
+            "Inverting a singular covariance does this: pass the covariance itself, as V."
+        )
+    kept = values > _NO_VARIANCE * values[-1]
+    return sizes, values[kept], vectors[:, kept]

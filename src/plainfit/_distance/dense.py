@@ -1,0 +1,62 @@
+"""Sums of terms between every row of one dense matrix and every row of another."""
+
+import numpy as np
+
+from plainfit._data.blocks import read_only
+from plainfit._distance.terms import Array, PlainProducts, Term, squared_chord
+from plainfit._distance.tiles import (
+    FLOAT_LANES,
+    TILE_ROWS,
+    blank_panels,
+    fill_panels,
+    six_from,
+    store_tile,
+    tile,
+)
+from plainfit._runtime.kernels import kernel
+from plainfit._runtime.simd.vector import splat
+
+
+class DenseSums:
+    """Call it with rows X for their sums with the rows of Y. Spare columns follow the last.
+
+    Each sum depends on its two rows alone, to the last bit, wherever they are in their matrices.
+    """
+
+    def __init__(self, term: Term, Y: Array) -> None:
+        self.term, self.panels = term, blank_panels(Y.shape, np.float64)
+        fill_panels(read_only(Y), np.arange(len(Y)), self.panels)
+
+    def __call__(self, X: Array) -> Array:
+        sums = np.empty((len(X), len(self.panels) * FLOAT_LANES))
+        _fill_sums(self.term, read_only(X, np.float64), self.panels, sums)
+        return sums
+
+
+class DenseChords(DenseSums):
+    """The same for `squared_chord`, between unit rows."""
+
+    def __init__(self, Y: Array) -> None:
+        super().__init__(PlainProducts(), Y)
+        self.Y = read_only(Y)
+
+    def __call__(self, X: Array) -> Array:
+        sums = super().__call__(X)
+        _products_to_chords(sums, read_only(X), self.Y)
+        return sums
+
+
+@kernel
+def _fill_sums(term: Term, X: Array, panels: Array, sums: Array) -> None:
+    for panel in range(len(panels)):
+        for first in range(0, len(X), TILE_ROWS):
+            picks = six_from(first, len(X))
+            six = tile(term, X, picks, panels, panel, splat(0.0, FLOAT_LANES))
+            store_tile(sums, picks, panel * FLOAT_LANES, six)
+
+
+@kernel
+def _products_to_chords(sums: Array, X: Array, Y: Array) -> None:
+    for i in range(len(X)):
+        for j in range(len(Y)):
+            sums[i, j] = squared_chord(sums[i, j], X, i, Y, j)

@@ -1,0 +1,150 @@
+"""The rows nearest to each query: exactly those that brute force in float64 would find."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plainfit._data.blocks import row_slices
+from plainfit._data.features import Matrix
+from plainfit._distance.choice import check_distance_matrix, stored_for
+from plainfit._distance.found import FoundSoFar, Wanted, is_void, nothing_found, sort_heaps
+from plainfit._distance.inputs import check_width, is_sparse, stored_like
+from plainfit._distance.measures import Measure, Precomputed
+from plainfit._distance.routes import choose_route
+from plainfit._distance.terms import Array
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.progress import progress_bar
+from plainfit._runtime.threads import parallel_map
+
+_THOROUGH_FROM_QUERIES = 128
+_BATCH_CELLS = 1 << 24
+_TASK_NEIGHBOURS = 1 << 18
+
+
+class Neighbours(NamedTuple):
+    """The answer for some of the queries."""
+
+    queries: Array  # Their places among all the queries.
+    distances: Array  # (len(queries), k), nearest first, and then lowest row first.
+    rows: Array
+    other_queries: Array  # Ties with the k-th, or rows within the radius; these index `queries`.
+    other_rows: Array
+    other_distances: Array
+
+
+class Index:
+    """Checked rows X under a measure. The tree is built once enough queries have come to repay it.
+
+    >>> from plainfit._distance.measures import Chebyshev
+    >>> Index(Chebyshev(), np.array([[0.0, 0], [1, 3], [2, 1]])).nearest(None, 1)[0].ravel()
+    array([2., 2., 2.])
+    """
+
+    def __init__(self, measure: Measure, X: Matrix) -> None:
+        self.measure, self.X, self.n_rows = measure, stored_for(measure, X), X.shape[0]
+        if isinstance(measure, Precomputed):
+            check_distance_matrix(X, square=True)
+        self._n_asked = 0
+        self._built: tuple[bool, Any] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index, (self.measure, self.X)  # Panels suit one processor only.
+
+    def nearest(self, Q: Matrix | None, k: int, **options: Any) -> tuple[Array, Array]:
+        """The distances and numbers of the k nearest rows, each shaped (n_queries, k)."""
+        shape = self.n_rows if Q is None else Q.shape[0], k
+        distances, rows = np.empty(shape), np.empty(shape, np.intp)
+
+        def keep(part: Neighbours) -> None:
+            distances[part.queries], rows[part.queries] = part.distances, part.rows
+
+        self.search(Q, Wanted(k, others=False), keep, **options)
+        return distances, rows
+
+    def search(
+        self,
+        Q: Matrix | None,
+        wanted: Wanted,
+        receive: Callable[[Neighbours], None],
+        *,
+        radius: float | Array = np.inf,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        """Hand the answers to `receive`, part by part and from any thread.
+
+        With Q None, the queries are the rows of X, and none is its own neighbour. The caller sees
+        that there are k rows to find. `radius` is one for all queries, or one each.
+        """
+        queries = self.X if Q is None else Q
+        if isinstance(self.measure, Precomputed):
+            check_distance_matrix(stored_for(self.measure, queries), square=False)
+        n_queries, n_columns = queries.shape
+        check_width(queries, self.X)
+        route = self._route(n_queries, n_jobs)
+        n_threads = count_threads(n_jobs, work=n_queries * route.work_per_query)
+        own_rows = np.arange(n_queries) if Q is None else np.broadcast_to(-1, n_queries)
+        job = _Job(self, route, wanted, np.broadcast_to(radius, n_queries), own_rows, receive)
+
+        stays_sparse = is_sparse(queries) and is_sparse(self.X)
+        batches = row_slices(n_queries, n_queries if stays_sparse else _BATCH_CELLS // n_columns)
+        step = min(
+            route.task_queries, _TASK_NEIGHBOURS // max(1, wanted.k), -(-n_queries // n_threads)
+        )
+        tasks = [row_slices(batch.stop - batch.start, step) for batch in batches]
+        with progress_bar("Finding neighbours", sum(map(len, tasks)), show=verbose) as advance:
+            for batch, parts in zip(batches, tasks, strict=True):
+                prepared = self.measure.prepare(stored_like(queries[batch], self.X))
+                placed, order = route.place(prepared, wanted.k)
+                answer = partial(job.answer, placed, batch.start)
+                parallel_map(answer, [order[part] for part in parts], n_threads, advance)
+
+    def _route(self, n_queries: int, n_jobs: int | None) -> Any:
+        self._n_asked += max(n_queries, _THOROUGH_FROM_QUERIES // 8)  # Each call reads every row.
+        thorough, built = self._n_asked > _THOROUGH_FROM_QUERIES, self._built
+        if built is None or built[0] < thorough:
+            is_given = isinstance(self.measure, Precomputed)
+            points = np.arange(self.n_rows)[:, None] if is_given else self.measure.prepare(self.X)
+            built = thorough, choose_route(self.measure, points, thorough=thorough, n_jobs=n_jobs)
+            self._built = built
+        return built[1]
+
+
+class _Job(NamedTuple):
+    searched: Index
+    route: Any
+    wanted: Wanted
+    radii: Array
+    own_rows: Array
+    receive: Callable[[Neighbours], None]
+
+    def answer(self, placed: Any, first: int, picked: Array) -> None:
+        queries = first + picked
+        radii = self.radii[queries].astype(np.float64)
+        limits = radii
+        if not self.wanted.k:  # A little too far: the radius applies to the distances as reported.
+            with np.errstate(over="ignore"):
+                limits = self.searched.measure.sum_at(radii * (1 + 1e-12))
+        found = nothing_found(self.wanted, limits, self.own_rows[queries], self.searched.n_rows)
+        self.route.scan(placed, picked, found)
+        if is_void(found):  # There is always room for the ties of one query.
+            del found
+            for half in np.array_split(picked, 2):
+                self.answer(placed, first, half)
+        else:
+            self.receive(self._finished(found, queries, radii))
+
+    def _finished(self, found: FoundSoFar, queries: Array, radii: Array) -> Neighbours:
+        finish, used = self.searched.measure.finish, slice(found.n_others[0])
+        owners, rows = found.other_queries[used], found.other_rows[used]
+        sums = found.other_distances[used]
+        if self.wanted.k:
+            sort_heaps(found)
+            kept = sums == found.limits[owners]  # Others tied with a k-th row that has since gone.
+            distances = finish(sums)
+        else:
+            kept = (distances := finish(sums)) <= radii[owners]
+        others = owners[kept], rows[kept], distances[kept]
+        return Neighbours(queries, finish(found.distances), found.rows, *others)

@@ -1,0 +1,104 @@
+"""Points as the engine takes them."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+import sklearn
+
+from plainfit._data.blocks import Rows
+from plainfit._data.features import Matrix, check_features, check_finite, check_matrix
+from plainfit._distance.terms import Array
+
+LARGEST = 1e150  # Sums of squares stay finite.
+_NARROW, _FULL_SHARE = 32, 1 / 8
+
+
+def check_points(X: Any, name: str = "X") -> Matrix:
+    """Return a dense or CSR matrix of floats that are small enough to square."""
+    return check_magnitudes(check_matrix(X, name=name, sparse="csr", values="unchecked"), name)
+
+
+def check_points_for(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """As `check_points`, with the columns recorded on the estimator or compared with it."""
+    if type(X) is np.ndarray:  # So that a bad value is named before a wrong width.
+        return check_features(estimator, check_points(X), reset=reset, values="unchecked")
+    X = check_features(estimator, X, reset=reset, sparse="csr", values="unchecked")
+    return check_magnitudes(X)
+
+
+def check_magnitudes(X: Matrix, name: str = "X") -> Matrix:
+    def largest(cells: Array) -> float:
+        return float(max(cells.max(initial=0), -cells.min(initial=0)))
+
+    cells = X.data[:, None] if is_sparse(X) else X
+    sizes = [largest(cells)] if cells.size < 1 << 20 else Rows(cells).map(lambda b: largest(b.X))
+    if not all(size <= LARGEST for size in sizes):
+        check_finite(X, name)
+        raise ValueError(
+            f"Input {name} holds a value of size {max(sizes):.3g}, and distances overflow beyond "
+            f"{LARGEST:g}. Scale the column, or drop the value if it marks a missing one."
+        )
+    return X
+
+
+def check_width(X: Matrix, Y: Matrix) -> None:
+    if X.shape[1] != Y.shape[1]:
+        raise ValueError(
+            f"Incompatible dimension: rows of {X.shape[1]} columns cannot be compared with rows "
+            f"of {Y.shape[1]}."
+        )
+
+
+def is_sparse(X: Matrix) -> bool:
+    return not isinstance(X, np.ndarray)
+
+
+def best_stored(X: Matrix) -> Matrix:
+    """X as a dense array, unless it is sparse, wide and mostly zeros."""
+    n_rows, n_columns = X.shape
+    if is_sparse(X) and (n_columns <= _NARROW or X.nnz > _FULL_SHARE * n_rows * n_columns):
+        return X.toarray()
+    return X
+
+
+def stored_like(X: Matrix, other: Matrix) -> Matrix:
+    """X as a dense array or a CSR matrix, whichever `other` is."""
+    if is_sparse(X) == is_sparse(other):
+        return X
+    return X.toarray() if is_sparse(X) else scipy.sparse.csr_array(X)
+
+
+def sparse_result(X: Any) -> Any:
+    """X as a CSR array or matrix, whichever scikit-learn is set to return."""
+    wants_array = sklearn.get_config()["sparse_interface"] == "sparray"
+    return (scipy.sparse.csr_array if wants_array else scipy.sparse.csr_matrix)(X)
+
+
+def cells_per_row(X: Matrix) -> int:
+    return max(1, int(X.size) // max(1, int(X.shape[0])))
+
+
+def unit_rows(X: Matrix) -> Matrix:
+    """A float64 copy whose rows have length 1. A row of zeros stays as it is."""
+    # Dividing by the largest cell first avoids underflow, and makes parallel integer rows equal.
+    if not is_sparse(X):
+        return Rows(X).stack(lambda block: _dense_unit_rows(block.X), cost=4)
+    X = X.astype(np.float64)
+    owners = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    sizes = np.zeros(X.shape[0])
+    np.maximum.at(sizes, owners, np.abs(X.data))
+    X.data /= _or_one(sizes)[owners]
+    X.data /= _or_one(np.sqrt(np.bincount(owners, X.data**2)))[owners]
+    return X
+
+
+def _dense_unit_rows(X: Array) -> Array:
+    unit = np.array(X, np.float64, order="C")
+    unit /= _or_one(np.abs(unit).max(axis=1, keepdims=True))
+    unit /= _or_one(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)))
+    return unit
+
+
+def _or_one(sizes: Array) -> Array:
+    return np.where(sizes > 0, sizes, 1.0)

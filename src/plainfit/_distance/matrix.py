@@ -1,0 +1,80 @@
+"""A measure between all pairs of rows, one block at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from plainfit._data.blocks import row_slices
+from plainfit._data.features import Matrix
+from plainfit._distance.inputs import cells_per_row, check_width, is_sparse, stored_like
+from plainfit._distance.measures import Measure, Precomputed
+from plainfit._distance.terms import Array
+from plainfit._distance.tiles import TILE_ROWS
+from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.progress import progress_bar
+from plainfit._runtime.threads import parallel_map
+
+_BLOCK_CELLS = 1 << 16  # Half a megabyte, which stays in the cache between steps.
+_DENSE_STRIP, _SPARSE_STRIP = 1 << 10, 1 << 15
+_MAX_TASK_WORK = 1 << 32
+
+
+class Targets:
+    """Prepared rows Y, in strips that are laid out once for any number of comparisons."""
+
+    def __init__(self, measure: Measure, Y: Matrix, strip_rows: int | None = None) -> None:
+        self.measure, self.like = measure, Y[:1]
+        self.n_rows = Y.shape[0]
+        self.work_per_row = self.n_rows * (4 + cells_per_row(Y) // 8)
+        self.strip_rows = strip_rows or (_SPARSE_STRIP if is_sparse(Y) else _DENSE_STRIP)
+        self.strips = [
+            (columns, measure.against(Y[columns]))
+            for columns in row_slices(self.n_rows, self.strip_rows)
+        ]
+
+    def block_rows(self, n_columns: int) -> int:
+        """How many rows of this width to compare at once."""
+        widest = max(min(self.strip_rows, self.n_rows), 1 if is_sparse(self.like) else n_columns)
+        n_rows = min(_BLOCK_CELLS // widest, _MAX_TASK_WORK // max(1, self.work_per_row))
+        return max(2, n_rows // TILE_ROWS) * TILE_ROWS
+
+    def blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
+        """Each strip's place among the rows of Y, and its values with the prepared rows X."""
+        for columns, sums_with in self.strips:
+            yield columns, self.measure.finish(sums_with(X)[:, : columns.stop - columns.start])
+
+    def for_each_block(
+        self,
+        X: Matrix,
+        task: Callable[[slice, Iterator[tuple[slice, Array]]], Any],
+        n_jobs: int | None = None,
+        progress: str | None = None,
+    ) -> None:
+        """Call `task(rows, blocks)` for a few prepared rows of X at a time, on any thread."""
+        if not isinstance(self.measure, Precomputed):
+            check_width(X, self.like)
+        parts = row_slices(X.shape[0], self.block_rows(X.shape[1]))
+        n_threads = count_threads(n_jobs, work=X.shape[0] * self.work_per_row)
+
+        def run(rows: slice) -> None:
+            task(rows, self.blocks(stored_like(X[rows], self.like)))
+
+        with progress_bar(progress or "", len(parts), show=bool(progress)) as advance:
+            if n_threads == 1:
+                parallel_map(run, parts, 1, advance)
+                return
+            with single_threaded_blas():
+                parallel_map(run, parts, n_threads, advance)
+
+    def matrix(self, X: Matrix, dtype: DTypeLike = np.float64, n_jobs: int | None = None) -> Array:
+        """All the values, shaped (len(X), len(Y))."""
+        values = np.empty((X.shape[0], self.n_rows), dtype)
+
+        def fill(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
+            for columns, block in blocks:
+                values[rows, columns] = block
+
+        self.for_each_block(X, fill, n_jobs)
+        return values

@@ -1,0 +1,188 @@
+"""Each distance and kernel, as three steps: prepare the rows, sum terms, finish the sums."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.blocks import Rows
+from plainfit._data.features import Matrix
+from plainfit._distance import terms
+from plainfit._distance.dense import DenseChords, DenseSums
+from plainfit._distance.inputs import is_sparse, unit_rows
+from plainfit._distance.sparse import SparseSums
+from plainfit._distance.terms import Array, Term
+
+Sums = Callable[[Matrix], Array]
+
+
+class Measure:
+    """A function of two rows. By itself, their product."""
+
+    term: Term = terms.PlainProducts()
+    search_term: Term = None  # Given, a tree can prune with it.
+    takes_sparse = True
+
+    def prepare(self, X: Matrix) -> Matrix:
+        return X
+
+    def against(self, Y: Matrix) -> Sums:
+        """A function from rows to their sums with each row of Y, and perhaps spare columns."""
+        return (SparseSums if is_sparse(Y) else DenseSums)(self.term, Y)
+
+    def finish(self, sums: Array) -> Array:
+        """Turn sums into values, in place."""
+        return sums
+
+    def sum_at(self, distances: Array) -> Array:
+        """The inverse of `finish`, for a distance."""
+        return distances
+
+
+class SquaredEuclidean(Measure):
+    """Columns are subtracted first: ‖x‖² − 2x·y + ‖y‖² cancels to noise far from the origin."""
+
+    term, search_term = terms.FusedSquaredGaps(), terms.SquaredGaps()
+
+
+class Euclidean(SquaredEuclidean):
+    def finish(self, sums: Array) -> Array:
+        return np.sqrt(sums, out=sums)
+
+    def sum_at(self, distances: Array) -> Array:
+        return distances**2
+
+
+class Manhattan(Measure):
+    term = search_term = terms.AbsoluteGaps()
+
+
+class Chebyshev(Measure):
+    term = search_term = terms.LargestGap()
+    takes_sparse = False
+
+
+class Minkowski(Measure):
+    def __init__(self, p: float) -> None:
+        self.p = p
+        self.term = self.search_term = terms.PoweredGaps(p)
+
+    def finish(self, sums: Array) -> Array:
+        if np.isinf(sums).any():
+            raise ValueError(
+                f"Differences raised to the power p={self.p:g} overflow. Scale the columns, or "
+                "use metric='chebyshev', which a large p approaches."
+            )
+        return np.power(sums, 1 / self.p, out=sums)
+
+    def sum_at(self, distances: Array) -> Array:
+        return distances**self.p
+
+
+class CosineSimilarity(Measure):
+    def prepare(self, X: Matrix) -> Matrix:
+        return unit_rows(X)
+
+
+class Cosine(SquaredEuclidean):
+    """1 − cos θ: half the squared distance of unit rows. A row of zeros is 1 from every row."""
+
+    def prepare(self, X: Matrix) -> Matrix:
+        return unit_rows(X)
+
+    def against(self, Y: Matrix) -> Sums:
+        return SparseSums(self.term, Y, unit=True) if is_sparse(Y) else DenseChords(Y)
+
+    def finish(self, sums: Array) -> Array:
+        return np.multiply(sums, 0.5, out=sums)
+
+    def sum_at(self, distances: Array) -> Array:
+        return 2 * distances
+
+
+class Mahalanobis(Euclidean):
+    """The Euclidean distance between rows (x − origin) @ whitening."""
+
+    takes_sparse = False
+
+    def __init__(self, origin: Array, whitening: Array) -> None:
+        self.origin, self.whitening = origin, whitening
+
+    def prepare(self, X: Matrix) -> Matrix:
+        # BLAS may round copies of one row differently, and they would then not tie.
+        whiten = DenseSums(terms.PlainProducts(), self.whitening.T)
+        n_axes = self.whitening.shape[1]
+        rows = Rows(X)
+        return rows.stack(lambda block: whiten(block.X - self.origin)[:, :n_axes], cost=n_axes)
+
+
+class SciPyDistance(Measure):
+    """A distance of SciPy's, or a user's function of two rows."""
+
+    takes_sparse = False
+
+    def __init__(self, metric: Any, parameters: dict[str, Any]) -> None:
+        self.metric, self.parameters = metric, parameters
+
+    def against(self, Y: Matrix) -> Sums:
+        return partial(self._between, Y=Y)
+
+    def _between(self, X: Matrix, Y: Matrix) -> Array:
+        from scipy.spatial.distance import cdist
+
+        distances: Array = cdist(X, Y, self.metric, **self.parameters)
+        if np.isnan(distances).any():
+            raise ValueError(f"The metric {self.metric!r} is NaN for some pair of rows.")
+        return distances
+
+
+class Precomputed(Measure):
+    """Each row already holds its values with the others, so a row of Y is just its own number."""
+
+    takes_sparse = False
+
+    def against(self, Y: Matrix) -> Sums:
+        return lambda X: X.take(Y[:, 0], axis=1).astype(np.float64, copy=False)
+
+
+class Gaussian(Measure):
+    """exp(−γ‖x − y‖²)"""
+
+    term = terms.FusedSquaredGaps()
+
+    def __init__(self, gamma: float) -> None:
+        self.gamma = gamma
+
+    def finish(self, sums: Array) -> Array:
+        sums *= -self.gamma
+        return np.exp(sums, out=sums)
+
+
+class Polynomial(Measure):
+    """(γ x·y + c)ᵈ"""
+
+    def __init__(self, gamma: float, coef0: float, degree: float) -> None:
+        self.gamma, self.coef0, self.degree = gamma, coef0, degree
+
+    def finish(self, sums: Array) -> Array:
+        sums *= self.gamma
+        sums += self.coef0
+        if self.degree not in range(2, 9):
+            return np.power(sums, self.degree, out=sums)
+        base = sums.copy()
+        for _ in range(int(self.degree) - 1):  # Many times quicker than `power`.
+            sums *= base
+        return sums
+
+
+class Sigmoid(Measure):
+    """tanh(γ x·y + c)"""
+
+    def __init__(self, gamma: float, coef0: float) -> None:
+        self.gamma, self.coef0 = gamma, coef0
+
+    def finish(self, sums: Array) -> Array:
+        sums *= self.gamma
+        sums += self.coef0
+        return np.tanh(sums, out=sums)

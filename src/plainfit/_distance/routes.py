@@ -1,0 +1,167 @@
+"""The three routes to a query's nearest rows. They differ in speed, and not in what they find.
+
+Each has `place`, which readies a batch of queries and orders it so that neighbours are adjacent,
+and `scan`, which offers some of those queries every row that could be near enough.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.blocks import Block, Rows, read_only, row_slices
+from plainfit._data.features import Matrix
+from plainfit._distance.found import FoundSoFar, offer_block
+from plainfit._distance.inputs import is_sparse
+from plainfit._distance.matrix import Targets
+from plainfit._distance.measures import Cosine, Measure, SquaredEuclidean
+from plainfit._distance.points import ExactPoints, QueryRows, SketchedPoints
+from plainfit._distance.search import GROUP, Points, new_group, search_tree
+from plainfit._distance.sketch import MAIN_AXES, Frame, Sketch, evenly_spaced
+from plainfit._distance.terms import Array, FusedSquaredGaps
+from plainfit._distance.tiles import FLOAT_LANES, INTEGER_LANES, blank_panels, fill_panels
+from plainfit._distance.tree import KdTree, build_tree, descend
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.threads import parallel_map
+
+_FEW_COLUMNS = 7  # Up to here, boxes prune so well that a screen has little left to save.
+_FEW_ROWS = 512
+_EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 32, 128
+_PROJECT_FROM_ROWS = 4096
+_MAX_TASK_QUERIES = 4096
+_TASK_WORK = 1 << 29
+
+
+def choose_route(measure: Measure, X: Matrix, *, thorough: bool, n_jobs: int | None) -> Any:
+    """Index the prepared rows X. Only many queries repay a `thorough` index."""
+    if is_sparse(X) or measure.search_term is None:
+        return BlockRoute(measure, X)
+    if isinstance(measure, Cosine):
+        return SketchedRoute(X, thorough, n_jobs, is_cosine=True)
+    if isinstance(measure, SquaredEuclidean) and X.shape[1] > _FEW_COLUMNS and len(X) > _FEW_ROWS:
+        route = SketchedRoute(X, thorough, n_jobs, is_cosine=False)
+        if route.resolves_leaves():
+            return route
+    return ExactRoute(measure, X, thorough, n_jobs)
+
+
+class BlockRoute:
+    """Every distance is measured, one block at a time."""
+
+    def __init__(self, measure: Measure, X: Matrix) -> None:
+        self.targets = Targets(measure, X)
+        self.work_per_query = self.targets.work_per_row
+        self.task_queries = self.targets.block_rows(X.shape[1])
+
+    def place(self, Q: Matrix, k: int) -> tuple[Matrix, Array]:
+        return Q, np.arange(Q.shape[0])
+
+    def scan(self, Q: Matrix, picked: Array, found: FoundSoFar) -> None:
+        Q = Q[picked[0] : picked[-1] + 1]
+        for rows, sums_with in self.targets.strips:
+            offer_block(found, sums_with(Q), rows.start, rows.stop - rows.start)
+
+
+class _TreeRoute:
+    points: Points
+    tree: KdTree
+
+    def __init__(self, X: Array, n_jobs: int | None) -> None:
+        self.n_jobs, self.n_threads = n_jobs, count_threads(n_jobs, work=4 * X.size)
+        n_rows, n_columns = X.shape
+        rows_visited = min(n_rows, 64 << min(n_columns, 32))
+        self.work_per_query = 500 + rows_visited * (4 + n_columns) // 16
+        n_groups = _TASK_WORK // (GROUP * self.work_per_query)
+        self.task_queries = min(max(1, n_groups) * GROUP, _MAX_TASK_QUERIES)
+
+    def _panels(self, rows: Array, dtype: Any) -> Array:
+        order, panels = self.tree.order, blank_panels(rows.shape, dtype)
+        lanes = panels.shape[2]
+
+        def fill(part: slice) -> None:
+            fill_panels(rows, order[part.start * lanes : part.stop * lanes], panels[part])
+
+        parallel_map(fill, row_slices(len(panels), 1 + (1 << 18) // panels[0].size), self.n_threads)
+        return panels
+
+    def _homes(self, placed: Array, k: int) -> tuple[Array, Array]:
+        """Each query's smallest node with 2k rows or more, and an order that groups them."""
+        depth = len(self.tree.cuts).bit_length() - 1
+        level = min(depth, max(1, len(self.tree.order) // max(1, 2 * k)).bit_length() - 1)
+        homes = np.ones(len(placed), np.int32)
+        if level == 0:
+            return homes, np.arange(len(placed))
+        parallel_map(
+            lambda rows: descend(self.tree, placed[rows], level, homes[rows]),
+            row_slices(len(placed), _MAX_TASK_QUERIES),
+            count_threads(self.n_jobs, work=level * len(placed)),
+        )
+        keys = (homes >> max(0, level - 16)).astype(np.uint16)  # NumPy sorts these by radix.
+        return homes, np.argsort(keys, kind="stable")
+
+    def _search(self, queries: QueryRows, found: FoundSoFar) -> None:
+        search_tree(self.points, self.tree, queries, new_group(self.points, self.tree), found)
+
+
+class ExactRoute(_TreeRoute):
+    """A tree whose leaves are measured in float64."""
+
+    def __init__(self, measure: Measure, X: Array, thorough: bool, n_jobs: int | None) -> None:
+        super().__init__(X, n_jobs)
+        X = read_only(X)
+        leaf_rows = _EXACT_LEAF_ROWS * (1 + X.shape[1] // 6) if thorough else len(X)
+        self.tree = build_tree(X, FLOAT_LANES, min(leaf_rows, len(X)), self.n_threads)
+        self.points = ExactPoints(measure.search_term, self._panels(X, np.float64))
+
+    def place(self, Q: Array, k: int) -> tuple[Any, Array]:
+        homes, order = self._homes(Q := read_only(Q), k)
+        return (Q, homes), order
+
+    def scan(self, placed: Any, picked: Array, found: FoundSoFar) -> None:
+        Q, homes = (each.take(picked, axis=0) for each in placed)
+        Q = Q.astype(np.float64, copy=False)
+        self._search(QueryRows(Q, Q, homes[:0], Q, homes), found)
+
+
+class SketchedRoute(_TreeRoute):
+    """A tree of sketches, which screen the rows before any is measured."""
+
+    def __init__(self, X: Array, thorough: bool, n_jobs: int | None, *, is_cosine: bool) -> None:
+        super().__init__(X, n_jobs)
+        X = read_only(X)
+        self.frame = Frame(X, project=thorough and len(X) >= _PROJECT_FROM_ROWS)
+        sketch = self._sketch(X)
+        spreads = evenly_spaced(sketch.coordinates, 128).astype(np.float32).var(axis=0)
+        self.main_axes = np.argsort(-spreads)[: MAIN_AXES if thorough else 1]
+        leaf_rows = _SKETCHED_LEAF_ROWS if thorough else len(X)
+        self.tree = build_tree(self._on_axes(sketch), INTEGER_LANES, leaf_rows, self.n_threads)
+        panels = self._panels(sketch.pairs(), np.int32)
+        halves = np.zeros(len(panels) * INTEGER_LANES, np.int32)
+        sketch.halves.take(self.tree.order, out=halves[: len(X)])
+        bound = self.frame.bound
+        self.points = SketchedPoints(FusedSquaredGaps(), panels, halves, bound, X, is_cosine)
+
+    def resolves_leaves(self) -> bool:
+        """False if rows crowd into a few cells of the sketch, as in tight groups far apart."""
+        sides = (self.tree.highs - self.tree.lows)[len(self.tree.cuts) :]
+        return bool(np.median(np.linalg.norm(sides, axis=1)) > 8 * self.frame.bound.slack)
+
+    def _sketch(self, X: Array) -> Sketch:
+        sketch = self.frame.blank(len(X))
+
+        def draw(block: Block) -> None:
+            self.frame.draw(block.X, Sketch(*(each[block.rows] for each in sketch)))
+
+        Rows(X, n_jobs=self.n_jobs).map(draw, cost=2)
+        return sketch
+
+    def _on_axes(self, sketch: Sketch) -> Array:
+        return read_only(sketch.coordinates.take(self.main_axes, axis=1))
+
+    def place(self, Q: Array, k: int) -> tuple[QueryRows, Array]:
+        sketch = self._sketch(Q)
+        homes, order = self._homes(placed := self._on_axes(sketch), k)
+        return QueryRows(read_only(Q), sketch.pairs(-1), sketch.halves, placed, homes), order
+
+    def scan(self, placed: QueryRows, picked: Array, found: FoundSoFar) -> None:
+        queries = QueryRows(*(each.take(picked, axis=0) for each in placed))
+        self._search(queries._replace(exact=queries.exact.astype(np.float64, copy=False)), found)

@@ -1,0 +1,119 @@
+"""What one column adds to a sum over columns. `a` is a vector; `b` is a vector or a scalar.
+
+Every term has a field, used or not, since Numba cannot call a method of an empty tuple.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._runtime.kernels import compiled_methods, inline, vector_sums
+from plainfit._runtime.simd.lanewise import fma, maximum
+from plainfit._runtime.simd.products import absolute, add_pair_products, power
+from plainfit._runtime.simd.vector import Vector
+
+Array = NDArray[Any]
+Term = Any  # One of the classes below.
+
+# A difference of sums that is below this share of them has lost ten bits, and is measured afresh.
+CANCELLED = 2.0**-10
+
+
+@compiled_methods
+class SquaredGaps(NamedTuple):
+    """(a − b)², rounded as a plain loop rounds it, so that ties fall alike on any processor."""
+
+    p: float = 2.0
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        gap = a - b
+        return total + gap * gap
+
+
+@compiled_methods
+class FusedSquaredGaps(NamedTuple):
+    """(a − b)², in one instruction fewer."""
+
+    p: float = 2.0
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        gap = a - b
+        return fma(gap, gap, total)
+
+
+@compiled_methods
+class AbsoluteGaps(NamedTuple):
+    p: float = 1.0
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        return total + absolute(a - b)
+
+
+@compiled_methods
+class LargestGap(NamedTuple):
+    p: float = np.inf
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        return maximum(total, absolute(a - b))
+
+
+@compiled_methods
+class PoweredGaps(NamedTuple):
+    p: float
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        return total + power(absolute(a - b), self.p)
+
+
+@compiled_methods
+class PlainProducts(NamedTuple):
+    columns_at_once: int = 1
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        return fma(a, b, total)
+
+
+@compiled_methods
+class PairedProducts(NamedTuple):
+    """Products of two int16 columns at once."""
+
+    columns_at_once: int = 2
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        return add_pair_products(a, b, total)
+
+
+@inline
+def squared_distance(A: Array, i: int, B: Array, j: int) -> float:
+    """‖A[i] − B[j]‖², to the same bits as `SquaredGaps` gives."""
+    total = 0.0
+    for column in range(A.shape[1]):
+        gap = np.float64(A[i, column]) - np.float64(B[j, column])
+        total += gap * gap
+    return total
+
+
+@vector_sums
+def quick_squared_distance(A: Array, i: int, B: Array, j: int) -> float:
+    """As `squared_distance`, but summed in any order, so that the last bits may differ."""
+    total = 0.0
+    for column in range(A.shape[1]):
+        gap = np.float64(A[i, column]) - np.float64(B[j, column])
+        total += gap * gap
+    return total
+
+
+@vector_sums
+def row_product(A: Array, i: int, B: Array, j: int) -> float:
+    total = 0.0
+    for column in range(A.shape[1]):
+        total += A[i, column] * B[j, column]
+    return total
+
+
+@inline
+def squared_chord(product: float, A: Array, i: int, B: Array, j: int) -> float:
+    """2 − 2 cos θ, from the product of two unit rows: exactly 2 at a right angle, and 0 at none."""
+    chord = 2 - 2 * product
+    return min(chord, 4.0) if chord > CANCELLED else quick_squared_distance(A, i, B, j)

@@ -1,0 +1,100 @@
+"""Lloyd's iteration: give each row to its nearest centre, then move each to its rows' mean."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plainfit._distance.inputs import unit_rows
+from plainfit._distance.terms import CANCELLED, Array
+from plainfit._runtime.progress import Advance
+from plainfit.cluster._members import COUNT, MAGNITUDE, WEIGHT, Members
+
+
+class Clustering(NamedTuple):
+    centres: Array
+    labels: Array
+    inertia: float
+    n_iter: int
+    converged: bool
+    n_filled: int
+
+
+class LloydLimits(NamedTuple):
+    max_iter: int
+    least_shift: float  # Of the centres' squared movements, summed.
+    on_sphere: bool
+
+
+def lloyd(members: Members, start: Array, limits: LloydLimits, advance: Advance) -> Clustering:
+    clusters = _Clusters(members, start)
+    n_iter, converged = 0, False
+    while n_iter < limits.max_iter and not converged:
+        n_moved = clusters.assign()
+        converged = n_moved == 0 or clusters.has_empty()
+        if not converged:
+            converged = clusters.move_centres(limits.on_sphere) <= limits.least_shift
+        n_iter += 1
+        advance()
+    if clusters.is_stale:
+        converged |= clusters.assign() == 0
+    inertia = members.inertia(clusters.readied())
+    n_filled = int(np.count_nonzero(clusters.totals[:, COUNT]))
+    return Clustering(clusters.centres, members.labels(), inertia, n_iter, converged, n_filled)
+
+
+class _Clusters:
+    """Centres, and running totals that only the rows which change cluster touch."""
+
+    def __init__(self, members: Members, centres: Array) -> None:
+        self.members, self.centres, self.is_stale = members, centres.copy(), True
+        self._forget_totals()
+
+    def _forget_totals(self) -> None:
+        for block in self.members.blocks:
+            block.forget_labels()
+        self.totals = np.zeros((len(self.centres), self.centres.shape[1] + 3))
+        self.peaks = np.zeros((len(self.centres), 2))
+
+    def has_empty(self) -> bool:
+        return not self.totals[:, COUNT].all()
+
+    def readied(self) -> Any:
+        return self.members.readied(self.centres)
+
+    def assign(self) -> int:
+        """Return how many rows moved. A cluster stays empty only if every row is on a centre."""
+        n_moved = self._relabel()
+        while self.has_empty() and self._refill():
+            n_moved += self._relabel()
+        self.is_stale = False
+        return n_moved
+
+    def _relabel(self) -> int:
+        change, n_moved = self.members.total("reassign", self.readied())
+        self.totals += change
+        sizes = self.totals[:, [WEIGHT, MAGNITUDE]]
+        self.peaks = np.maximum(self.peaks, sizes)
+        if (sizes < CANCELLED * self.peaks).any():  # A huge row has left, but not its rounding.
+            self._forget_totals()
+            self._relabel()
+        return int(n_moved)
+
+    def _refill(self) -> bool:
+        """Move empty clusters to the distinct rows farthest from their centres, if any."""
+        distances = np.where(self.members.weights > 0, self.members.distances(self.readied()), 0.0)
+        empty = np.flatnonzero(self.totals[:, COUNT] == 0)
+        farthest = np.argpartition(-distances, len(empty) - 1)[: len(empty)]
+        farthest = farthest[np.lexsort((farthest, -distances[farthest]))]
+        rows = self.members.dense_rows(farthest[distances[farthest] > 0])
+        _, firsts = np.unique(rows, axis=0, return_index=True)
+        self.centres[empty[: len(firsts)]] = rows[np.sort(firsts)]
+        return len(firsts) > 0
+
+    def move_centres(self, on_sphere: bool) -> float:
+        """Return the sum of the squared movements."""
+        means = self.members.origin + self.totals[:, :WEIGHT] / self.totals[:, WEIGHT, None]
+        if on_sphere:  # Opposite rows have no mean direction, so their centre stays.
+            means = np.where(means.any(axis=1, keepdims=True), unit_rows(means), self.centres)
+        shift = float(np.square(means - self.centres).sum())
+        self.centres, self.is_stale = means, True
+        return shift

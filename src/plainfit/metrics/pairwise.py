@@ -1,0 +1,163 @@
+"""Distances and kernels between every row of X and every row of Y, or of X again.
+
+Each takes arrays, tables or sparse matrices, and returns an array of shape (len(X), len(Y)). The
+arithmetic is in float64; the result is rounded to float32 if both inputs are float32.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.features import Matrix
+from plainfit._data.parameters import check_choice, check_number
+from plainfit._distance import measures
+from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
+from plainfit._distance.inputs import check_points, check_width, is_sparse, sparse_result
+from plainfit._distance.matrix import Targets
+from plainfit._distance.terms import Array
+
+__all__ = [
+    "cosine_distances",
+    "cosine_similarity",
+    "euclidean_distances",
+    "linear_kernel",
+    "mahalanobis_distances",
+    "manhattan_distances",
+    "pairwise_distances",
+    "polynomial_kernel",
+    "rbf_kernel",
+]
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    metric: str | Callable[..., float] = "euclidean",
+    *,
+    n_jobs: int | None = None,
+    ensure_all_finite: bool = True,
+    **kwds: Any,
+) -> Array:
+    """The distance between every row of X and every row of Y.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows_X, n_features)
+    Y : array-like or sparse matrix of shape (n_rows_Y, n_features), optional
+    metric : str or callable, default="euclidean"
+        Any that `plainfit.neighbors.NearestNeighbors` takes.
+    n_jobs : int, optional
+        The number of threads; by default all cores.
+    ensure_all_finite : True
+        No metric here is defined for missing values.
+    **kwds
+        `p` for "minkowski", `V` or `VI` for "mahalanobis", or a function's own arguments.
+
+    Examples
+    --------
+    >>> pairwise_distances([[0, 0], [3, 4]], metric="manhattan")
+    array([[0., 7.],
+           [7., 0.]])
+    """
+    check_choice("ensure_all_finite", ensure_all_finite, (True,))
+    if metric == "precomputed":
+        X = stored_for(measures.Precomputed, check_points(X))
+        check_distance_matrix(X, square=Y is None)
+        return X
+    X, Y = _check_pair(X, Y)
+    measure = choose_distance(metric, kwds, Y)
+    distances = _between(measure, X, Y, n_jobs)
+    if X is Y and not callable(metric):
+        np.fill_diagonal(distances, 0)
+    return distances
+
+
+def euclidean_distances(
+    X: Any,
+    Y: Any = None,
+    *,
+    Y_norm_squared: Any = None,
+    squared: bool = False,
+    X_norm_squared: Any = None,
+) -> Array:
+    """√Σ(x − y)², exact far from the origin too. The squared norms are not needed.
+
+    >>> euclidean_distances([[1.7e9]], [[1.7e9 + 1]])
+    array([[1.]])
+    """
+    return pairwise_distances(X, Y, "sqeuclidean" if squared else "euclidean")
+
+
+def manhattan_distances(X: Any, Y: Any = None) -> Array:
+    """Σ|x − y|"""
+    return pairwise_distances(X, Y, "manhattan")
+
+
+def cosine_distances(X: Any, Y: Any = None) -> Array:
+    """1 − x·y / (‖x‖ ‖y‖). A row of zeros is at 1 from every other row."""
+    return pairwise_distances(X, Y, "cosine")
+
+
+def mahalanobis_distances(X: Any, Y: Any = None, *, V: Any = None, VI: Any = None) -> Array:
+    """√((x − y)ᵀ V⁻¹ (x − y)), for the covariance `V` or its inverse `VI`.
+
+    By default V is the sample covariance of Y, or of X if there is no Y. If V is singular, the
+    directions in which it has no variance are left out.
+
+    >>> mahalanobis_distances([[2, 0], [0, 2]], [[0, 0]], V=[[4, 0], [0, 1]])
+    array([[1.],
+           [2.]])
+    """
+    return pairwise_distances(X, Y, "mahalanobis", V=V, VI=VI)
+
+
+def cosine_similarity(X: Any, Y: Any = None, dense_output: bool = True) -> Any:
+    """x·y / (‖x‖ ‖y‖), or 0 for a row of zeros. Two sparse inputs can give a sparse result."""
+    return _products(measures.CosineSimilarity(), X, Y, dense_output)
+
+
+def linear_kernel(X: Any, Y: Any = None, dense_output: bool = True) -> Any:
+    """x·y. Without `dense_output`, two sparse inputs give a sparse result."""
+    return _products(measures.Measure(), X, Y, dense_output)
+
+
+def polynomial_kernel(
+    X: Any, Y: Any = None, degree: float = 3, gamma: float | None = None, coef0: float = 1
+) -> Array:
+    """(gamma x·y + coef0) to the power `degree`. By default gamma is 1 / n_features."""
+    X, Y = _check_pair(X, Y)
+    coef0, degree = check_number("coef0", coef0), check_number("degree", degree, at_least=1)
+    return _between(measures.Polynomial(_gamma(gamma, X), coef0, degree), X, Y)
+
+
+def rbf_kernel(X: Any, Y: Any = None, gamma: float | None = None) -> Array:
+    """exp(−gamma ‖x − y‖²). By default gamma is 1 / n_features."""
+    X, Y = _check_pair(X, Y)
+    return _between(measures.Gaussian(_gamma(gamma, X)), X, Y)
+
+
+def _gamma(gamma: float | None, X: Matrix) -> float:
+    return check_number("gamma", 1 / X.shape[1] if gamma is None else gamma, at_least=0)
+
+
+def _check_pair(X: Any, Y: Any) -> tuple[Matrix, Matrix]:
+    is_one_matrix = Y is None or Y is X
+    X = check_points(X)
+    Y = X if is_one_matrix else check_points(Y, "Y")
+    check_width(X, Y)
+    return X, Y
+
+
+def _between(measure: measures.Measure, X: Matrix, Y: Matrix, n_jobs: int | None = None) -> Array:
+    targets = measure.prepare(stored_for(measure, Y))
+    rows = targets if X is Y else measure.prepare(stored_for(measure, X))
+    return Targets(measure, targets).matrix(rows, np.result_type(X.dtype, Y.dtype), n_jobs)
+
+
+def _products(measure: measures.Measure, X: Any, Y: Any, dense_output: bool) -> Any:
+    X, Y = _check_pair(X, Y)
+    if dense_output or not (is_sparse(X) and is_sparse(Y)):
+        return _between(measure, X, Y)
+    products = measure.prepare(X) @ measure.prepare(Y).T
+    return sparse_result(products.astype(np.result_type(X.dtype, Y.dtype), copy=False))

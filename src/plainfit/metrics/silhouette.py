@@ -1,0 +1,129 @@
+"""How much nearer each row is to its own cluster than to the next."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.features import Matrix
+from plainfit._data.labels import MISSING, factorize
+from plainfit._data.parameters import check_integer, random_generator
+from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
+from plainfit._distance.inputs import check_points
+from plainfit._distance.matrix import Targets
+from plainfit._distance.measures import Precomputed
+from plainfit._distance.terms import Array
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    **kwds: Any,
+) -> float:
+    """The mean of `silhouette_samples`: from −1 to 1, and higher for clearer clusters.
+
+    With `sample_size`, only that many rows, drawn by `random_state`, are compared with each other.
+    The other arguments are those of `silhouette_samples`.
+
+    >>> silhouette_score([[0], [1], [9], [10]], ["a", "a", "b", "b"])
+    0.888544891640867
+    """
+    if sample_size is not None:
+        size = check_integer("sample_size", sample_size, at_least=1)
+        X, labels = _check_inputs(X, labels, metric)
+        drawn = random_generator(random_state).permutation(len(labels))[:size]
+        X, labels = X[np.ix_(drawn, drawn)] if metric == "precomputed" else X[drawn], labels[drawn]
+    return float(silhouette_samples(X, labels, metric=metric, **kwds).mean())
+
+
+def silhouette_samples(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    **kwds: Any,
+) -> Array:
+    """(b − a) / max(a, b) for each row, or 0 for a row alone in its cluster.
+
+    a is the row's mean distance to the rest of its cluster, and b its least mean distance to any
+    other cluster. Time grows with the square of the rows, and memory with the rows.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+    labels : array-like of shape (n_samples,)
+    metric, n_jobs, **kwds
+        As in `pairwise_distances`.
+    verbose : int, default=0
+        1 shows a progress bar.
+
+    References
+    ----------
+    Rousseeuw, "Silhouettes: a graphical aid to the interpretation and validation of cluster
+    analysis", 1987.
+    """
+    X, labels = _check_inputs(X, labels, metric)
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(labels):
+        raise ValueError(
+            f"Number of labels is {len(sizes)}. A silhouette needs at least 2 clusters, and fewer "
+            f"clusters than the {len(labels)} rows."
+        )
+    measure = choose_distance(metric, kwds, X)
+    X = measure.prepare(stored_for(measure, X))
+    by_cluster = np.argsort(labels, kind="stable")
+    targets = Targets(measure, by_cluster[:, None] if metric == "precomputed" else X[by_cluster])
+    places = np.argsort(by_cluster)
+    starts = np.cumsum(sizes) - sizes
+    scores = np.empty(len(labels))
+
+    def score(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
+        scores[rows] = _scores(_cluster_sums(blocks, starts, places[rows]), labels[rows], sizes)
+
+    targets.for_each_block(X, score, n_jobs, "Silhouette" if verbose else None)
+    return scores
+
+
+def _check_inputs(X: Any, labels: Any, metric: Any) -> tuple[Matrix, Array]:
+    X = check_points(X)
+    if np.shape(labels) not in ((X.shape[0],), (X.shape[0], 1)):
+        raise ValueError(
+            f"Found inconsistent numbers of samples: X has {X.shape[0]} rows, but labels has the "
+            f"shape {np.shape(labels)}."
+        )
+    _, codes = factorize(labels if len(np.shape(labels)) == 1 else np.ravel(labels))
+    if codes.min() == MISSING:
+        raise ValueError(f"The label of row {codes.argmin()} is missing. Drop the row.")
+    if metric == "precomputed":
+        check_distance_matrix(stored_for(Precomputed, X), square=True)
+        if np.diag(X).max() > 100 * np.finfo(X.dtype).eps:
+            raise ValueError("Precomputed distances must be 0 on the diagonal.")
+    return X, codes
+
+
+def _cluster_sums(blocks: Iterator[tuple[slice, Array]], starts: Array, places: Array) -> Array:
+    """Sum over each cluster's run of columns, leaving out each row's own column in `places`."""
+    sums = np.zeros((len(places), len(starts)))
+    for columns, distances in blocks:
+        own = np.flatnonzero((columns.start <= places) & (places < columns.stop))
+        distances[own, places[own] - columns.start] = 0
+        first, last = starts.searchsorted([columns.start, columns.stop - 1], side="right")
+        runs = np.maximum(starts[first - 1 : last] - columns.start, 0)
+        sums[:, first - 1 : last] += np.add.reduceat(distances, runs, axis=1)
+    return sums
+
+
+def _scores(sums: Array, labels: Array, sizes: Array) -> Array:
+    own = np.arange(len(labels)), labels
+    within = sums[own] / np.maximum(sizes[labels] - 1, 1)
+    sums[own] = np.inf
+    between = (sums / sizes).min(axis=1)
+    larger = np.maximum(within, between)
+    is_defined = (sizes[labels] > 1) & (larger > 0)
+    return np.divide(between - within, larger, out=np.zeros(len(labels)), where=is_defined)

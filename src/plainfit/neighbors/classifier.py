@@ -1,0 +1,110 @@
+"""Classification by the vote of the nearest rows."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from plainfit._base import Classifier
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import check_label_columns
+from plainfit._distance.terms import Array
+from plainfit.neighbors._votes import NeighborVote, Votes
+
+
+class KNeighborsClassifier(Classifier, NeighborVote):
+    """Predict the class that most of the k nearest rows have.
+
+    Rows tied at the k-th distance share the remaining vote, so the order of the rows does not
+    matter. If classes tie, the first in `classes_` wins.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    weights : "uniform", "distance" or callable, default="uniform"
+        "distance" weighs each vote by 1 / distance. A function takes an array of distances, with
+        one row a query, and returns their weights.
+    algorithm, leaf_size, p, metric, metric_params, n_jobs, verbose
+        As in `NearestNeighbors`.
+
+    Attributes
+    ----------
+    classes_ : ndarray, or a list of them for several outputs
+    outputs_2d_ : bool
+    n_samples_fit_ : int
+
+    References
+    ----------
+    Cover and Hart, "Nearest neighbor pattern classification", 1967.
+
+    Examples
+    --------
+    >>> model = KNeighborsClassifier(3).fit([[0], [1], [2], [3]], ["a", "a", "b", "b"])
+    >>> model.predict_proba([[1.5]])  # Rows 0 and 3 share the third vote.
+    array([[0.5, 0.5]])
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep the rows of X, without a copy, and their labels: one column, or one an output."""
+        X = self._check_rows(X)
+        outputs = check_label_columns(y, X.shape[0])
+        self._keep_rows(X)
+        self._keep_labels(outputs)
+        return self
+
+    def _keep_labels(self, outputs: list[tuple[Array, Array]]) -> None:
+        self._outputs, self.outputs_2d_ = outputs, len(outputs) > 1
+        self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
+
+    def predict(self, X: Any) -> Array:
+        """The winning class for each row; with X None, for each fitted row without its own vote."""
+        queries = self._check_queries(X)
+        winners = np.empty((len(self._outputs), self._n_queries(queries)), np.intp)
+
+        def count(votes: Votes) -> None:
+            for output, tally in enumerate(self._tallies(votes)):
+                winners[output, votes.queries] = tally.argmax(axis=1)
+
+        self._count_votes(queries, count)
+        labels = [classes[won] for (classes, _), won in zip(self._outputs, winners, strict=True)]
+        if len({each.dtype.kind for each in labels}) > 1:  # NumPy would turn numbers into strings.
+            labels = [each.astype(object) for each in labels]
+        return np.column_stack(labels) if self.outputs_2d_ else labels[0]
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the vote, shaped (n_queries, n_classes); one such an output."""
+        queries = self._check_queries(X)
+        shares = [np.empty((self._n_queries(queries), len(each))) for each, _ in self._outputs]
+
+        def count(votes: Votes) -> None:
+            for output, tally in zip(shares, self._tallies(votes), strict=True):
+                output[votes.queries] = tally / tally.sum(axis=1, keepdims=True)
+
+        self._count_votes(queries, count)
+        return shares if self.outputs_2d_ else shares[0]
+
+    def _tallies(self, votes: Votes) -> Iterator[Array]:
+        for classes, codes in self._outputs:
+            cells = votes.owners * len(classes) + codes[votes.rows]
+            tally = np.bincount(cells, votes.weights, len(votes.queries) * len(classes))
+            yield tally.reshape(-1, len(classes))
+
+    def _export_state(self) -> State:
+        outputs = [{"classes": classes, "labels": codes} for classes, codes in self._outputs]
+        return super()._export_state() | {"outputs": outputs}
+
+    def _import_state(self, state: State) -> None:
+        super()._import_state(state)
+        outputs = []
+        for output in state["outputs"]:
+            classes = stored_array(output, "classes", None, (None,))
+            codes = stored_array(output, "labels", np.int32, (self.n_samples_fit_,))
+            require(0 <= codes.min() <= codes.max() < len(classes), "a label is not a class")
+            outputs.append((classes, codes))
+        require(outputs, "it has no labels")
+        self._keep_labels(outputs)

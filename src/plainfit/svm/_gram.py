@@ -1,0 +1,115 @@
+"""The kernel matrix of the training rows, which is never held whole."""
+
+from functools import cached_property
+
+import numpy as np
+
+from plainfit._data.blocks import row_slices
+from plainfit._data.features import Matrix
+from plainfit._distance.matrix import Targets
+from plainfit._distance.measures import Measure, Precomputed, Sums
+from plainfit._distance.terms import Array
+from plainfit._runtime.kernels import kernel
+from plainfit._runtime.threads import parallel_map
+
+_NO_SLOT = -1
+_ROWS_AT_ONCE = 96
+_WORK_PER_THREAD = 1 << 19
+
+
+class Gram:
+    """Blocks of K, and products with it, for the chosen rows of X."""
+
+    def __init__(self, measure: Measure, X: Matrix, rows: Array) -> None:
+        self.measure, self.n_rows = measure, len(rows)
+        if isinstance(measure, Precomputed):
+            self.X, self.places, self.Y = X, rows, rows[:, None]
+        else:
+            self.X = self.Y = X[rows]
+            self.places = np.arange(len(rows))
+
+    def block(self, rows: Array) -> Array:
+        """K[rows][:, rows]"""
+        with np.errstate(all="ignore"):
+            sums = self.measure.against(self.Y[rows])(self.X[self.places[rows]])
+            return check_kernel_values(self.measure.finish(sums))
+
+    def product(self, rows: Array, coefs: Array) -> Array:
+        """coefs @ K[rows]"""
+        raise NotImplementedError
+
+
+class LinearGram(Gram):
+    def product(self, rows: Array, coefs: Array) -> Array:
+        return self.X @ (coefs @ self.X[rows])
+
+
+class CachedGram(Gram):
+    """It keeps the rows of K that were used last, as many as fit in `cache_bytes`."""
+
+    def __init__(
+        self, measure: Measure, X: Matrix, rows: Array, cache_bytes: float, n_threads: int
+    ) -> None:
+        super().__init__(measure, X, rows)
+        self.n_threads, self.clock = n_threads, 0
+        n_slots = int(min(self.n_rows, max(2, cache_bytes / (8 * self.n_rows))))
+        self.cache = np.empty((n_slots, self.n_rows))
+        self.slot_of = np.full(self.n_rows + 1, _NO_SLOT)  # Empty slots own the spare entry.
+        self.owners, self.last_used = np.full(n_slots, self.n_rows), np.zeros(n_slots, np.intp)
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.measure, self.Y)
+
+    def product(self, rows: Array, coefs: Array) -> Array:
+        total = np.zeros(self.n_rows)
+        for part in row_slices(len(rows), len(self.cache)):
+            self._add_rows(rows[part], coefs[part], total)
+        return check_kernel_values(total)
+
+    def _add_rows(self, rows: Array, coefs: Array, total: Array) -> None:
+        missing = self._reserve_slots(rows)
+        batches = [
+            (self.slot_of[missing[part]], self.X[self.places[missing[part]]])
+            for part in row_slices(len(missing), _ROWS_AT_ONCE)
+        ]
+        slots = self.slot_of[rows]
+
+        def add_strip(strip: tuple[slice, Sums]) -> None:
+            columns, sums_with = strip
+            for new_slots, X in batches:
+                with np.errstate(all="ignore"):
+                    values = self.measure.finish(sums_with(X))
+                self.cache[new_slots, columns] = values[:, : columns.stop - columns.start]
+            _add_multiples(self.cache, slots, coefs, columns.start, total[columns])
+
+        work = len(missing) * self.targets.work_per_row + len(rows) * self.n_rows
+        parallel_map(add_strip, self.targets.strips, min(self.n_threads, work // _WORK_PER_THREAD))
+
+    def _reserve_slots(self, rows: Array) -> Array:
+        """Give every row a slot, and return those whose values are not in theirs yet."""
+        self.clock += 1
+        slots = self.slot_of[rows]
+        self.last_used[slots[slots != _NO_SLOT]] = self.clock
+        missing = rows[slots == _NO_SLOT]
+        stalest = np.argsort(self.last_used, kind="stable")[: len(missing)]
+        self.slot_of[self.owners[stalest]] = _NO_SLOT
+        self.slot_of[missing], self.owners[stalest] = stalest, missing
+        self.last_used[stalest] = self.clock
+        return missing
+
+
+def check_kernel_values(values: Array) -> Array:
+    if not np.isfinite(values).all():
+        raise ValueError(
+            "The kernel's values overflow. Scale the columns, or lower gamma or degree."
+        )
+    return values
+
+
+@kernel
+def _add_multiples(cache: Array, slots: Array, coefs: Array, first: int, total: Array) -> None:
+    for at in range(len(slots)):
+        values, coef = cache[slots[at], first:], coefs[at]
+        for column in range(len(total)):
+            total[column] += coef * values[column]

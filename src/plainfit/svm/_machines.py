@@ -1,0 +1,99 @@
+"""The margins of new rows under every pair's machine, and the classes' votes."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from plainfit._data.blocks import Rows
+from plainfit._data.features import Matrix
+from plainfit._data.moments import rough_centre
+from plainfit._distance.inputs import best_stored, cells_per_row, is_sparse
+from plainfit._distance.matrix import Targets
+from plainfit._distance.measures import Measure
+from plainfit._distance.terms import Array
+from plainfit.svm._gram import check_kernel_values
+
+
+class Machines:
+    """`vectors` and the columns of `coefs` go class by class."""
+
+    def __init__(
+        self, measure: Measure, vectors: Matrix, coefs: Array, n_support: Array, intercepts: Array
+    ) -> None:
+        self.measure, self.vectors, self.coefs = measure, vectors, coefs
+        self.n_support, self.intercepts = n_support, intercepts
+        self.ends = np.cumsum(n_support).tolist()
+        self.first, self.second = np.triu_indices(len(n_support), 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without the targets, whose panels suit one processor only.
+        return Machines, (self.measure, self.vectors, self.coefs, self.n_support, self.intercepts)
+
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets(self.measure, best_stored(self.vectors))
+
+    @cached_property
+    def normals(self) -> Array:
+        """For a linear kernel: each pair's weights of the columns."""
+        X = self.vectors.astype(np.float64)
+        if not is_sparse(X) and len(
+            X
+        ):  # The coefficients sum to 0, so an origin would only cancel.
+            X -= rough_centre(X)
+        return self._pair_sums(iter([(slice(0, X.shape[0]), X.T)]), X.shape[1]).T
+
+    def _pair_sums(self, blocks: Iterator[tuple[slice, Array]], n_rows: int) -> Array:
+        sums = np.zeros((len(self.ends), n_rows, len(self.coefs)))
+        for columns, values in blocks:
+            for own, (start, end) in enumerate(pairwise([0, *self.ends])):
+                start, end = max(start, columns.start), min(end, columns.stop)
+                if start < end:
+                    part = values[:, start - columns.start : end - columns.start]
+                    sums[own] += part @ self.coefs[:, start:end].T
+        return (sums[self.first, :, self.second - 1] + sums[self.second, :, self.first]).T
+
+    def decide(
+        self, X: Matrix, decision: Callable[[Array], Array], n_jobs: int | None, verbose: int
+    ) -> Array:
+        """`decision(margins)` for a block of rows at a time, joined."""
+        if type(self.measure) is Measure:
+            return self._decide_linear(X, decision, n_jobs)
+        parts: dict[int, Array] = {}
+
+        def task(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
+            with np.errstate(all="ignore"):
+                margins = self._pair_sums(blocks, rows.stop - rows.start) + self.intercepts
+            parts[rows.start] = decision(check_kernel_values(margins))
+
+        self._targets.for_each_block(X, task, n_jobs, "Predicting" if verbose else None)
+        return np.concatenate([parts[start] for start in sorted(parts)])
+
+    def _decide_linear(
+        self, X: Matrix, decision: Callable[[Array], Array], n_jobs: int | None
+    ) -> Array:
+        normals = self.normals.T
+        rows = Rows(
+            X, block_rows=1 + (1 << 18) // max(cells_per_row(X), len(self.first)), n_jobs=n_jobs
+        )
+        return rows.stack(
+            lambda block: decision(block.X @ normals + self.intercepts), cost=len(self.first)
+        )
+
+    def votes(self, margins: Array) -> Array:
+        """How many pairs each class wins, shaped (n_rows, n_classes)."""
+        return self._by_class(margins >= 0, margins < 0)
+
+    def scores(self, margins: Array) -> Array:
+        """The votes, plus less than ⅓ for the sum of the margins, which breaks their ties."""
+        confidence = self._by_class(margins, -margins)
+        return self.votes(margins) + confidence / (3 * (np.abs(confidence) + 1))
+
+    def _by_class(self, for_first: Array, for_second: Array) -> Array:
+        n_rows, n_classes = len(for_first), len(self.ends)
+        table = np.zeros((n_classes, n_classes, n_rows))
+        table[self.second, self.first], table[self.first, self.second] = for_first.T, for_second.T
+        return table.sum(axis=0).T
