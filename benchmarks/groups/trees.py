@@ -1,0 +1,157 @@
+"""Forests and trees: fitting and predicting, from arrays and from data frames."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import sklearn.ensemble
+import sklearn.tree
+from sklearn.datasets import make_classification
+from sklearn.metrics import accuracy_score, r2_score
+
+import plainfit.ensemble
+import plainfit.tree
+from benchmarks.data import fashion_mnist, scaled_rows, table
+from benchmarks.peers import optional
+from benchmarks.trial import OURS, Trial
+
+N_TREES = 20
+NOISE_IN_STANDARD_ERRORS = 2
+
+
+class Problem(NamedTuple):
+    """Training and held-out rows. `frames` are the same as tables, with categories as strings."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+    frames: tuple[pl.DataFrame, pl.DataFrame] | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.y.dtype.kind == "f"
+
+    @property
+    def quality_name(self) -> str:
+        return "R²" if self.is_regression else "accuracy"
+
+    def score(self, predictions: np.ndarray) -> float:
+        return (r2_score if self.is_regression else accuracy_score)(self.y_test, predictions)
+
+    def noise(self) -> float:
+        """Two standard errors of an accuracy of 90%; R² varies about as much between seeds."""
+        return NOISE_IN_STANDARD_ERRORS * np.sqrt(0.9 * 0.1 / len(self.y_test))
+
+
+def held_out(X: np.ndarray, y: np.ndarray, n_test: int, scale: float) -> Problem:
+    """Every contender gets float32, which is the peers' fastest type."""
+    X, rows = np.ascontiguousarray(X, np.float32), n_test + scaled_rows(len(X) - n_test, scale)
+    return Problem(X[rows], y[rows], X[:n_test], y[:n_test])
+
+
+def fashion(scale: float) -> Problem:
+    X, y = map(np.concatenate, zip(fashion_mnist("t10k"), fashion_mnist("train"), strict=True))
+    return held_out(X, y, 10_000, scale)
+
+
+def synthetic(scale: float) -> Problem:
+    X, y = make_classification(
+        50_000 + round(200_000 * scale), 30, n_informative=15, random_state=0
+    )
+    return held_out(X, y, 50_000, 1)
+
+
+def heavy_tails(scale: float) -> Problem:
+    """The target lives in the last 1% of its columns, where 256 global bins see next to nothing."""
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(sigma=1.5, size=(50_000 + round(100_000 * scale), 6))
+    return held_out(X, np.minimum(X[:, :3], 500).sum(axis=1) + rng.normal(size=len(X)), 50_000, 1)
+
+
+def fine_spatial(scale: float) -> Problem:
+    """Twenty small towns on a map, each with a pattern of its own."""
+    rng = np.random.default_rng(0)
+    n_rows = 50_000 + round(100_000 * scale)
+    within = rng.normal(size=(n_rows, 2))
+    X = rng.uniform(0, 100, (20, 2))[rng.integers(20, size=n_rows)] + 0.1 * within
+    y = np.sin(4 * within[:, 0]) * np.cos(4 * within[:, 1]) + 0.1 * rng.normal(size=n_rows)
+    return held_out(X, y, 50_000, 1)
+
+
+def real(name: str, scale: float) -> Problem:
+    """A real table. In the arrays, a category is its place in the alphabet, or 0 if missing."""
+    data = table(name)
+    coded = data.with_columns(pl.col(pl.String).rank("dense").fill_null(0).cast(pl.Int64))
+    is_label = data["target"].dtype == pl.String
+    y = coded["target"].to_numpy().astype(np.int64 if is_label else np.float64)
+    n_test, features = len(y) // 5, data.drop("target")
+    frames = features[n_test:][scaled_rows(len(y) - n_test, scale)], features[:n_test]
+    return held_out(coded.drop("target").to_numpy(), y, n_test, scale)._replace(frames=frames)
+
+
+def forests(problem: Problem) -> dict[str, Any]:
+    name = "RandomForestRegressor" if problem.is_regression else "RandomForestClassifier"
+    classes = {
+        OURS: getattr(plainfit.ensemble, name),
+        "intelex": optional("sklearnex.ensemble", name),
+        "scikit-learn": getattr(sklearn.ensemble, name),
+    }
+    return {who: cls(N_TREES, n_jobs=-1, random_state=0) for who, cls in classes.items() if cls}
+
+
+def single_trees(_: Problem) -> dict[str, Any]:
+    libraries = {OURS: plainfit.tree, "scikit-learn": sklearn.tree}
+    return {who: each.DecisionTreeClassifier(random_state=0) for who, each in libraries.items()}
+
+
+def fitting(
+    load: Callable[[float], Problem],
+    scale: float,
+    models: Callable[[Problem], dict[str, Any]] = forests,
+    from_frame: bool = False,
+) -> Trial:
+    """With `from_frame`, we read strings and split categories by subsets; the peers get codes."""
+    problem = load(scale)
+
+    def fit(who: str, model: Any) -> tuple[Any, Any]:
+        use_frames = from_frame and who == OURS and problem.frames
+        X, X_test = use_frames or (problem.X, problem.X_test)
+        return model.fit(X, problem.y), X_test
+
+    def score(fitted: tuple[Any, Any]) -> float:
+        model, X_test = fitted
+        return problem.score(model.predict(X_test))
+
+    runs = {who: partial(fit, who, model) for who, model in models(problem).items()}
+    return Trial(runs, score, problem.quality_name, problem.noise())
+
+
+def predicting(load: Callable[[float], Problem], scale: float) -> Trial:
+    problem = load(scale)
+    fitted = {who: model.fit(problem.X, problem.y) for who, model in forests(problem).items()}
+    runs = {who: partial(model.predict, problem.X_test) for who, model in fitted.items()}
+    return Trial(runs, problem.score, problem.quality_name, problem.noise())
+
+
+WORKLOADS = {
+    "forest, Fashion-MNIST": partial(fitting, fashion),
+    "forest, 200k×30": partial(fitting, synthetic),
+    **{
+        f"forest, {name}": partial(fitting, partial(real, name))
+        for name in ("diamonds", "california_housing", "adult", "letter", "flights")
+    },
+    "one full tree, 200k×30": partial(fitting, synthetic, models=single_trees),
+    "forest, heavy tails": partial(fitting, heavy_tails),
+    "forest, fine spatial": partial(fitting, fine_spatial),
+    **{
+        f"from a frame, {name}": partial(fitting, partial(real, name), from_frame=True)
+        for name in ("diamonds", "adult", "flights")
+    },
+    **{
+        f"predict, {name}": partial(predicting, partial(real, name))
+        for name in ("diamonds", "letter", "flights")
+    },
+}

@@ -1,0 +1,14 @@
+"""The one tree builder, behind trees and forests, classification and regression.
+
+From the outside in:
+
+    grower       gives each thread its arrays, and returns finished trees
+    growth       the main loop: open a node, split it, queue its children
+    splits       tries a node's columns, and moves its rows left and right
+    categories   puts a node's categories in order, so that they can be cut like numbers
+    tallies      the best cut of ordered rows, for criteria that depend on sums
+    medians      the same for absolute error
+    criteria     what a cut gains
+    targets      a node's labels or numbers, as amounts to add up
+    ranks        the columns, as small integers
+"""

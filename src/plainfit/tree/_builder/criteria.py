@@ -1,0 +1,120 @@
+"""The criteria that depend only on sums.
+
+A node's loss is its impurity times its weight, summed over outputs. A cut's gain is the node's loss
+less that of its two sides. Each gain is written as the departure of the sides' sums from what their
+weights alone would lead one to expect, which is the same number without the cancellation.
+
+A criterion holds the `totals` of its thread's targets: the sum of each channel in the node at hand.
+"""
+
+import math
+from typing import NamedTuple
+
+from plainfit._runtime.kernels import compiled_methods, inline
+from plainfit._runtime.simd.lanewise import log, minimum, where
+from plainfit._runtime.simd.vector import Vector, splat
+from plainfit.impurity import entropy, gini
+from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, Histogram
+from plainfit.tree._builder.targets import Classes, Floats, Numbers, Summary
+
+NO_GAIN = -1.0  # The gain of a cut that is not allowed.
+ROUNDING = 1e-12  # Sums within this share of each other count as equal.
+
+
+@inline
+def _squared_gain(histogram: Histogram, totals: Floats, node: Summary, left: Vector) -> Vector:
+    """Σ (left sum − expected)² × weight / (left weight × right weight)."""
+    squares = splat(0.0, LANES)
+    share = left * (1 / node.weight)
+    for channel in range(node.n_channels):
+        excess = histogram.swept(FIRST_CHANNEL + channel) - share * totals[channel]
+        squares += excess * excess
+    return squares / (share * (node.weight - left))
+
+
+@inline
+def _divergence(observed: Vector, expected: Vector) -> Vector:
+    return observed * log(where(observed > 0, observed / expected, 1.0))
+
+
+@inline
+def _log_gain(histogram: Histogram, totals: Floats, node: Summary, left: Vector) -> Vector:
+    """Σ sum × ln(sum / expected), over both sides."""
+    gain = splat(0.0, LANES)
+    for channel in range(node.n_channels):
+        on_left, mean = histogram.swept(FIRST_CHANNEL + channel), totals[channel] / node.weight
+        gain += _divergence(on_left, left * mean)
+        gain += _divergence(totals[channel] - on_left, (node.weight - left) * mean)
+    return gain
+
+
+@compiled_methods
+class Gini(NamedTuple):
+    """Gini impurity, which is the squared error of the classes' indicators."""
+
+    totals: Floats
+
+    def node_loss(self, targets: Classes, node: Summary) -> float:
+        return node.weight * gini(self.totals[: node.n_channels], node.weight)
+
+    def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
+        """The gains of the cuts last swept, which have the weight `left` on their left."""
+        return _squared_gain(histogram, self.totals, node, left)
+
+
+@compiled_methods
+class Entropy(NamedTuple):
+    """Entropy in bits, so that the gain is the information gain."""
+
+    totals: Floats
+
+    def node_loss(self, targets: Classes, node: Summary) -> float:
+        return node.weight * entropy(self.totals[: node.n_channels], node.weight)
+
+    def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
+        return _log_gain(histogram, self.totals, node, left) * (1 / math.log(2))
+
+
+@compiled_methods
+class SquaredError(NamedTuple):
+    """The mean of (y − mean)²."""
+
+    totals: Floats
+
+    def node_loss(self, targets: Numbers, node: Summary) -> float:
+        loss = 0.0
+        for output in range(node.n_channels):
+            loss += targets.squares[output] - self.totals[output] ** 2 / node.weight
+        return max(loss, 0.0)
+
+    def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
+        return _squared_gain(histogram, self.totals, node, left)
+
+
+@compiled_methods
+class PoissonDeviance(NamedTuple):
+    """Half the mean Poisson deviance, the mean of y ln(y / mean), on targets left uncentred."""
+
+    totals: Floats
+
+    def node_loss(self, targets: Numbers, node: Summary) -> float:
+        loss = 0.0
+        for output in range(node.n_channels):
+            mean = self.totals[output] / node.weight
+            for i in range(node.n_rows):
+                y = targets.offsets[output, i]
+                if y > 0:
+                    loss += targets.weights[i] * y * math.log(y / mean)
+        return max(loss, 0.0)
+
+    def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
+        gains = _log_gain(histogram, self.totals, node, left)
+        # A side that predicted zero would make any later count impossible.
+        for channel in range(node.n_channels):
+            on_left = histogram.swept(FIRST_CHANNEL + channel)
+            smaller = minimum(on_left, self.totals[channel] - on_left)
+            gains = where(smaller >= ROUNDING * self.totals[channel], gains, NO_GAIN)
+        return gains
+
+
+Criterion = Gini | Entropy | SquaredError | PoissonDeviance

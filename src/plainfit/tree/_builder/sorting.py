@@ -1,0 +1,82 @@
+"""Two ways to order integer keys without a branch to mispredict."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._runtime.intrinsics import bit_length
+from plainfit._runtime.kernels import inline, subroutine
+from plainfit._runtime.simd.lanewise import where
+from plainfit._runtime.simd.vector import REGISTER_BYTES, load, splat, store
+from plainfit.tree._builder.ranks import Keys
+from plainfit.tree._nodes import high_half, pack
+
+KEY_LANES = max(8, REGISTER_BYTES // 4)
+
+_MAX_DIGIT_BITS = 11
+
+
+def new_keys(n_keys: int) -> Keys:
+    """An array of keys, with room for a vector to run past its end."""
+    return np.zeros(n_keys + KEY_LANES, np.uint32)
+
+
+@inline
+def count_smaller(keys: Keys, n_keys: int, counts: Keys) -> None:
+    """Rank a few keys by comparing each with all. Equal keys get equal counts."""
+    for first in range(0, n_keys, KEY_LANES):
+        these, smaller = load(keys, first, KEY_LANES), splat(np.uint32(0), KEY_LANES)
+        for i in range(n_keys):
+            smaller = where(these > keys[i], smaller + 1, smaller)
+        store(counts, first, smaller)
+
+
+class Sorter(NamedTuple):
+    """After `sort_keys`, `pairs[0]` holds `pack(key, position)` in ascending order."""
+
+    pairs: NDArray[np.uint64]
+    digit_starts: Keys
+
+
+def new_sorter(n_keys: int) -> Sorter:
+    return Sorter(np.empty((2, n_keys), np.uint64), np.empty(1 << _MAX_DIGIT_BITS, np.uint32))
+
+
+@subroutine
+def sort_keys(sorter: Sorter, keys: Keys, low: int, high: int) -> None:
+    """A stable radix sort of keys between `low` and `high`, least significant digit first."""
+    key_bits = bit_length(high - low)
+    widest = min(max(bit_length(len(keys)), 4), _MAX_DIGIT_BITS)
+    n_passes = (key_bits + widest - 1) // widest
+    digit_bits = (key_bits + n_passes - 1) // max(n_passes, 1)
+    source = sorter.pairs[n_passes & 1, : len(keys)]
+    target = sorter.pairs[~n_passes & 1, : len(keys)]
+    for i in range(len(keys)):
+        source[i] = pack(keys[i], i)
+    for done in range(n_passes):
+        _sort_by_digit(
+            source, target, sorter.digit_starts[: 1 << digit_bits], low, done * digit_bits
+        )
+        source, target = target, source
+
+
+@inline
+def _digit(pair: np.uint64, low: int, shift: int, n_digits: int) -> Any:
+    return np.uint64(((high_half(pair) - low) >> shift) & (n_digits - 1))
+
+
+@inline
+def _sort_by_digit(
+    source: NDArray[np.uint64], target: NDArray[np.uint64], starts: Keys, low: int, shift: int
+) -> None:
+    starts.fill(0)
+    for pair in source:
+        starts[_digit(pair, low, shift, len(starts))] += 1
+    placed = 0
+    for digit in range(len(starts)):
+        starts[digit], placed = placed, placed + starts[digit]
+    for pair in source:
+        digit = _digit(pair, low, shift, len(starts))
+        target[starts[digit]] = pair
+        starts[digit] += 1

@@ -1,0 +1,225 @@
+"""Choosing a node's split among the columns, and moving its rows left and right.
+
+A column offers one or more orders of the rows, and a split is a cut in one of them. A numeric column
+has its own order, and a second with the missing values first. A categorical one has an order for
+each channel.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plainfit._runtime.intrinsics import choose, stop_requested
+from plainfit._runtime.kernels import inline
+from plainfit._runtime.random import RandomStream, random_below
+from plainfit._runtime.threads import StopFlag
+from plainfit.tree._builder.categories import (
+    LAST_RESORT,
+    Categories,
+    order_categories,
+    write_subset,
+)
+from plainfit.tree._builder.criteria import NO_GAIN, ROUNDING
+from plainfit.tree._builder.limits import Limits
+from plainfit.tree._builder.medians import Medians
+from plainfit.tree._builder.ranks import NO_RANK, Keys, Ranks
+from plainfit.tree._builder.sorting import Sorter
+from plainfit.tree._builder.tallies import Search, Tallies
+from plainfit.tree._builder.targets import Summary, Targets
+from plainfit.tree._nodes import THRESHOLD, UNDEFINED, Node, low_half, pack
+
+UNDECIDED = 2  # A node's `missing_left`, until its heavier side is known.
+
+_MISSING_LAST, _MISSING_FIRST = 0, 1
+_MAX_CATEGORY_ORDERS = 8
+_ANY_GAIN = NO_GAIN / 2
+
+
+class Splitter(NamedTuple):
+    """All that one thread needs to split nodes."""
+
+    columns: Ranks
+    targets: Targets
+    cutter: Tallies | Medians
+    categories: Categories
+    sorter: Sorter
+    features: Keys  # All of them, shuffled as they are drawn.
+    ranks: Keys  # The node's rows in the column at hand.
+    keys: Keys  # The same rows in another order of that column.
+    stream: RandomStream
+
+
+class Split(NamedTuple):
+    feature: int
+    order: int
+    cut: int  # Rows up to this key go together.
+    gain: float
+    merit: float  # The gain, less what a categorical column owes to chance.
+    is_credible: bool
+
+
+@inline
+def best_split(
+    splitter: Splitter, rows: Keys, node: Summary, loss: float, limits: Limits, stop: StopFlag
+) -> Split:
+    """Try `max_features` columns at random, and more until one has a credible split."""
+    best = Split(UNDEFINED, 0, 0, NO_GAIN, _ANY_GAIN, False)
+    tolerance = ROUNDING * loss
+    for n_tried in range(len(splitter.features)):
+        is_perfect = best.merit >= loss - tolerance
+        if is_perfect or (best.is_credible and n_tried >= limits.max_features):
+            break
+        if stop_requested(stop):
+            break
+        feature = _draw_feature(splitter.features, n_tried, splitter.stream)
+        low, high = splitter.columns.gather(feature, rows, splitter.ranks)
+        if low < high:
+            best = _try_column(splitter, feature, low, high, node, tolerance, limits, best)
+    return best
+
+
+@inline
+def _draw_feature(features: Keys, n_drawn: int, stream: RandomStream) -> Any:
+    """One step of a Fisher–Yates shuffle."""
+    pick = np.uint64(n_drawn + random_below(stream, len(features) - n_drawn))
+    features[n_drawn], features[pick] = features[pick], features[n_drawn]
+    return np.int64(features[n_drawn])
+
+
+@inline
+def _try_column(
+    splitter: Splitter,
+    feature: int,
+    low: int,
+    high: int,
+    node: Summary,
+    tolerance: float,
+    limits: Limits,
+    best: Split,
+) -> Split:
+    """Return the better of `best` and the splits of the column just gathered."""
+    categories, targets = splitter.categories, splitter.targets
+    is_categorical = categories.is_categorical[feature]
+    has_missing = high == splitter.columns.missing_ranks[feature]
+    first_order, n_orders = _MISSING_LAST, 1 + has_missing
+    if is_categorical:
+        first_order, n_orders = _choose_channels(targets, node, limits, splitter.stream)
+
+    for order in range(first_order, first_order + n_orders):
+        keys, least, greatest, credit = splitter.ranks, low, high, 1.0
+        ranks = splitter.ranks[: node.n_rows]
+        if is_categorical:
+            _, greatest, credit = order_categories(categories, targets, order, ranks, splitter.keys)
+            keys, least = splitter.keys, 0
+        elif has_missing:
+            keys = splitter.keys
+            least, greatest = _place_missing(ranks, low, high, order, keys)
+
+        drawn = 0
+        if limits.random_cuts:
+            drawn = least + random_below(splitter.stream, greatest - least)
+            least, greatest = _merge_keys(keys[: node.n_rows], drawn, splitter.keys)
+            keys = splitter.keys
+
+        to_beat = (best.merit + tolerance) / credit if best.feature != UNDEFINED else _ANY_GAIN
+        search = Search(node, keys, least, greatest, to_beat, tolerance)
+        gain, cut = splitter.cutter.best_cut(targets, search, limits, splitter.sorter)
+        if gain > to_beat:
+            cut = drawn if limits.random_cuts else cut
+            best = Split(feature, order, cut, gain, gain * credit, credit > LAST_RESORT)
+    return best
+
+
+@inline
+def _choose_channels(
+    targets: Targets, node: Summary, limits: Limits, stream: RandomStream
+) -> tuple[int, int]:
+    """The first and the number of the channels by which to order categories."""
+    n_useful = targets.count_free_channels(node)
+    n_orders = min(n_useful, _MAX_CATEGORY_ORDERS) if limits.exact else 1
+    return random_below(stream, n_useful - n_orders + 1), n_orders
+
+
+@inline
+def _place_missing(
+    ranks: Keys, low: int, missing_rank: int, order: int, keys: Keys
+) -> tuple[int, int]:
+    """Write keys that put the missing rows first or last; return the least and greatest key.
+
+    The others get their rank plus a gap, which is wide enough to part buckets.
+    """
+    high = low
+    for rank in ranks:
+        high = max(high, choose(rank == missing_rank, low, np.int64(rank)))
+    gap = 1 + ((high - low) >> 4)
+    missing_key = low if order == _MISSING_FIRST else high + 2 * gap
+    for i in range(len(ranks)):
+        keys[i] = choose(ranks[i] == missing_rank, missing_key, ranks[i] + gap)
+    return min(missing_key, low + gap), max(missing_key, high + gap)
+
+
+@inline
+def _merge_keys(keys: Keys, cut: int, merged: Keys) -> tuple[int, int]:
+    """Leave only one cut to choose."""
+    for i in range(len(keys)):
+        merged[i] = keys[i] > cut
+    return 0, 1
+
+
+@inline
+def apply_split(
+    splitter: Splitter, rows: Keys, split: Split, node: Node, members: Keys, n_members: int
+) -> tuple[int, int]:
+    """Write the node's rule, and move its left rows to the front, keeping their order.
+
+    Return the number of those rows, and the new number of members.
+    """
+    low, high = splitter.columns.gather(split.feature, rows, splitter.ranks)
+    ranks, keys = splitter.ranks[: len(rows)], splitter.ranks
+    missing_rank = splitter.columns.missing_ranks[split.feature]
+    node.feature, low_is_left = split.feature, True
+    if splitter.categories.is_categorical[split.feature]:
+        keys, categories = splitter.keys, splitter.categories
+        order = order_categories(categories, splitter.targets, split.order, ranks, keys)
+        low_is_left, n_members = write_subset(
+            categories,
+            order.n_present,
+            split.cut,
+            missing_rank,
+            node,
+            members,
+            n_members,
+            splitter.sorter,
+        )
+    else:
+        node.missing_left = UNDECIDED
+        if high == missing_rank:
+            keys, node.missing_left = splitter.keys, split.order == _MISSING_FIRST
+            _place_missing(ranks, low, high, split.order, keys)
+        node.kind, node.rule = THRESHOLD, _neighbours(rows, keys, split.cut)
+    return _partition(rows, keys, split.cut, low_is_left), n_members
+
+
+@inline
+def _neighbours(rows: Keys, keys: Keys, cut: int) -> Any:
+    """The rows nearest the cut on its two sides. The threshold will lie between their values."""
+    below, above = pack(0, 0), pack(NO_RANK, NO_RANK)
+    for i in range(len(rows)):
+        pair, is_low = pack(keys[i], rows[i]), keys[i] <= cut
+        below = max(below, choose(is_low, pair, pack(0, 0)))
+        above = min(above, choose(is_low, pack(NO_RANK, NO_RANK), pair))
+    return pack(low_half(below), low_half(above))
+
+
+@inline
+def _partition(rows: Keys, keys: Keys, cut: int, low_is_left: bool) -> int:
+    """Stable, so that later gathers still walk memory forwards. Spent keys hold the right rows."""
+    n_left = n_right = np.uint64(0)
+    for i in range(len(rows)):
+        goes_left = (keys[i] <= cut) == low_is_left
+        rows[n_left] = keys[n_right] = rows[i]
+        n_left += np.uint64(goes_left)
+        n_right += np.uint64(not goes_left)
+    for i in range(n_right):
+        rows[n_left + np.uint64(i)] = keys[i]
+    return int(np.int64(n_left))

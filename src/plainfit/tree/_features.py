@@ -1,0 +1,153 @@
+"""X as trees read it: numbers as they are, categories as codes, and missing cells as NaN."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from plainfit._data.features import (
+    Matrix,
+    check_columns,
+    check_features,
+    check_finite,
+    check_matrix,
+)
+from plainfit._data.labels import factorize
+from plainfit._data.parameters import refuse
+
+MAX_ROWS = 10**9  # Nodes are numbered with 32 bits.
+
+_SECOND = np.timedelta64(1, "s")
+_LABEL_TYPES = (nw.String, nw.Categorical, nw.Enum)
+_WANTED = "'from_dtype', None, or a list of column indices, of names or of one boolean a column"
+
+
+def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """Check X as `check_features` does. With `reset`, also learn the estimator's `categories_`."""
+    frame = None if type(X) is np.ndarray else _as_frame(X)
+    chosen = estimator.categorical_features
+    if reset:
+        has_categories = chosen is not None and not _is_from_dtype(chosen)
+    else:
+        has_categories = estimator.is_categorical_ is not None
+
+    if has_categories or (frame is not None and not _is_numeric(frame)):
+        X = _read_by_column(estimator, X, frame, reset)
+    else:
+        X = _read_numbers(estimator, X, reset)
+    if X.shape[0] > MAX_ROWS:
+        raise ValueError(f"X has {X.shape[0]:,} rows, but a tree takes at most {MAX_ROWS:,}.")
+    return X
+
+
+def _as_frame(X: Any) -> nw.DataFrame[Any] | None:
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def _is_from_dtype(chosen: Any) -> bool:
+    return isinstance(chosen, str) and chosen == "from_dtype"
+
+
+def _is_numeric(frame: nw.DataFrame[Any]) -> bool:
+    return all(dtype.is_numeric() or dtype == nw.Unknown for dtype in frame.schema.values())
+
+
+def _read_numbers(estimator: Any, X: Any, reset: bool) -> Matrix:
+    # float32 holds every small integer exactly, in half the memory.
+    is_small = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.dtype.itemsize <= 2
+    dtypes = (np.float32,) if is_small else (np.float64, np.float32)
+    X = check_features(
+        estimator, X, reset=reset, dtypes=dtypes, sparse="csr", values="finite or NaN"
+    )
+    if reset:
+        estimator.is_categorical_, estimator.categories_ = None, [None] * X.shape[1]
+    return X
+
+
+def _read_by_column(estimator: Any, X: Any, frame: nw.DataFrame[Any] | None, reset: bool) -> Matrix:
+    if scipy.sparse.issparse(X):
+        raise ValueError("A sparse X cannot have categorical columns. Pass X.toarray().")
+    if frame is None:
+        X = X if isinstance(X, np.ndarray) else np.array(X, object)
+    shape = X.shape if frame is None else frame.shape
+    if len(shape) != 2 or 0 in shape:
+        check_matrix(np.zeros(shape))  # Raises the usual error.
+    check_columns(estimator, X, reset=reset)
+    columns = list(np.asarray(X).T if frame is None else frame.iter_columns())
+    names = list(range(shape[1])) if frame is None else frame.columns
+
+    if reset:
+        mask = _categorical_mask(estimator.categorical_features, frame, shape[1])
+        estimator.is_categorical_ = mask if mask.any() else None
+        estimator.categories_ = [None] * shape[1]
+    numbers = np.empty(shape, order="F")
+    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+        if estimator.is_categorical_ is None or not estimator.is_categorical_[j]:
+            numbers[:, j] = _as_numbers(column, name)
+            continue
+        values, codes = factorize(column if frame is None else column.to_native())
+        values = values.astype(object) if values.dtype.kind in "US" else values
+        if reset:
+            estimator.categories_[j] = values
+        known = (
+            np.arange(len(values)) if reset else _look_up(values, estimator.categories_[j], name)
+        )
+        numbers[:, j] = np.append(known, np.nan)[codes]  # The code for missing is -1.
+    check_finite(numbers, allow_nan=True)
+    return numbers
+
+
+def _categorical_mask(chosen: Any, frame: nw.DataFrame[Any] | None, n_features: int) -> Any:
+    mask = np.zeros(n_features, np.bool_)
+    if frame is not None and _is_from_dtype(chosen):
+        return np.array([dtype in _LABEL_TYPES for dtype in frame.schema.values()])
+    if chosen is None or (listed := np.asarray(chosen)).size == 0:
+        return mask
+    if listed.ndim == 1 and listed.dtype.kind == "b" and len(listed) == n_features:
+        return listed.copy()
+    if listed.ndim == 1 and listed.dtype.kind in "iu" and np.isin(listed, range(n_features)).all():
+        mask[listed] = True
+        return mask
+    if listed.ndim == 1 and listed.dtype.kind in "UO" and frame is not None:
+        if unknown := [name for name in listed.tolist() if name not in frame.columns]:
+            raise ValueError(f"categorical_features names {unknown}, which X does not have.")
+        return np.array([name in listed.tolist() for name in frame.columns])
+    raise refuse("categorical_features", chosen, f"{_WANTED}, for these {n_features} columns")
+
+
+def _as_numbers(column: Any, name: Any) -> NDArray[Any]:
+    """Dates and durations count in seconds."""
+    if isinstance(column, nw.Series):
+        if column.dtype.is_temporal() and column.dtype != nw.Time:
+            cells = column.cast(nw.Datetime("us")) if column.dtype == nw.Date else column
+            times = cells.to_numpy()
+            return (times if times.dtype.kind == "m" else times - np.datetime64(0, "s")) / _SECOND
+        column = column.cast(nw.Float64) if column.dtype.is_numeric() else column
+        column = column.to_numpy()
+    try:
+        if column.dtype.kind != "O":
+            return np.asarray(column, np.float64)
+        values, codes = factorize(column)
+        return np.append(values.astype(np.float64), np.nan)[codes]
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"Column {name!r} of X is not numeric ({error}). If it holds categories, name it in "
+            "categorical_features."
+        ) from None
+
+
+def _look_up(values: NDArray[Any], categories: NDArray[Any], name: Any) -> NDArray[np.intp]:
+    """Each value's index among the categories; one past the last for a value not among them."""
+    if not len(categories):
+        return np.zeros(len(values), np.intp)
+    try:
+        places = np.searchsorted(categories, values)
+    except TypeError:
+        raise ValueError(
+            f"Column {name!r} of X held categories such as {categories[0]!r} in training, but now "
+            f"holds {values[0]!r}. Give it the same type."
+        ) from None
+    return np.where(categories.take(places, mode="clip") == values, places, len(categories))
