@@ -1,0 +1,1 @@
+"""Whole jobs: tables in, plain results out. The command line only parses and prints."""

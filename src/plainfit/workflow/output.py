@@ -1,0 +1,59 @@
+"""Writing results without harming the input, or whoever opens them."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from plainfit.store.atomic import atomic_write, check_destination
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
+_STARTS_A_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^[-+][\d .,'%$€£]*([eE][-+]?\d+)?$"
+
+
+def check_output(out: Path, *inputs: Path) -> None:
+    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
+    check_destination(out)
+    for source in inputs:
+        if out.exists() and os.path.samefile(out, source):
+            raise ValueError(f"--out would overwrite the input {source}. Choose another name.")
+
+
+def check_table_format(out: Path) -> None:
+    if out.suffix.lower() not in (*_SEPARATORS, ".parquet"):
+        raise ValueError(f"Cannot write a table as {out}. End its name in .csv, .tsv or .parquet.")
+
+
+def write_table(frame: pl.DataFrame, out: Path) -> None:
+    """Write CSV, TSV or Parquet, as the name's ending says."""
+    separator = _SEPARATORS.get(out.suffix.lower())
+    if separator and (
+        nested := [c.name for c in frame if c.dtype.is_nested() or c.dtype == pl.Binary]
+    ):
+        raise ValueError(f"A text file cannot hold the column {nested[0]!r}. Write .parquet.")
+    with atomic_write(out) as draft:
+        if separator is None:
+            frame.write_parquet(draft)
+            return
+        header = _as_plain_text(pl.Series(frame.columns)).to_frame().transpose()
+        cells = pl.DataFrame(map(_as_plain_text, frame))
+        with draft.open("wb") as file:
+            for part in (header, cells):
+                part.write_csv(file, separator=separator, include_header=False)
+
+
+def _as_plain_text(column: pl.Series) -> pl.Series:
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    cells = column.cast(pl.String)
+    if not (is_risky := cells.str.contains(_STARTS_A_FORMULA)).any():
+        return cells
+    return (
+        ("'" + cells)
+        .zip_with(is_risky & ~cells.str.contains(_SIGNED_NUMBER), cells)
+        .alias(column.name)
+    )

@@ -1,0 +1,201 @@
+"""`plainfit.train` and the model that it returns."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.model_selection import cross_val_score
+
+import plainfit
+from plainfit.tables.raw import RawTable, ReadOptions
+from plainfit.workflow.families import FAMILIES, Family
+from plainfit.workflow.holdout import hold_out
+
+N = 200
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    size, zone = rng.normal(size=N), rng.choice(["007", "010", "123"], N)
+    frame = pl.DataFrame({"size": size, "zone": zone, "new": rng.random(N) < 0.5})
+    return frame.with_columns(
+        day=pl.Series([date(2024, 1, 1) + timedelta(int(d)) for d in rng.integers(300, size=N)]),
+        y=np.where((size > 0) | (zone == "007"), "high", "low"),
+    )
+
+
+def noted(model, kind):
+    return [name for w in model.training_["warnings"] if w["kind"] == kind for name in w["columns"]]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_learns_and_survives_saving(table, family, tmp_path):
+    model = plainfit.train(table.drop("day"), target="y", model=family)
+    assert (
+        model.training_["scores"]["accuracy"] > model.training_["baseline_scores"]["accuracy"] + 0.1
+    )
+    plainfit.save(model, tmp_path / "m.plainfit")
+    loaded = plainfit.load(tmp_path / "m.plainfit")
+    assert_array_equal(loaded.predict(table), model.predict(table))
+    assert loaded.training_ == model.training_
+
+
+def test_a_family_can_ask_for_scaled_onehot_input(table, monkeypatch):
+    family = Family("tree", "DecisionTreeClassifier", None, "onehot", {"max_depth": 2})
+    monkeypatch.setitem(FAMILIES, "stump", family)
+    model = plainfit.train(table, target="y", model="stump", features=["size", "zone"])
+    assert (model.estimator_.n_features_in_, model.estimator_.max_depth) == (4, 2)
+    with pytest.raises(ValueError, match="stump model cannot do regression"):
+        plainfit.train(table, target="size", model="stump")
+
+
+def test_the_source_of_a_table_does_not_matter(table, tmp_path):
+    table.write_csv(path := tmp_path / "t.csv")
+    model = plainfit.train(table, target="y")
+    expected = model.predict_proba(table)
+    shouting = table.reverse().rename(str.upper)[::-1, ::-1]
+    as_numbers = table.cast({"zone": pl.Float64})
+    for source in (
+        path,
+        table.to_pandas(),
+        table.to_arrow(),
+        table.to_dict(),
+        shouting,
+        as_numbers,
+    ):
+        assert_array_equal(model.predict_proba(source), expected)
+    assert_array_equal(plainfit.train(path, target="y").predict_proba(table), expected)
+
+
+def test_one_row_is_read_as_training_was(table, tmp_path):
+    as_written = table.with_columns(pl.col("day").dt.strftime("%d/%m/%Y"), pl.col("size").round(3))
+    as_written.write_csv(tmp_path / "t.csv", separator=";", decimal_comma=True)
+    model = plainfit.train(tmp_path / "t.csv", target="y")
+    (tmp_path / "one.csv").write_text("size;zone;new;day\n-1,234;123;TRUE;01/02/2024\n")
+    typed = {"size": [-1.234], "zone": ["123"], "new": [True], "day": [date(2024, 2, 1)]}
+    assert_array_equal(model.predict_proba(tmp_path / "one.csv"), model.predict_proba(typed))
+
+
+def test_empty_and_unseen_cells_still_get_a_prediction(table, caplog):
+    model = plainfit.train(table, target="y")
+    new = {"size": [3.0, None], "zone": ["999", None], "new": [None, None], "day": [None, None]}
+    assert model.predict(new)[0] == "high"
+    assert "never saw: '999'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("values", "task", "classes"),
+    [
+        ([0, 1], None, [0, 1]),
+        ([1.0, 2.0, 3.0], None, [1, 2, 3]),
+        ([False, True], None, [False, True]),
+        (["1", "2"], None, ["1", "2"]),
+        ([0.5, 1.5], None, ["0.5", "1.5"]),
+        (range(20), "classification", list(range(20))),
+        (range(20), None, None),
+        ([0.5, 1.0, 1.5], None, None),
+        ([0, 1], "regression", None),
+    ],
+)
+def test_the_task_follows_the_target(table, values, task, classes):
+    y = pl.Series(list(values)).gather(np.arange(N) % len(values))
+    model = plainfit.train(table.with_columns(y=y), target="y", task=task, model="tree")
+    assert (is_regressor(model), is_classifier(model)) == (classes is None, classes is not None)
+    assert classes is None or repr(model.classes_.tolist()) == repr(classes)
+
+
+def test_identifiers_go_and_measurements_stay(table):
+    rng, counter = np.random.default_rng(1), np.arange(N)
+    scattered = rng.choice(10**7, N, replace=False)
+    identifiers = {
+        "PassengerId": counter + 1,
+        "unnamed_1": counter,
+        "Order No.": counter + 5000,
+        "user_id": scattered,
+        "name": [f"Person {n}" for n in counter],
+    }
+    measurements = {
+        "income": scattered,
+        "amount_paid": scattered,
+        "price_index": scattered,
+        "year": counter + 1800,
+        "dose": counter,
+        "store_id": counter % 7,
+        "cabin": [f"C{n}" if n % 5 == 0 else None for n in counter],
+    }
+    wide = table.hstack(pl.DataFrame(identifiers | measurements))
+    model = plainfit.train(wide, target="y", model="tree")
+    assert noted(model, "identifier") == list(identifiers)
+    assert set(measurements) < set(model.feature_names_in_)
+    assert noted(model, "row_number") == ["dose"]
+    forced = plainfit.train(wide, target="y", model="tree", features="user_id")
+    assert forced.feature_names_in_.tolist() == ["user_id"]
+
+
+def test_text_constants_and_rows_without_a_target_are_reported(table):
+    prose = pl.Series([f"a long remark that is about row {n}" for n in range(N)])
+    y = table["y"].scatter([3, 8], None)
+    model = plainfit.train(table.with_columns(remark=prose, one=1, y=y), target="y", model="tree")
+    assert (noted(model, "text"), noted(model, "constant")) == (["remark"], ["one"])
+    assert "Left out 2 rows with no 'y': row 4, 9." in str(model.training_["warnings"])
+    assert model.training_["rows"] == N - 2
+
+
+def test_repeated_rows_do_not_flatter_the_score():
+    rng = np.random.default_rng(2)
+    noise = pl.DataFrame({"a": rng.random(400), "y": rng.integers(2, size=400)})
+    repeated = pl.concat([noise] * 5).with_row_index("id")
+    assert plainfit.train(repeated, target="y", model="tree").training_["scores"]["accuracy"] < 0.7
+
+
+def test_a_table_of_few_combinations_is_still_scored():
+    kind = np.random.default_rng(3).choice(list("abcd"), N)
+    model = plainfit.train({"kind": kind, "y": kind == "a"}, target="y", model="tree")
+    assert model.training_["scores"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fifth_of_each_class_is_held_out_and_a_lone_row_never(seed):
+    classes = pl.Series(["a"] * 150 + ["b"] * 49 + ["c"])
+    held = hold_out(RawTable("", ReadOptions()), pl.DataFrame({"x": range(N)}), classes, seed)
+    assert dict(classes.filter(held).value_counts().rows()) == {"a": 30, "b": 10}
+    assert 0 < held[:75].sum() < 30
+
+
+def test_baselines_are_the_mean_and_the_class_shares():
+    x = np.arange(100.0) ** 2
+    baseline = plainfit.train({"x": x, "y": x < 25**2}, "y", model="tree").training_[
+        "baseline_scores"
+    ]
+    entropy = -(0.25 * np.log(0.25) + 0.75 * np.log(0.75))
+    assert_allclose([baseline["accuracy"], baseline["log_loss"]], [0.75, entropy])
+    result = plainfit.train({"x": x, "y": x + 0.5}, "y", model="tree").training_
+    assert result["baseline_scores"]["r2"] <= 0 < 0.99 < result["scores"]["r2"]
+
+
+def test_the_model_is_refitted_on_all_rows_and_can_be_cross_validated(table):
+    noisy = table.with_columns(y=pl.col("y").shuffle(0))
+    model = plainfit.train(noisy, target="y", model="tree")
+    assert model.score(noisy, noisy["y"]) == 1
+    assert cross_val_score(clone(model), table.drop("y"), table["y"], cv=3).min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "sise"}, "no column 'sise' to predict. Did you mean 'size'"),
+        ({"target": "day"}, "holds dates"),
+        ({"target": "y", "task": "regression"}, "row 1: .* regression needs numbers"),
+        ({"target": "size", "task": "classification"}, "too many to be classes"),
+        ({"target": "y", "features": ["y"]}, "predict itself"),
+        ({"target": "y", "drop": ["size", "zone", "new", "day"]}, "no column to learn from"),
+        ({"target": "y", "model": "boost"}, "'model' parameter"),
+    ],
+)
+def test_bad_requests_are_explained(table, options, message):
+    with pytest.raises(ValueError, match=message):
+        plainfit.train(table, **options)
