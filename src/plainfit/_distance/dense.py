@@ -56,6 +56,13 @@ def _fill_sums(term: Term, X: Array, panels: Array, sums: Array) -> None:
 
 
 @kernel
+def take_roots(sums: Array) -> None:
+    """NumPy's own square root does not use the wider registers."""
+    for at in range(len(sums)):
+        sums[at] = np.sqrt(sums[at])
+
+
+@kernel
 def _products_to_chords(sums: Array, X: Array, Y: Array) -> None:
     for i in range(len(X)):
         for j in range(len(Y)):

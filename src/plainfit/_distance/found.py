@@ -97,6 +97,14 @@ def sort_heaps(found: FoundSoFar) -> None:
 
 
 @kernel
+def put_rows(target: Array, places: Array, rows: Array) -> None:
+    """`target[places] = rows`, while other threads run."""
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            target[unsigned(places[i]), j] = rows[i, j]
+
+
+@kernel
 def offer_block(found: FoundSoFar, block: Array, first_row: int, n_rows: int) -> None:
     """Offer each query the `n_rows` distances that start its row of `block`."""
     for query in range(len(block)):

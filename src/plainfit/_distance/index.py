@@ -9,7 +9,7 @@ import numpy as np
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
 from plainfit._distance.choice import check_distance_matrix, stored_for
-from plainfit._distance.found import FoundSoFar, Wanted, is_void, nothing_found, sort_heaps
+from plainfit._distance.found import FoundSoFar, Wanted, is_void, nothing_found, put_rows, sort_heaps
 from plainfit._distance.inputs import check_width, is_sparse, stored_like
 from plainfit._distance.measures import Measure, Precomputed
 from plainfit._distance.routes import choose_route
@@ -58,7 +58,8 @@ class Index:
         distances, rows = np.empty(shape), np.empty(shape, np.intp)
 
         def keep(part: Neighbours) -> None:
-            distances[part.queries], rows[part.queries] = part.distances, part.rows
+            put_rows(distances, part.queries, part.distances)
+            put_rows(rows, part.queries, part.rows)
 
         self.search(Q, Wanted(k, others=False), keep, **options)
         return distances, rows

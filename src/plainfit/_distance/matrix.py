@@ -43,7 +43,7 @@ class Targets:
     def blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Each strip's place among the rows of Y, and its values with the prepared rows X."""
         for columns, sums_with in self.strips:
-            yield columns, self.measure.finish(sums_with(X)[:, : columns.stop - columns.start])
+            yield columns, self.measure.finish(sums_with(X))[:, : columns.stop - columns.start]
 
     def for_each_block(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from plainfit._data.blocks import Rows
 from plainfit._data.features import Matrix
 from plainfit._distance import terms
-from plainfit._distance.dense import DenseChords, DenseSums
+from plainfit._distance.dense import DenseChords, DenseSums, take_roots
 from plainfit._distance.inputs import is_sparse, unit_rows
 from plainfit._distance.sparse import SparseSums
 from plainfit._distance.terms import Array, Term
@@ -32,7 +32,7 @@ class Measure:
         return (SparseSums if is_sparse(Y) else DenseSums)(self.term, Y)
 
     def finish(self, sums: Array) -> Array:
-        """Turn sums into values, in place."""
+        """Turn a contiguous array of sums into values, in place."""
         return sums
 
     def sum_at(self, distances: Array) -> Array:
@@ -48,7 +48,8 @@ class SquaredEuclidean(Measure):
 
 class Euclidean(SquaredEuclidean):
     def finish(self, sums: Array) -> Array:
-        return np.sqrt(sums, out=sums)
+        take_roots(sums.reshape(-1))
+        return sums
 
     def sum_at(self, distances: Array) -> Array:
         return distances**2

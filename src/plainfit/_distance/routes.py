@@ -25,7 +25,7 @@ from plainfit._runtime.threads import parallel_map
 
 _FEW_COLUMNS = 7  # Up to here, boxes prune so well that a screen has little left to save.
 _FEW_ROWS = 512
-_EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 32, 128
+_EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 16, 256
 _PROJECT_FROM_ROWS = 4096
 _MAX_TASK_QUERIES = 4096
 _TASK_WORK = 1 << 29
@@ -108,7 +108,7 @@ class ExactRoute(_TreeRoute):
     def __init__(self, measure: Measure, X: Array, thorough: bool, n_jobs: int | None) -> None:
         super().__init__(X, n_jobs)
         X = read_only(X)
-        leaf_rows = _EXACT_LEAF_ROWS * (1 + X.shape[1] // 6) if thorough else len(X)
+        leaf_rows = _EXACT_LEAF_ROWS << min(3, X.shape[1] // 4) if thorough else len(X)
         self.tree = build_tree(X, FLOAT_LANES, min(leaf_rows, len(X)), self.n_threads)
         self.points = ExactPoints(measure.search_term, self._panels(X, np.float64))
 

@@ -146,12 +146,21 @@ def _scan_leaf(
         six = picks[0], picks[1], picks[2], picks[3], picks[4], picks[5]
         for panel in panels:
             scores = points.tile_scores(queries, six, panel)
+            if not _any_passed(scores, six, group.bars, first):
+                continue
+            store_tile(group.scores, (0, 1, 2, 3, 4, 5), 0, scores)
             passed = _passed(scores, six, group.bars, first) & ((1 << n_picks) - 1)
-            if passed:
-                store_tile(group.scores, (0, 1, 2, 3, 4, 5), 0, scores)
             while passed:
                 slot, passed = lowest_bit(passed), passed & (passed - 1)
                 _settle(points, tree, panel, queries, first, slot, scores[0], group, found)
+
+
+@inline
+def _any_passed(scores: Six, picks: Six, bars: Array, first: int) -> bool:
+    passed = scores[0] <= cell(bars, picks[0] - first)
+    for slot in range(1, TILE_ROWS):
+        passed |= scores[slot] <= cell(bars, picks[slot] - first)
+    return bool(mask_bits(passed))
 
 
 @inline

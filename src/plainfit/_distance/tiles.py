@@ -17,6 +17,7 @@ from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, aligned_zeros,
 TILE_ROWS = 6
 FLOAT_LANES = 2 * REGISTER_BYTES // 8
 INTEGER_LANES = 2 * REGISTER_BYTES // 4
+_COLUMNS_AT_ONCE = 64  # So that the part of a panel being written stays in the nearest cache.
 
 # An index of this type needs no test for being negative.
 unsigned: Any = np.uintp
@@ -86,7 +87,8 @@ def fill_panels(points: Array, order: Array, panels: Array) -> None:
     """Put `points[order]` into panels. The last point also fills any spare lanes."""
     n_panels, depth, lanes = panels.shape
     for panel in range(n_panels):
-        for slot in range(lanes):
-            point = order[min(panel * lanes + slot, len(order) - 1)]
-            for j in range(depth):
-                panels[panel, j, slot] = cell(points, point * depth + j)
+        for first in range(0, depth, _COLUMNS_AT_ONCE):
+            for slot in range(lanes):
+                point = cell(order, min(panel * lanes + slot, len(order) - 1))
+                for j in range(first, min(first + _COLUMNS_AT_ONCE, depth)):
+                    panels[panel, unsigned(j), slot] = cell(points, point * depth + j)

@@ -29,8 +29,8 @@ def silhouette_score(
     With `sample_size`, only that many rows, drawn by `random_state`, are compared with each other.
     The other arguments are those of `silhouette_samples`.
 
-    >>> silhouette_score([[0], [1], [9], [10]], ["a", "a", "b", "b"])
-    0.888544891640867
+    >>> round(silhouette_score([[0], [1], [9], [10]], ["a", "a", "b", "b"]), 3)
+    0.889
     """
     if sample_size is not None:
         size = check_integer("sample_size", sample_size, at_least=1)
