@@ -13,8 +13,9 @@ from sklearn.utils.metaestimators import available_if
 
 from plainfit._base import Classifier, Regressor
 from plainfit._data.features import check_fitted
-from plainfit._data.state import State, require
-from plainfit._data.targets import Floats
+from plainfit._data.parameters import check_number
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import Floats, check_labels
 from plainfit.preprocessing import TableEncoder
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, ReadOptions, log_notes
@@ -81,11 +82,7 @@ class TableModel(BaseEstimator):
 
     def predict_columns(self, columns: pl.DataFrame) -> tuple[NDArray[Any], Floats | None]:
         """The predictions for columns that have been read, and any probabilities behind them."""
-        matrix = self.encoder_.transform(columns)
-        if not hasattr(self.estimator_, "predict_proba"):
-            return self.estimator_.predict(matrix), None
-        probabilities = self.estimator_.predict_proba(matrix)
-        return self.estimator_.classes_[probabilities.argmax(axis=1)], probabilities
+        return self.estimator_.predict(self.encoder_.transform(columns)), None
 
     def _read(self, X: Any) -> pl.DataFrame:
         table = open_table(X, ReadOptions())
@@ -123,7 +120,30 @@ class TableRegressor(TableModel, Regressor):
 
 
 class TableClassifier(TableModel, Classifier):
-    """A `TableModel` that predicts one of `classes_`: the likeliest, if it has probabilities."""
+    """A `TableModel` that predicts one of `classes_`: the likeliest, if it has probabilities.
+
+    Parameters
+    ----------
+    smoothing : float, default=0.01
+        The probabilities are (1 − smoothing) × the estimator's + smoothing × `class_shares_`.
+        A hundred trees that all agree are not certain, and one wrong certainty ruins a log loss.
+    """
+
+    def __init__(self, estimator: Any, encoder: TableEncoder, smoothing: float = 0.01) -> None:
+        super().__init__(estimator, encoder)
+        self.smoothing = smoothing
+
+    def fit_columns(self, columns: pl.DataFrame, readings: dict[str, Reading], y: Any) -> Self:
+        check_number("smoothing", self.smoothing, at_least=0, at_most=1)
+        self.class_shares_ = np.bincount(check_labels(y, len(columns))[1]) / len(columns)
+        return super().fit_columns(columns, readings, y)
+
+    def predict_columns(self, columns: pl.DataFrame) -> tuple[NDArray[Any], Floats | None]:
+        if not hasattr(self.estimator_, "predict_proba"):
+            return super().predict_columns(columns)
+        probabilities = self.estimator_.predict_proba(self.encoder_.transform(columns))
+        probabilities = (1 - self.smoothing) * probabilities + self.smoothing * self.class_shares_
+        return self.classes_[probabilities.argmax(axis=1)], probabilities
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -133,3 +153,11 @@ class TableClassifier(TableModel, Classifier):
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`."""
         return np.asarray(self.predict_columns(self._read(X))[1])
+
+    def _export_state(self) -> State:
+        return super()._export_state() | {"class_shares": self.class_shares_}
+
+    def _import_state(self, state: State) -> None:
+        super()._import_state(state)
+        check_number("smoothing", self.smoothing, at_least=0, at_most=1)
+        self.class_shares_ = stored_array(state, "class_shares", np.float64, self.classes_.shape)

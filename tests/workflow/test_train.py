@@ -177,6 +177,12 @@ def test_baselines_are_the_mean_and_the_class_shares():
     assert result["baseline_scores"]["r2"] <= 0 < 0.99 < result["scores"]["r2"]
 
 
+def test_no_probability_is_certain():
+    x = np.arange(100.0) ** 2
+    model = plainfit.train({"x": x, "y": x < 25**2}, "y", model="tree")
+    assert_allclose(model.predict_proba({"x": [0, 1e4]}), [[0.0075, 0.9925], [0.9975, 0.0025]])
+
+
 def test_the_model_is_refitted_on_all_rows_and_can_be_cross_validated(table):
     noisy = table.with_columns(y=pl.col("y").shuffle(0))
     model = plainfit.train(noisy, target="y", model="tree")
