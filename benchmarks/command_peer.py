@@ -25,7 +25,7 @@ def train(table_path: str, model_path: str) -> None:
     levels = {name: pd.factorize(column, sort=True)[1] for name, column in labels.items()}
     X = encode(table, levels)
     X_known, X_held, y_known, y_held = train_test_split(X, y, test_size=0.2, random_state=0)
-    forest = RandomForestClassifier(n_jobs=-1, random_state=0)
+    forest = RandomForestClassifier(min_samples_leaf=1e-5, n_jobs=-1, random_state=0)
     probabilities = forest.fit(X_known, y_known).predict_proba(X_held)
     print(accuracy_score(y_held, probabilities.argmax(axis=1)), log_loss(y_held, probabilities))
     with open(model_path, "wb") as file:

@@ -33,8 +33,13 @@ class Family(NamedTuple):
     regressor_settings: Mapping[str, Any] = {}
 
 
+# At most 100,000 leaves a tree: beyond that, a forest mostly spends memory on learning noise.
+_BOUNDED = {"min_samples_leaf": 1e-5}
+
 FAMILIES = {
-    "forest": Family("ensemble", "RandomForestClassifier", "RandomForestRegressor", "codes"),
+    "forest": Family(
+        "ensemble", "RandomForestClassifier", "RandomForestRegressor", "codes", _BOUNDED, _BOUNDED
+    ),
     "tree": Family("tree", "DecisionTreeClassifier", "DecisionTreeRegressor", "codes"),
 }
 DEFAULT_FAMILY = "forest"

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from plainfit._data.parameters import check_choice, draw_seed
+from plainfit._data.parameters import check_choice, check_integer
 from plainfit.preprocessing import TableEncoder
 from plainfit.table_model import TableClassifier, TableModel, TableRegressor
 from plainfit.tables.inference import read_columns
@@ -117,7 +117,8 @@ def pose_problem(
 def assess(problem: Problem, family: str, seed: int, verbose: int) -> dict[str, Any]:
     """Fit a family's model to most rows and score it on the others. The result is plain JSON."""
     check_choice("model", family, FAMILIES)
-    seed, columns, target = draw_seed(seed), problem.columns, problem.target
+    seed = check_integer("seed", seed, at_least=0)
+    columns, target = problem.columns, problem.target
     held = hold_out(
         problem.table, columns, target if problem.task == CLASSIFICATION else None, seed
     )
