@@ -1,5 +1,7 @@
 """The `plainfit` command. Each subcommand imports the library only when it runs."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -7,6 +9,8 @@ import typer
 from plainfit import __version__
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,4 +38,8 @@ def _overview(
 
 
 def main() -> None:
+    # Imports leave a great many objects and no garbage. Searching them again and again, and once
+    # more at exit, would take a third of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     app(prog_name="plainfit")

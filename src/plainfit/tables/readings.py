@@ -59,7 +59,7 @@ def read_column(table: RawTable, name: str, reading: Reading) -> pl.Series:
     """
     column = table.cells[name]
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-        raise table.error(f"column {quoted(name)} holds {column.dtype} values. Leave it out.")
+        raise table.error(f"column {quoted(name)} holds {column.dtype} values. --drop it.")
     if column.dtype.is_float():
         column = column.fill_nan(None)
     if reading.kind in ("category", "text"):
