@@ -41,6 +41,7 @@ FAMILIES = {
         "ensemble", "RandomForestClassifier", "RandomForestRegressor", "codes", _BOUNDED, _BOUNDED
     ),
     "tree": Family("tree", "DecisionTreeClassifier", "DecisionTreeRegressor", "codes"),
+    "linear": Family("linear_model", "LogisticRegression", "Ridge", "onehot"),
 }
 DEFAULT_FAMILY = "forest"
 

@@ -1,0 +1,142 @@
+"""A fitted linear model: its scores, its predictions and its saved state."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from plainfit._base import Classifier, Regressor
+from plainfit._data.blocks import Rows
+from plainfit._data.features import check_features, check_finite, check_fitted
+from plainfit._data.state import State, require, stored_array
+from plainfit._linear.fitting import dense_coef
+from plainfit.optimize.design import block_scores
+from plainfit.optimize.minimise import Fit
+
+Floats = NDArray[np.float64]
+
+_SMALL_CELLS = 1 << 17
+
+
+class LinearModel(BaseEstimator):
+    """scores = X @ coef_.T + intercept_"""
+
+    coef_: Any
+    intercept_: Any
+    # Fitted attributes that describe the fit and that no prediction reads.
+    _records: ClassVar[tuple[str, ...]] = ("n_iter_",)
+
+    def _scores(self, X: Any) -> Floats:
+        """Of shape (n_rows,) for a 1-D `coef_`, or else (n_rows, n_outputs)."""
+        check_fitted(self, "coef_")
+        return self._checked_scores(
+            check_features(self, X, reset=False, sparse="csr", values="unchecked")
+        )
+
+    def _checked_scores(self, X: Any) -> Floats:
+        coef = dense_coef(self)
+        if X.size <= _SMALL_CELLS:
+            with np.errstate(invalid="ignore", over="ignore"):
+                scores = X @ coef.T + self.intercept_
+        else:
+            theta = np.column_stack([coef, np.broadcast_to(self.intercept_, len(coef))])
+            scores = Rows(X).stack(block_scores, theta, cost=len(coef))
+        if not np.isfinite(scores).all():
+            check_finite(X)
+        return np.asarray(scores[:, 0] if np.ndim(self.coef_) == 1 else scores)
+
+    def _export_state(self) -> State:
+        check_fitted(self, "coef_")
+        coef = dense_coef(self)
+        state = {
+            "coef": coef[0] if np.ndim(self.coef_) == 1 else coef,
+            "intercept": self.intercept_,
+        }
+        return state | {
+            each[:-1]: getattr(self, each) for each in self._records if hasattr(self, each)
+        }
+
+    def _import_state(self, state: State) -> None:
+        outputs = (None,) * (np.ndim(state["coef"]) > 1)
+        self.coef_ = stored_array(state, "coef", np.float64, (*outputs, self.n_features_in_))
+        intercept = np.asarray(state["intercept"])
+        n_outputs = len(np.atleast_2d(self.coef_))
+        require(n_outputs and intercept.shape in ((), (n_outputs,)), "intercept has another shape")
+        require(
+            intercept.dtype == np.float64 and np.isfinite(intercept).all(), "intercept is invalid"
+        )
+        self.intercept_ = state["intercept"]
+        for name in self._records:
+            if name[:-1] in state:
+                setattr(self, name, state[name[:-1]])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class LinearRegressor(Regressor, LinearModel):
+    def predict(self, X: Any) -> Floats:
+        """X @ coef_.T + intercept_, of shape (n_samples,) or (n_samples, n_targets)."""
+        return self._scores(X)
+
+    def _keep(self, fit: Fit, is_flat: bool = True) -> None:
+        """With `is_flat`, keep one output's vector and number, not a matrix and a vector."""
+        self.coef_ = fit.coef[0] if is_flat else fit.coef
+        self.intercept_ = fit.intercept[0] if is_flat else fit.intercept
+
+
+class SeveralOutputs(BaseEstimator):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class Sparsifiable:
+    coef_: Any
+
+    def sparsify(self) -> Self:
+        """Keep `coef_` as a sparse matrix, which saves memory when most of it is 0."""
+        check_fitted(self, "coef_")
+        self.coef_ = scipy.sparse.csr_array(self.coef_)
+        return self
+
+    def densify(self) -> Self:
+        """Keep `coef_` as an array again."""
+        check_fitted(self, "coef_")
+        if scipy.sparse.issparse(self.coef_):
+            self.coef_ = self.coef_.toarray()
+        return self
+
+
+class LinearClassifier(Sparsifiable, Classifier, LinearModel):
+    classes_: NDArray[Any]
+
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each class, or for two classes one score that favours `classes_[1]`."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with the highest score. A tie goes to the first."""
+        scores = self.decision_function(X)
+        return self.classes_.take(
+            (scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(1)
+        )
+
+    def _keep(self, fit: Fit, classes: NDArray[Any]) -> None:
+        self.coef_, self.intercept_, self.classes_ = fit.coef, fit.intercept, classes
+
+    def _export_state(self) -> State:
+        return super()._export_state() | {"classes": self.classes_}
+
+    def _import_state(self, state: State) -> None:
+        super()._import_state(state)
+        self.classes_ = stored_array(state, "classes", None, (None,))
+        n_classes = len(self.classes_)
+        shape = (1 if n_classes == 2 else n_classes, self.n_features_in_)
+        require(n_classes > 1 and self.coef_.shape == shape, "coef does not fit the classes")

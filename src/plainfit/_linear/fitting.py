@@ -1,0 +1,134 @@
+"""From the arguments of `fit` to a checked problem, and from a solver's verdict to a warning."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from plainfit._data.features import check_features, check_finite
+from plainfit._data.parameters import check_flag, check_integer, check_number
+from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
+from plainfit._runtime.progress import progress_bar
+from plainfit.optimize.minimise import Fit, Model, Problem
+from plainfit.optimize.newton import Limits
+
+Floats = NDArray[np.float64]
+
+_LARGEST_TARGET = 1e140  # So that sums of squares stay finite.
+
+
+def check_regression(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    *,
+    several_outputs: bool = False,
+    reset: bool = True,
+) -> Problem:
+    """Every row, whatever its weight. Solvers take `weighted_rows` of it."""
+    X = check_features(model, X, reset=reset, sparse="csr", values="unchecked")
+    y = check_numbers(y, X.shape[0], several_outputs=several_outputs)
+    if (largest := max(y.max(), -y.min())) > _LARGEST_TARGET:
+        raise ValueError(f"y holds {largest:g}, which is too large to square. Use larger units.")
+    return _problem(model, X, y, sample_weight)
+
+
+def check_classification(
+    model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool = True
+) -> tuple[Problem, NDArray[Any]]:
+    """The problem, whose y is each row's index among the classes, and the classes."""
+    X = check_features(model, X, reset=reset, sparse="csr", values="unchecked")
+    classes, codes = check_labels(y, X.shape[0])
+    return _problem(model, X, codes, sample_weight), classes
+
+
+def _problem(model: Any, X: Any, y: NDArray[Any], sample_weight: Any) -> Problem:
+    weights, n_jobs = check_weights(sample_weight, X.shape[0]), getattr(model, "n_jobs", None)
+    return Problem(X, y, weights, check_flag("fit_intercept", model.fit_intercept), n_jobs)
+
+
+def weighted_rows(problem: Problem) -> Problem:
+    """Leave out the rows whose weight is 0."""
+    if problem.weights is None or problem.weights.all():
+        return problem
+    check_finite(problem.X)
+    if not problem.weights.any():
+        raise ValueError("Every row's weight is zero, so there is nothing to learn from.")
+    return problem.take(np.flatnonzero(problem.weights))
+
+
+def weighted_classes(problem: Problem, classes: NDArray[Any], class_weight: Any) -> Problem:
+    """Multiply each row's weight by its class's."""
+    if class_weight is None:
+        return problem
+    codes: Any = problem.y
+    factors = class_weights(class_weight, classes, codes, problem.weights)[codes]
+    return problem._replace(
+        weights=factors if problem.weights is None else factors * problem.weights
+    )
+
+
+def codes_among(classes: NDArray[Any], found: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
+    """Turn indices among the labels `found` into indices among known `classes`."""
+    place = {label: index for index, label in enumerate(classes.tolist())}
+    if unknown := [label for label in found.tolist() if label not in place]:
+        raise ValueError(f"y holds {unknown[0]!r}, which is not among the classes {list(place)}.")
+    return np.array([place[label] for label in found.tolist()])[codes]
+
+
+def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
+    if problem.y.min() == problem.y.max():
+        raise ValueError(
+            "A classifier needs rows of at least 2 classes, but the rows with any weight hold only "
+            f"one class: {classes.tolist()[int(problem.y[0])]!r}."
+        )
+
+
+def with_signs(problem: Problem, positive: int = 1) -> Problem:
+    """y as +1 for one class and −1 for the rest."""
+    return problem._replace(y=2.0 * (problem.y == positive) - 1)
+
+
+@contextmanager
+def limits_of(model: Any, total: int | None = None) -> Iterator[Limits]:
+    """The model's `tol` and `max_iter`, under a progress bar if it is `verbose`."""
+    tol = check_number("tol", model.tol, at_least=0)
+    max_iter = getattr(model, "max_iter", None)
+    max_iter = 1000 if max_iter is None else check_integer("max_iter", max_iter, at_least=0)
+    with progress_bar(type(model).__name__, total, show=getattr(model, "verbose", 0)) as advance:
+        yield Limits(max(tol, 1e-15), max_iter, advance)
+
+
+def warm_start(model: Any, n_outputs: int) -> Model | None:
+    """The last fit, if the model is to start from it and it has the right shape."""
+    if not (check_flag("warm_start", model.warm_start) and hasattr(model, "coef_")):
+        return None
+    coef = dense_coef(model)
+    if coef.shape != (n_outputs, model.n_features_in_):
+        raise ValueError(
+            f"warm_start needs {n_outputs} × {model.n_features_in_} coefficients, but the last fit "
+            f"left {coef.shape[0]} × {coef.shape[1]}. Clone the model to fit other data."
+        )
+    return coef, np.broadcast_to(model.intercept_, n_outputs).astype(np.float64)
+
+
+def dense_coef(model: Any) -> Floats:
+    """`coef_` as a matrix, even after `sparsify`."""
+    coef = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
+    return np.atleast_2d(np.asarray(coef, np.float64))
+
+
+def warn_unless_converged(model: Any, fit: Fit) -> None:
+    if fit.converged:
+        return
+    if fit.n_iter >= (getattr(model, "max_iter", None) or np.inf):
+        cause = f"in max_iter={model.max_iter} iterations. Raise max_iter"
+    else:
+        cause = "because some columns are almost dependent. Drop them, or raise the penalty"
+    message = f"{type(model).__name__} did not reach its optimum {cause}."
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

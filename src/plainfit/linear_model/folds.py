@@ -1,0 +1,49 @@
+"""Cross-validation inside an estimator: making the folds, and running them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import check_cv
+
+from plainfit._data.features import check_finite
+from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.threads import parallel_map
+from plainfit.optimize.minimise import Problem
+
+Result = TypeVar("Result")
+Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+
+_MAX_COPIED_CELLS = 1 << 27
+
+
+def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = False) -> list[Fold]:
+    """Each fold's training and test rows."""
+    check_finite(problem.X)
+    rows = np.arange(len(problem.y))
+    splitter = check_cv(cv, problem.y, classifier=stratified)
+    folds = [
+        (rows[train], rows[test]) for train, test in splitter.split(problem.X, problem.y, groups)
+    ]
+    if problem.weights is not None:
+        weights = problem.weights
+        folds = [(train[weights[train] > 0], test[weights[test] > 0]) for train, test in folds]
+    folds = [fold for fold in folds if len(fold[0]) and len(fold[1])]
+    if not folds:
+        raise ValueError("No fold has both training and test rows with any weight. Change cv.")
+    return folds
+
+
+def map_folds(
+    task: Callable[[Problem, Problem], Result], problem: Problem, folds: list[Fold], cost: float
+) -> list[Result]:
+    """`task(training, test)` for each fold: side by side, if their copies of X are small enough."""
+    n_cells = max(1, problem.X.size)
+    n_threads = count_threads(problem.n_jobs, cost * n_cells)
+    n_threads = min(n_threads, len(folds), _MAX_COPIED_CELLS // n_cells)
+    if n_threads <= 1:
+        return [task(problem.take(train), problem.take(test)) for train, test in folds]
+    alone = problem._replace(n_jobs=max(1, count_threads(problem.n_jobs) // n_threads))
+    with single_threaded_blas():
+        return parallel_map(lambda fold: task(*map(alone.take, fold)), folds, n_threads)

@@ -1,0 +1,195 @@
+"""The lasso and the elastic net, with their strength chosen by cross-validation."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.parameters import (
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    is_integer,
+    refuse,
+)
+from plainfit._linear.base import LinearRegressor
+from plainfit._linear.fitting import (
+    check_regression,
+    limits_of,
+    warn_unless_converged,
+    weighted_rows,
+)
+from plainfit.linear_model.folds import make_folds, map_folds
+from plainfit.linear_model.least_squares import check_strengths
+from plainfit.optimize.lasso import LassoPath
+from plainfit.optimize.minimise import Fit, Problem, joined
+from plainfit.optimize.newton import Limits
+from plainfit.optimize.proximal_newton import excess_pulls
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+_SMALLEST_ALPHA = 1e-15
+
+
+class ElasticNetCV(LinearRegressor):
+    """An `ElasticNet` whose alpha and l1_ratio give the least held-out squared error.
+
+    Parameters
+    ----------
+    l1_ratio : float or list of floats from 0 to 1, default=0.5
+    alphas : int or list of floats, default=100
+        The values to try, or how many to space evenly in the logarithm, from the smallest that
+        makes every coefficient 0 down to `eps` times that.
+    eps : float, default=1e-3
+    cv : int, splitter or list of (train, test), default=None
+        By default, 5 consecutive folds.
+    n_jobs : int, optional
+        The number of threads. By default, every core.
+    verbose : int, default=0
+    fit_intercept, max_iter, tol, positive, precompute, copy_X, random_state, selection
+        As for `ElasticNet`.
+
+    Attributes
+    ----------
+    alpha_, l1_ratio_ : float
+    alphas_ : ndarray of shape (n_alphas,) or (n_l1_ratios, n_alphas)
+    mse_path_ : ndarray of shape (n_alphas, n_folds) or (n_l1_ratios, n_alphas, n_folds)
+    coef_, intercept_, dual_gap_, n_iter_, n_features_in_, feature_names_in_
+        Of the final fit to every row.
+    """
+
+    _records = ("alpha_", "l1_ratio_", "alphas_", "mse_path_", "dual_gap_", "n_iter_")
+
+    def __init__(
+        self,
+        *,
+        l1_ratio: Any = 0.5,
+        eps: float = 1e-3,
+        alphas: Any = 100,
+        fit_intercept: bool = True,
+        precompute: Any = "auto",
+        max_iter: int = 1000,
+        tol: float = 1e-9,
+        cv: Any = None,
+        copy_X: bool = True,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+        positive: bool = False,
+        random_state: Any = None,
+        selection: str = "cyclic",
+    ) -> None:
+        self.l1_ratio = l1_ratio
+        self.eps = eps
+        self.alphas = alphas
+        self.fit_intercept = fit_intercept
+        self.precompute = precompute
+        self.max_iter = max_iter
+        self.tol = tol
+        self.cv = cv
+        self.copy_X = copy_X
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.positive = positive
+        self.random_state = random_state
+        self.selection = selection
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to X, dense or sparse, and y of shape (n_samples,). `groups` go to the splitter."""
+        ratios = check_strengths("l1_ratio", self.l1_ratio, at_most=1)
+        check_choice("selection", self.selection, ("cyclic", "random"))
+        problem = check_regression(self, X, y, sample_weight)
+        folds, whole = make_folds(self.cv, problem, groups), weighted_rows(problem)
+        path = LassoPath(whole, check_flag("positive", self.positive))
+        grid = self._grid(path, ratios)
+
+        with limits_of(self, total=grid.size * len(folds)) as limits:
+            found = map_folds(partial(self._errors, grid, ratios, limits), problem, folds, 20)
+            errors = np.stack([each for each, _ in found], axis=-1)
+            row, best = np.unravel_index(errors.mean(axis=-1).argmin(), grid.shape)
+            # Coming down the path in a few strides is faster than starting at its end.
+            for alpha in grid[row, best::-8][::-1]:
+                penalty = Penalty.mixed(alpha * whole.total_weight, float(ratios[row]))
+                fit = path.solve(penalty, limits.quiet())
+
+        warn_unless_converged(self, next((each for _, each in found if not each.converged), fit))
+        self._keep(fit)
+        self.alpha_, self.l1_ratio_, self.n_iter_ = grid[row, best], ratios[row], fit.n_iter
+        self.dual_gap_ = path.duality_gap(penalty) / whole.total_weight
+        self.alphas_ = grid if len(ratios) > 1 and is_integer(self.alphas) else grid[0]
+        self.mse_path_ = np.squeeze(errors)
+        return self
+
+    def _grid(self, path: LassoPath, ratios: Floats) -> Floats:
+        """The alphas for each ratio, largest first."""
+        if not is_integer(self.alphas):
+            return np.tile(np.sort(check_strengths("alphas", self.alphas))[::-1], (len(ratios), 1))
+        if not ratios.all():
+            raise refuse("l1_ratio", self.l1_ratio, "above 0 unless you list the alphas")
+        count = check_integer("alphas", self.alphas, at_least=1)
+        pull = excess_pulls(path.standing.gradient, 0, path.positive).max()
+        largest = np.maximum(pull / path.problem.total_weight / ratios, _SMALLEST_ALPHA)
+        return np.outer(largest, np.geomspace(1, check_number("eps", self.eps, above=0), count))
+
+    def _errors(
+        self, grid: Floats, ratios: Floats, limits: Limits, training: Problem, test: Problem
+    ) -> tuple[Floats, Fit]:
+        path, errors, total = LassoPath(training, self.positive), [], training.total_weight
+        for alphas, ratio in zip(grid, ratios, strict=True):
+            path.restart()
+            fits = []
+            for alpha in alphas:
+                fits.append(path.solve(Penalty.mixed(alpha * total, ratio), limits.quiet()))
+                limits.advance()
+            fit = joined(fits)
+            residuals = test.X @ fit.coef.T + (fit.intercept - test.y[:, None])
+            errors.append(np.average(residuals**2, axis=0, weights=test.weights))
+        return np.array(errors), fit
+
+
+class LassoCV(ElasticNetCV):
+    """A `Lasso` whose alpha gives the least held-out squared error.
+
+    Its parameters and attributes are those of `ElasticNetCV`, with `l1_ratio=1`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 3))
+    >>> LassoCV().fit(X, 2 * X[:, 0]).coef_.round(2)
+    array([2., 0., 0.])
+    """
+
+    l1_ratio = 1.0
+
+    def __init__(
+        self,
+        *,
+        eps: float = 1e-3,
+        alphas: Any = 100,
+        fit_intercept: bool = True,
+        precompute: Any = "auto",
+        max_iter: int = 1000,
+        tol: float = 1e-9,
+        copy_X: bool = True,
+        cv: Any = None,
+        verbose: int = False,
+        n_jobs: int | None = None,
+        positive: bool = False,
+        random_state: Any = None,
+        selection: str = "cyclic",
+    ) -> None:
+        self.eps = eps
+        self.alphas = alphas
+        self.fit_intercept = fit_intercept
+        self.precompute = precompute
+        self.max_iter = max_iter
+        self.tol = tol
+        self.copy_X = copy_X
+        self.cv = cv
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.positive = positive
+        self.random_state = random_state
+        self.selection = selection

@@ -1,0 +1,194 @@
+"""Ordinary least squares and ridge regression."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.parameters import check_choice, check_flag, refuse
+from plainfit._linear.base import LinearRegressor, SeveralOutputs
+from plainfit._linear.fitting import (
+    check_regression,
+    limits_of,
+    warn_unless_converged,
+    weighted_rows,
+)
+from plainfit.linear_model.inference import Inference
+from plainfit.losses.formulas import Squared
+from plainfit.optimize.least_squares import LeastSquares, least_squares
+from plainfit.optimize.minimise import Problem
+
+Floats = NDArray[np.float64]
+
+_RIDGE_SOLVERS = ("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
+_MAX_SVD_COLUMNS = 256
+
+
+class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
+    """Minimise Σ weight·(y − X @ coef − intercept)².
+
+    Where many coefficients fit equally well, the result is the one with the least norm. No column
+    is dropped for being in small units.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default=True
+    copy_X : bool, default=True
+        Has no effect: X is never modified.
+    tol : float, default=1e-12
+        Only for large sparse X and for `positive`: how near the minimum to stop, relatively.
+    n_jobs : int, optional
+        The number of threads. By default, every core.
+    positive : bool, default=False
+        Allow no negative coefficient.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+    intercept_ : float or ndarray of shape (n_targets,)
+    rank_ : int
+    singular_ : ndarray of shape (min(n_samples, n_features),)
+        The rank and singular values of the centred X. Absent after an iterative solution.
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> model = LinearRegression().fit([[0], [1], [2]], [1, 3, 5])
+    >>> model.coef_.round(9), float(model.intercept_.round(9))
+    (array([2.]), 1.0)
+    """
+
+    _records = ("rank_", "singular_")
+    _likelihood = Squared()
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-12,
+        n_jobs: int | None = None,
+        positive: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.positive = positive
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X, dense or sparse, and y of shape (n_samples,) or (n_samples, n_targets)."""
+        problem = check_regression(self, X, y, sample_weight, several_outputs=True)
+        fit, root = solve_ridge(self, problem, 0.0, self.positive)
+        warn_unless_converged(self, fit)
+        self._keep(fit, problem.y.ndim == 1)
+        for name in self._records:
+            self.__dict__.pop(name, None)
+        if root is not None:
+            values = _singular_values(root)
+            self.rank_, self.singular_ = len(root), np.zeros(min(problem.X.shape))
+            self.singular_[: len(values)] = values
+        return self
+
+    def _restraint(self) -> str | None:
+        return "positive=False" if self.positive else None
+
+
+class Ridge(Inference, LinearRegressor, SeveralOutputs):
+    """Minimise Σ weight·(y − X @ coef − intercept)² + alpha·Σcoef².
+
+    Parameters
+    ----------
+    alpha : float or array of shape (n_targets,), default=1.0
+    fit_intercept : bool, default=True
+    max_iter : int, optional
+    tol : float, default=1e-12
+        Only for large sparse X and for `positive`: how near the minimum to stop, relatively.
+    positive : bool, default=False
+        Allow no negative coefficient.
+    copy_X, solver, random_state
+        Have no effect: X is never modified, and the route is chosen from the data.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+    intercept_ : float or ndarray of shape (n_targets,)
+    n_iter_ : ndarray of shape (n_targets,)
+    solver_ : "cholesky" for a direct solution, or else "sparse_cg" or "coordinate_descent"
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> Ridge(alpha=2.0).fit([[0], [1], [2]], [1, 3, 5]).coef_.round(9)
+    array([1.])
+    """
+
+    _records = ("n_iter_", "solver_")
+    _likelihood = Squared()
+
+    def __init__(
+        self,
+        alpha: Any = 1.0,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        max_iter: int | None = None,
+        tol: float = 1e-12,
+        solver: str = "auto",
+        positive: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.max_iter = max_iter
+        self.tol = tol
+        self.solver = solver
+        self.positive = positive
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X, dense or sparse, and y of shape (n_samples,) or (n_samples, n_targets)."""
+        check_choice("solver", self.solver, _RIDGE_SOLVERS)
+        problem = check_regression(self, X, y, sample_weight, several_outputs=True)
+        fit, _ = solve_ridge(self, problem, self.alpha, self.positive)
+        warn_unless_converged(self, fit)
+        self._keep(fit, problem.y.ndim == 1)
+        self.coef_ = fit.coef[0] if len(fit.coef) == 1 else fit.coef
+        self.n_iter_ = np.full(len(fit.coef), fit.n_iter)
+        iterative = "coordinate_descent" if self.positive else "sparse_cg"
+        self.solver_ = iterative if self.positive or fit.n_iter > 1 else "cholesky"
+        return self
+
+    def _restraint(self) -> str | None:
+        return "LinearRegression" if self.positive or np.any(self.alpha) else None
+
+
+def solve_ridge(model: Any, problem: Problem, alpha: Any, positive: Any = False) -> LeastSquares:
+    problem = weighted_rows(problem._replace(y=problem.y.reshape(len(problem.y), -1)))
+    alphas, n_targets = check_strengths("alpha", alpha), problem.y.shape[1]
+    if len(alphas) not in (1, n_targets):
+        raise refuse("alpha", alpha, f"a number, or one for each of the {n_targets} targets")
+    with limits_of(model) as limits:
+        return least_squares(
+            problem, np.resize(alphas, n_targets), limits, check_flag("positive", positive)
+        )
+
+
+def check_strengths(
+    name: str, values: Any, *, zero: bool = True, at_most: float = np.inf
+) -> Floats:
+    """One or several numbers that are not negative, as a vector."""
+    array = np.atleast_1d(values)
+    if array.dtype.kind in "fiu" and array.ndim == 1 and array.size:
+        low, high = array.min(), array.max()
+        if (low >= 0 if zero else low > 0) and high <= at_most and np.isfinite(high):
+            return array.astype(np.float64)
+    limit = f" and at most {at_most:g}" * (at_most < np.inf)
+    raise refuse(name, values, f"one or more numbers {'of at least' if zero else 'above'} 0{limit}")
+
+
+def _singular_values(root: Floats) -> Floats:
+    if len(root) <= _MAX_SVD_COLUMNS:
+        return np.asarray(np.linalg.svdvals(root), np.float64)
+    return np.asarray(np.sqrt(np.linalg.eigvalsh(root @ root.T)[::-1].clip(0)))

@@ -1,0 +1,178 @@
+"""Logistic regression, for two classes or more."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from plainfit._data.parameters import check_choice, check_number, refuse
+from plainfit._data.targets import check_labels
+from plainfit._linear.base import LinearClassifier
+from plainfit._linear.fitting import (
+    check_classification,
+    codes_among,
+    limits_of,
+    require_two_classes,
+    warm_start,
+    warn_unless_converged,
+    weighted_classes,
+    weighted_rows,
+    with_signs,
+)
+from plainfit._linear.probabilities import log_probabilities, probabilities
+from plainfit.linear_model.inference import Inference
+from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
+from plainfit.optimize.minimise import Fit, Problem, minimise
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+_UNSET = "deprecated"  # scikit-learn's word for a `penalty` that was not given.
+
+
+class LogisticModel(LinearClassifier):
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each of `classes_`."""
+        return probabilities(self.decision_function(X))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`, finite even where that rounds to 0."""
+        return log_probabilities(self.decision_function(X))
+
+
+def with_log_loss(problem: Problem, classes: NDArray[Any]) -> tuple[Problem, Loss]:
+    require_two_classes(problem, classes)
+    if len(classes) == 2:
+        return with_signs(problem), Logistic()
+    return problem, CrossEntropy(len(classes))
+
+
+class LogisticRegression(Inference, LogisticModel):
+    """Minimise C·Σ weight·log loss + l1_ratio·Σ|coef| + (1 − l1_ratio)·Σcoef² / 2.
+
+    Two classes share one score, whose sigmoid is the probability of the second. More classes have
+    a score each, and their softmax.
+
+    Parameters
+    ----------
+    penalty : "l2", "l1", "elasticnet" or None, optional
+        Another way to set `l1_ratio` to 0 or 1, or `C` to infinity.
+    C : float, default=1.0
+        The inverse of the penalty's strength. `np.inf` means no penalty.
+    l1_ratio : float from 0 to 1, default=0.0
+    tol : float, default=1e-9
+        How near the minimum to stop, relative to the objective.
+    fit_intercept : bool, default=True
+    class_weight : "balanced" or dict, optional
+    max_iter : int, default=200
+    verbose : int, default=0
+    warm_start : bool, default=False
+    n_jobs : int, optional
+        The number of threads. By default, every core.
+    solver, dual, intercept_scaling, random_state
+        Have no effect: the route is chosen from the data, and the intercept is never penalised.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    n_iter_ : ndarray of shape (1,)
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> model = LogisticRegression().fit([[0], [1], [2], [3]], ["no", "no", "yes", "yes"])
+    >>> model.predict_proba([[1.5], [3]]).round(2)
+    array([[0.5 , 0.5 ],
+           [0.19, 0.81]])
+    """
+
+    _likelihood = Logistic()
+
+    def __init__(
+        self,
+        penalty: str | None = _UNSET,
+        *,
+        C: float = 1.0,
+        l1_ratio: float | None = 0.0,
+        dual: bool = False,
+        tol: float = 1e-9,
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1,
+        class_weight: Any = None,
+        random_state: Any = None,
+        solver: str = "lbfgs",
+        max_iter: int = 200,
+        verbose: int = 0,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.penalty = penalty
+        self.C = C
+        self.l1_ratio = l1_ratio
+        self.dual = dual
+        self.tol = tol
+        self.fit_intercept = fit_intercept
+        self.intercept_scaling = intercept_scaling
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.solver = solver
+        self.max_iter = max_iter
+        self.verbose = verbose
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X, dense or sparse, and labels y of any type."""
+        penalty = self._penalty()
+        check_choice("solver", self.solver, SOLVERS)
+        problem, classes = check_classification(self, X, y, sample_weight)
+        problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))
+        posed, loss = with_log_loss(problem, classes)
+        start = warm_start(self, 1 if len(classes) == 2 else len(classes))
+
+        with limits_of(self) as limits:
+            fit = minimise(posed, loss, penalty, limits, start=start)
+
+        if penalty == (0, 0) and _separates(fit, problem):
+            message = (
+                "The classes are perfectly separated, so without a penalty the coefficients have "
+                "no finite optimum and the probabilities are 0 or 1. Use a finite C."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        else:
+            warn_unless_converged(self, fit)
+        self._keep(fit, classes)
+        self.n_iter_ = np.array([fit.n_iter], np.int32)
+        return self
+
+    def _penalty(self) -> Penalty:
+        named = check_choice("penalty", self.penalty, (_UNSET, "l2", "l1", "elasticnet", None))
+        strength = 1 / check_number("C", self.C, above=0, below=None)
+        is_unset = self.l1_ratio is None and named != "elasticnet"
+        ratio = 0.0 if is_unset else check_number("l1_ratio", self.l1_ratio, at_least=0, at_most=1)
+        if named in ("l1", "l2"):
+            if ratio not in (0, named == "l1"):
+                raise refuse("penalty", named, f"left out or 'elasticnet' with l1_ratio={ratio}")
+            ratio = float(named == "l1")
+        return Penalty.mixed(0.0 if named is None else strength, ratio)
+
+    def _restraint(self) -> str | None:
+        if self.class_weight is not None:
+            return "class_weight=None"
+        return None if self._penalty() == (0, 0) else "C=np.inf"
+
+    def _likelihood_target(self, y: Any, n_rows: int) -> Floats:
+        return 2.0 * codes_among(self.classes_, *check_labels(y, n_rows)) - 1
+
+
+def _separates(fit: Fit, problem: Problem) -> bool:
+    for part in (problem.take(np.arange(min(len(problem.y), 500))), problem):
+        scores = part.X @ fit.coef.T + fit.intercept
+        if not np.array_equal(scores.argmax(1) if len(fit.coef) > 1 else scores[:, 0] > 0, part.y):
+            return False
+    return True

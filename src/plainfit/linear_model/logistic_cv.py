@@ -1,0 +1,185 @@
+"""Logistic regression, with its penalty chosen by cross-validation."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.parameters import check_choice, check_flag, check_integer, is_integer, refuse
+from plainfit._data.targets import class_weights
+from plainfit._linear.fitting import (
+    check_classification,
+    limits_of,
+    require_two_classes,
+    warn_unless_converged,
+    weighted_classes,
+    weighted_rows,
+)
+from plainfit.linear_model.folds import make_folds, map_folds
+from plainfit.linear_model.least_squares import check_strengths
+from plainfit.linear_model.logistic import SOLVERS, LogisticModel, LogisticRegression, with_log_loss
+from plainfit.linear_model.scoring import Scorer, find_scorer
+from plainfit.optimize.minimise import Fit, Problem, minimise, minimise_path
+from plainfit.optimize.newton import Limits
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+
+class _Search(NamedTuple):
+    """What is the same in every fold. `class_weight` maps each label to its weight."""
+
+    classes: NDArray[Any]
+    class_weight: dict[Any, float] | None
+    Cs: Floats
+    ratios: Floats
+    score: Scorer
+    limits: Limits
+
+    def run(self, training: Problem, test: Problem) -> tuple[list[Fit], list[float]]:
+        """A fit and a score for each ratio and C."""
+        weighted = weighted_rows(weighted_classes(training, self.classes, self.class_weight))
+        posed, loss = with_log_loss(weighted, self.classes)
+        model, fits, scores = LogisticRegression(), [], []
+        model.n_features_in_, labels = test.X.shape[1], self.classes[test.y.astype(np.intp)]
+        for ratio in self.ratios:
+            penalties = [Penalty.mixed(1 / C, ratio) for C in self.Cs]
+            for fit in minimise_path(posed, loss, penalties, self.limits.quiet()):
+                model._keep(fit, self.classes)
+                fits.append(fit)
+                scores.append(self.score(model, test.X, labels, test.weights))
+                self.limits.advance()
+        return fits, scores
+
+
+class LogisticRegressionCV(LogisticModel):
+    """A `LogisticRegression` whose C and l1_ratio score best on held-out rows.
+
+    Parameters
+    ----------
+    Cs : int or list of floats, default=10
+        The values to try, or how many to space evenly in the logarithm from 1e-4 to 1e4.
+    l1_ratios : list of floats from 0 to 1, default=(0.0,)
+    cv : int, splitter or list of (train, test), optional
+        By default, 5 stratified folds.
+    scoring : str or scorer, default="neg_log_loss"
+        None means accuracy.
+    refit : bool, default=True
+        Fit the best on average to every row. Otherwise, average each fold's best.
+    use_legacy_attributes : False
+        Only the shapes below exist.
+    fit_intercept, tol, max_iter, class_weight, n_jobs, verbose, solver, dual, intercept_scaling, \
+random_state
+        As for `LogisticRegression`.
+
+    Attributes
+    ----------
+    C_, l1_ratio_ : float
+    Cs_, l1_ratios_ : ndarray
+    scores_, n_iter_ : ndarray of shape (n_folds, n_l1_ratios, n_Cs)
+    coefs_paths_ : ndarray of shape (n_folds, n_l1_ratios, n_Cs, n_scores, n_features + 1)
+        The intercept is last, and absent if none is fitted.
+    classes_, coef_, intercept_, n_features_in_, feature_names_in_
+    """
+
+    _records = ("C_", "l1_ratio_", "Cs_", "l1_ratios_", "scores_", "coefs_paths_", "n_iter_")
+
+    def __init__(
+        self,
+        *,
+        Cs: Any = 10,
+        l1_ratios: Any = (0.0,),
+        fit_intercept: bool = True,
+        cv: Any = None,
+        dual: bool = False,
+        scoring: Any = "neg_log_loss",
+        solver: str = "lbfgs",
+        tol: float = 1e-9,
+        max_iter: int = 200,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        refit: bool = True,
+        intercept_scaling: float = 1.0,
+        random_state: Any = None,
+        use_legacy_attributes: bool = False,
+    ) -> None:
+        self.Cs = Cs
+        self.l1_ratios = l1_ratios
+        self.fit_intercept = fit_intercept
+        self.cv = cv
+        self.dual = dual
+        self.scoring = scoring
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.refit = refit
+        self.intercept_scaling = intercept_scaling
+        self.random_state = random_state
+        self.use_legacy_attributes = use_legacy_attributes
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to X, dense or sparse, and labels y. `groups` go to the splitter."""
+        Cs, ratios = self._grid()
+        score = find_scorer(self.scoring, is_classifier=True)
+        problem, classes = check_classification(self, X, y, sample_weight)
+        require_two_classes(problem, classes)
+        folds = make_folds(self.cv, problem, groups, stratified=True)
+        class_weight = self._class_weight(problem, classes)
+
+        with limits_of(self, total=len(folds) * len(ratios) * len(Cs)) as limits:
+            search = _Search(classes, class_weight, Cs, ratios, score, limits)
+            by_fold, scores = zip(*map_folds(search.run, problem, folds, 100), strict=True)
+            fits, shape = (
+                [fit for each in by_fold for fit in each],
+                (len(folds), len(ratios), len(Cs)),
+            )
+            self.scores_, self.Cs_, self.l1_ratios_ = np.reshape(scores, shape), Cs, ratios
+            fit = self._choose(by_fold)
+            if self.refit:
+                whole = weighted_rows(weighted_classes(problem, classes, class_weight))
+                penalty = Penalty.mixed(1 / self.C_, self.l1_ratio_)
+                fit = minimise(
+                    *with_log_loss(whole, classes), penalty, limits.quiet(), start=fit[:2]
+                )
+
+        warn_unless_converged(self, next((each for each in fits if not each.converged), fit))
+        self._keep(fit, classes)
+        paths = np.array([np.column_stack(each[: 1 + problem.fit_intercept]) for each in fits])
+        self.coefs_paths_ = paths.reshape(*shape, *paths.shape[1:])
+        self.n_iter_ = np.reshape([each.n_iter for each in fits], shape)
+        return self
+
+    def _grid(self) -> tuple[Floats, Floats]:
+        check_choice("solver", self.solver, SOLVERS)
+        check_flag("refit", self.refit)
+        if check_flag("use_legacy_attributes", self.use_legacy_attributes):
+            raise refuse("use_legacy_attributes", True, "False")
+        ratios = check_strengths("l1_ratios", self.l1_ratios, at_most=1)
+        if is_integer(self.Cs):
+            return np.logspace(-4, 4, check_integer("Cs", self.Cs, at_least=1)), ratios
+        return check_strengths("Cs", self.Cs, zero=False), ratios
+
+    def _class_weight(self, problem: Problem, classes: NDArray[Any]) -> dict[Any, float] | None:
+        """The weights that the whole table gives, for every fold to share."""
+        if self.class_weight is None:
+            return None
+        codes: Any = problem.y
+        weights = class_weights(self.class_weight, classes, codes, problem.weights)
+        return dict(zip(classes.tolist(), weights.tolist(), strict=True))
+
+    def _choose(self, by_fold: tuple[list[Fit], ...]) -> Fit:
+        """Set C_ and l1_ratio_, and return the mean of the folds' fits for them."""
+        scores = np.nan_to_num(self.scores_.reshape(len(by_fold), -1), nan=-np.inf)
+        best = np.full(len(scores), scores.sum(axis=0).argmax()) if self.refit else scores.argmax(1)
+        rows, columns = np.divmod(np.unique(best) if self.refit else best, len(self.Cs_))
+        self.C_, self.l1_ratio_ = (
+            float(self.Cs_[columns].mean()),
+            float(self.l1_ratios_[rows].mean()),
+        )
+        chosen = [fits[index] for fits, index in zip(by_fold, best, strict=True)]
+        coef, intercept = (np.mean([fit[part] for fit in chosen], axis=0) for part in (0, 1))
+        return Fit(coef, intercept)

@@ -1,0 +1,129 @@
+"""Poisson regression."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.parameters import check_choice, check_number
+from plainfit._data.targets import check_numbers, check_weights
+from plainfit._linear.base import LinearRegressor
+from plainfit._linear.fitting import (
+    check_regression,
+    limits_of,
+    warm_start,
+    warn_unless_converged,
+    weighted_rows,
+)
+from plainfit.linear_model.inference import Inference
+from plainfit.losses.formulas import Poisson
+from plainfit.optimize.minimise import minimise
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+
+class PoissonRegressor(Inference, LinearRegressor):
+    """Predict counts as exp(X @ coef + intercept), minimising mean deviance / 2 + alpha·Σcoef² / 2.
+
+    Parameters
+    ----------
+    alpha : float, default=1.0
+    fit_intercept : bool, default=True
+    max_iter : int, default=200
+    tol : float, default=1e-9
+        How near the minimum to stop, relative to the objective.
+    warm_start : bool, default=False
+    verbose : int, default=0
+    solver
+        Has no effect: the route is chosen from the data.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+    intercept_ : float
+    n_iter_ : int
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> PoissonRegressor(alpha=0).fit([[0], [1], [2]], [1, 2, 4]).predict([[3]]).round(6)
+    array([8.])
+    """
+
+    _likelihood = Poisson()
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        fit_intercept: bool = True,
+        solver: str = "lbfgs",
+        max_iter: int = 200,
+        tol: float = 1e-9,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X, dense or sparse, and counts or rates y that are not negative."""
+        alpha = check_number("alpha", self.alpha, at_least=0)
+        check_choice("solver", self.solver, ("lbfgs", "newton-cholesky"))
+        problem = check_regression(self, X, y, sample_weight)
+        _check_counts(problem.y)
+        problem = weighted_rows(problem)
+        penalty = Penalty(l2=alpha * problem.total_weight)
+
+        with limits_of(self) as limits:
+            fit = minimise(problem, Poisson(), penalty, limits, start=warm_start(self, 1))
+
+        warn_unless_converged(self, fit)
+        self._keep(fit)
+        self.n_iter_ = fit.n_iter
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The expected count of each row."""
+        return np.asarray(np.exp(self._scores(X)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """D², the share of the deviance about the mean that the predictions explain."""
+        scores = self._scores(X)
+        y, weights = (
+            _check_counts(check_numbers(y, len(scores))),
+            check_weights(sample_weight, len(scores)),
+        )
+        constant = np.log(np.average(y, weights=weights) + 1e-300)
+        left, total = (
+            np.average(Poisson().derivatives(y, each)[0], weights=weights)
+            for each in (scores, constant)
+        )
+        return float(1 - left / total) if y.min() < y.max() else float(left <= 1e-12 * (1 + y[0]))
+
+    def _restraint(self) -> str | None:
+        return "alpha=0" if self.alpha else None
+
+    def _likelihood_target(self, y: Any, n_rows: int) -> Floats:
+        return _check_counts(check_numbers(y, n_rows))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+
+def _check_counts(y: Floats) -> Floats:
+    if y.min() < 0:
+        row = np.argmax(y < 0)
+        raise ValueError(
+            f"Poisson regression needs y >= 0, but y[{row}] is {y[row]:g}. "
+            "If that marks a missing value, drop those rows; if it is real, use Ridge."
+        )
+    return y

@@ -1,0 +1,161 @@
+"""The Hessian of an objective: whole, one class at a time, or only its diagonal.
+
+It only steers the steps, so it may come from a sample of the rows. The optimum stays exact.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+from plainfit._data.blocks import Block
+from plainfit._data.gram import weighted_products
+from plainfit._data.moments import require_finite
+from plainfit.optimize.design import Design, dense_slabs
+from plainfit.optimize.objective import Objective, Point
+
+Floats = NDArray[np.float64]
+Solve = Callable[[Floats], Floats]
+
+# Rough costs, in the time that a pass spends on one dense cell.
+_FLOPS_A_CELL = 32
+_CELLS_A_SPARSE_CELL = 4
+_CELLS_A_ROW = 16
+_CELLS_A_CALL = 300_000
+
+
+def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> Floats:
+    """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
+    design, own = objective.design, own_curvatures(objective, point)
+    if objective.is_softmax:
+        stride = _stride(own.sum(axis=1), n_sample)
+        arguments = design, point.curvatures, own, stride
+        matrix = design.rows.reduce(_softmax_products, *arguments, cost=point.theta.size)
+    else:
+        matrix = weighted_gram(design, own[:, 0], n_sample)
+    require_finite(matrix.diagonal(), design.rows.X)
+    matrix.flat[:: len(matrix) + 1] += _penalty_diagonal(objective, point).ravel()
+    return np.asarray(matrix)
+
+
+def class_hessians(objective: Objective, point: Point, n_sample: int) -> list[Floats]:
+    """The blocks on the Hessian's diagonal, one for each output."""
+    penalty = np.diag(_penalty_diagonal(objective, point)[0])
+    by_class = own_curvatures(objective, point).T
+    return [weighted_gram(objective.design, each, n_sample) + penalty for each in by_class]
+
+
+def loss_diagonal(objective: Objective, point: Point) -> Floats:
+    """The Hessian's diagonal without the penalty, in the shape of `theta`."""
+    design, own = objective.design, own_curvatures(objective, point)
+    squares = design.rows.reduce(_weighted_squares, design.centre, own, cost=own.shape[1])
+    require_finite(squares, design.rows.X)
+    return np.column_stack([squares, own.sum(axis=0) * design.ones])
+
+
+def own_curvatures(objective: Objective, point: Point) -> Floats:
+    """Each row's weighted curvature in each of its scores."""
+    if not objective.is_softmax:
+        return point.curvatures
+    masses = point.curvatures  # 1 − p would cancel, so add up the other classes instead.
+    others = masses @ (1 - np.eye(masses.shape[1]))
+    return np.asarray(masses * others / objective.design.weights[:, None])
+
+
+def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) -> Floats:
+    """Zᵀ·diag(weights)·Z"""
+    cost = 1 + design.rows.n_columns / 16
+    return np.asarray(
+        design.rows.reduce(_products, design, weights, _stride(weights, n_sample), cost=cost)
+    )
+
+
+def passes_for_hessian(design: Design, n_outputs: int, size: int, n_rows: int) -> float:
+    """Roughly how many passes take as long as a size × size Hessian from `n_rows` rows."""
+    rows = design.rows
+    cells = rows.n_cells * (_CELLS_A_SPARSE_CELL * n_outputs if rows.is_sparse else 1)
+    a_pass = cells + n_outputs * (rows.n_cells / 8 + _CELLS_A_ROW * rows.n_rows) + _CELLS_A_CALL
+    a_row = size * size / _FLOPS_A_CELL + 2 * size
+    if rows.is_sparse and size == rows.n_columns + 1:
+        a_row = min(a_row, _CELLS_A_SPARSE_CELL * (rows.n_cells / rows.n_rows) ** 2)
+    factoring = size**3 / _FLOPS_A_CELL + 50 * size**2
+    return float((min(n_rows, rows.n_rows) * a_row + factoring) / a_pass)
+
+
+def factor(matrix: Floats) -> Solve:
+    """Return a function that applies the inverse. The matrix may be singular, and is overwritten.
+
+    Scaling the diagonal to 1 takes the columns' units out of the problem. A parameter that has no
+    curvature does not move.
+    """
+    diagonal = matrix.diagonal()
+    scale = (diagonal > 0) / np.sqrt(np.where(diagonal > 0, diagonal, 1))
+    matrix *= scale
+    matrix *= scale[:, None]
+    for lift in 1e-14 * 100.0 ** np.arange(9):
+        matrix.flat[:: len(matrix) + 1] = 1 + lift
+        root, failed = dpotrf(matrix.T, lower=True, clean=False)
+        if not failed:
+            break
+    return lambda vector: scale * dpotrs(root, scale * vector, lower=True)[0]
+
+
+def _penalty_diagonal(objective: Objective, point: Point) -> Floats:
+    diagonal = np.full(point.theta.shape, objective.penalty.l2, np.float64)
+    diagonal[:, -1] = 0
+    return diagonal
+
+
+def _stride(importance: Floats, n_sample: int | None) -> float:
+    """The importance that one sampled row stands for, or 0 to take every row."""
+    return 0.0 if n_sample is None or n_sample >= len(importance) else importance.sum() / n_sample
+
+
+def _draw(block: Block, importance: Floats, stride: float) -> tuple[Any, Any, Any]:
+    """Choose rows in proportion to their importance: their cells, places and multipliers."""
+    if stride == 0:
+        if len(importance) < 1024 or np.count_nonzero(importance) > len(importance) / 2:
+            return block.X, slice(None), 1.0
+        chances = 1.0 * (importance > 0)
+    else:
+        chances = np.minimum(importance / stride, 1)
+    draws = np.random.default_rng(block.rows.start).random(len(chances))
+    chosen = np.flatnonzero(draws < chances)
+    return block.X[chosen], chosen, 1 / chances[chosen]
+
+
+def _products(block: Block, design: Design, weights: Floats, stride: float) -> Floats:
+    X, chosen, multipliers = _draw(block, weights[block.rows], stride)
+    ones = np.full((X.shape[0], 1), design.ones)
+    return weighted_products(X, design.centre, ones, weights[block.rows][chosen] * multipliers)
+
+
+def _softmax_products(
+    block: Block, design: Design, masses: Floats, own: Floats, stride: float
+) -> Floats:
+    """Σ weight·(diag(p) − p·pᵀ) ⊗ z·zᵀ"""
+    X, chosen, multipliers = _draw(block, own[block.rows].sum(axis=1), stride)
+    shares = masses[block.rows][chosen] * np.sqrt(multipliers / block.weights[chosen])[:, None]
+    own = (own[block.rows][chosen].T * multipliers).T
+    n_classes, width = shares.shape[1], X.shape[1] + 1
+    total = np.zeros((n_classes * width, n_classes * width))
+    by_class, each = total.reshape(n_classes, width, n_classes, width), np.arange(n_classes)
+    within = np.zeros((n_classes, width, width))
+    for rows, slab in dense_slabs(X, len(total)):
+        Z = np.column_stack([slab - design.centre, np.full(len(slab), design.ones)])
+        spread = np.einsum("ik,ij->ikj", shares[rows], Z).reshape(len(Z), -1)
+        total -= spread.T @ spread
+        weighted = np.einsum("ik,ij->ikj", own[rows], Z).reshape(len(Z), -1)
+        within += (weighted.T @ Z).reshape(within.shape)
+    by_class[each, :, each, :] = within  # p − p² would cancel where p is nearly 1.
+    return total
+
+
+def _weighted_squares(block: Block, centre: Floats, weights: Floats) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not isinstance(block.X, np.ndarray):
+            return np.asarray(weights[block.rows].T @ block.X.power(2))
+        squares = block.X - centre
+        return np.asarray(weights[block.rows].T @ np.square(squares, out=squares))

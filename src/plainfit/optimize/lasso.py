@@ -1,0 +1,188 @@
+"""Squared loss with an L1 penalty. Its Hessian never changes, so it is computed only once.
+
+For tall data that is one pass, after which any penalty is solved without the data. For wide data
+the Gram matrix covers a working set, which grows by the columns that the residuals pull on most.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.blocks import Rows
+from plainfit._data.gram import scatter
+from plainfit._data.moments import require_finite
+from plainfit.losses.formulas import Squared
+from plainfit.optimize.cholesky_updates import empty_factor
+from plainfit.optimize.coordinates import Coordinates, descend_coordinates
+from plainfit.optimize.design import Design, block_gradient, take_columns
+from plainfit.optimize.minimise import Fit, Model, Problem, minimise
+from plainfit.optimize.newton import Limits
+from plainfit.optimize.proximal_newton import FIRST_COLUMNS, SWEEP_SHARE, excess_pulls, strongest
+from plainfit.optimize.steps import MAX_FACTORED
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+_MAX_WHOLE_COLUMNS = 1024
+
+
+class Standing(NamedTuple):
+    """At some coefficients: half the residuals' sum of squares, and its gradient."""
+
+    loss: float
+    gradient: Floats
+
+
+class LassoPath:
+    """Minimises Σ weight·residual² / 2 + penalty for one penalty after another, each from the last.
+
+    `coef` holds the current coefficients, and `standing` the loss there.
+    """
+
+    def __init__(self, problem: Problem, positive: bool, start: Floats | None = None) -> None:
+        self.problem, self.positive = problem, positive
+        n_rows, width = problem.X.shape
+        self.coef, self.l2 = np.zeros(width), 0.0
+        self.is_whole = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
+        self.has_gram = self.is_whole or isinstance(problem.X, np.ndarray)
+        if self.is_whole:
+            self._summarise()
+        else:
+            self.design = Design(*problem)
+            self.roots, self.level = np.sqrt(self.design.weights), self._mean(problem.y)
+            self.goal = self.roots * (problem.y - self.level)
+            self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
+            self.cells, self.means = np.empty((0, n_rows)), np.empty(0)
+            self.null_loss = self.goal @ self.goal / 2
+        self.factor = empty_factor(len(self.gram))
+        if start is not None and start.any():
+            self.coef = start.clip(0) if positive else start.copy()
+            if self.has_gram and not self.is_whole:
+                self._include(np.flatnonzero(self.coef))
+        self.standing = self._standing()
+        require_finite(self.standing.gradient + self.standing.loss, problem.X)
+
+    def solve(self, penalty: Penalty, limits: Limits) -> Fit:
+        n_iter, is_solved = 0, False
+        while self.has_gram and n_iter < limits.max_iter:
+            pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
+            pulls[self.columns] = -np.inf
+            outside = int(np.sum(pulls > 0))
+            if is_solved and not outside:
+                break
+            if outside:
+                # Columns that nearly pull hard enough are cheaper to take now than after a pass.
+                size = int(np.count_nonzero(self.coef))
+                self._include(strongest(pulls, min(max(FIRST_COLUMNS, size), 2 * outside + 8)))
+            if self.has_gram:
+                is_solved = self._descend(penalty, limits, is_final=outside <= FIRST_COLUMNS)
+                self.standing, n_iter = self._standing(), n_iter + 1
+                is_solved &= outside <= FIRST_COLUMNS
+        else:
+            is_solved = is_solved and self.is_whole
+        if self.has_gram:
+            return Fit(*self._model(), n_iter, is_solved)
+        start = self.coef[None], np.array([self.level])
+        start = start[0], start[1] - self._mean(self.problem.X @ self.coef)
+        fit = minimise(
+            self.problem, Squared(), penalty, limits, start=start, positive=self.positive
+        )
+        self.coef = fit.coef[0].copy()
+        self.standing = self._standing()
+        return fit
+
+    def restart(self) -> None:
+        """Go back to coefficients of 0."""
+        if self.coef.any():
+            self.coef, self.factor = np.zeros_like(self.coef), empty_factor(len(self.gram))
+            self.standing = self._standing()
+
+    def duality_gap(self, penalty: Penalty) -> float:
+        """A bound on how far the objective is above its minimum."""
+        (loss, gradient), coef = self.standing, self.coef
+        pulls = excess_pulls(gradient, penalty.l1, self.positive).clip(0)
+        slack = penalty.value(coef) + gradient @ coef
+        if penalty.l2 > 0:
+            return max(0.0, float(slack + pulls @ pulls / (2 * penalty.l2)))
+        shrink = penalty.l1 / (penalty.l1 + pulls.max()) if pulls.any() else 1.0
+        return max(0.0, float((1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)))
+
+    def _descend(self, penalty: Penalty, limits: Limits, is_final: bool) -> bool:
+        if penalty.l2 != self.l2:
+            self.factor, self.l2 = empty_factor(len(self.gram)), penalty.l2
+        values = self.coef[self.columns]
+        slopes = self.standing.gradient[self.columns] + penalty.l2 * values
+        l1, lowest = np.full((2, len(values)), [[penalty.l1], [0 if self.positive else -np.inf]])
+        value = max(self.standing.loss, 0) + penalty.value(values)
+        share = SWEEP_SHARE * limits.tol if is_final else 1e-7
+        at, enough = (
+            Coordinates(values, slopes, l1, lowest),
+            max(share * value, 1e-29 * self.null_loss),
+        )
+        _, done = descend_coordinates(self.gram, float(penalty.l2), at, self.factor, enough, 2000)
+        self.coef[self.columns] = values
+        return done
+
+    def _mean(self, values: Floats) -> Floats:
+        weights = self.design.weights
+        return np.asarray(values @ weights * (self.design.ones / weights.sum()))
+
+    def _summarise(self) -> None:
+        X, y, weights, fit_intercept, n_jobs = self.problem
+        sums = scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
+        self.columns, self.gram = np.arange(X.shape[1]), sums.products[:-1, :-1].copy()
+        self.means, self.level = sums.mean[:-1], sums.mean[-1]
+        self.moments, self.null_loss = sums.products[-1, :-1], sums.products[-1, -1] / 2
+
+    def _standing(self) -> Standing:
+        if self.is_whole:
+            gradient = self.gram @ self.coef - self.moments
+            return Standing(self.null_loss + self.coef @ (gradient - self.moments) / 2, gradient)
+        if self.has_gram:
+            errors = self.coef[self.columns] @ self.cells[: len(self.columns)] - self.goal
+        else:
+            scores = self.design.scores(np.append(self.coef, 0)[None])[:, 0]
+            errors = self.roots * (scores - self._mean(scores)) - self.goal
+        slopes = (self.roots * errors)[:, None]
+        gradient = self.design.rows.reduce(lambda block: block_gradient(block, slopes[block.rows]))
+        return Standing(errors @ errors / 2, self.design.centred(gradient)[0, :-1])
+
+    def _model(self) -> Model:
+        return self.coef[None].copy(), np.array([self.level - self.means @ self.coef[self.columns]])
+
+    def _include(self, new: NDArray[np.intp]) -> None:
+        """Add columns to the working set, and their products to its Gram matrix."""
+        new = np.setdiff1d(new, self.columns)
+        if len(self.columns) + len(new) > len(self.gram):
+            self._make_room(len(new))
+        if not self.has_gram:
+            return
+        old, size = len(self.columns), len(self.columns) + len(new)
+        origin, cells = self.design.origin[new], self.cells[old:size]
+        np.subtract(take_columns(self.problem.X, new).T, origin[:, None], out=cells)
+        offsets = self._mean(cells)
+        cells -= offsets[:, None]
+        cells *= self.roots
+        self.gram[old:size, :size] = cells @ self.cells[:size].T
+        self.gram[:old, old:size] = self.gram[old:size, :old].T
+        self.columns, self.means = (
+            np.append(self.columns, new),
+            np.append(self.means, origin + offsets),
+        )
+
+    def _make_room(self, count: int) -> None:
+        """Move to larger arrays, leaving behind the columns that are far from being used."""
+        in_use = self.coef[self.columns] != 0
+        kept = np.arange(len(in_use))
+        if len(kept) > 2 * in_use.sum() + FIRST_COLUMNS or len(kept) + count > MAX_FACTORED:
+            kept = np.flatnonzero(in_use)
+        size = len(kept)
+        if size + count > MAX_FACTORED:
+            self.has_gram = False
+            return
+        capacity = min(2 * (size + count), MAX_FACTORED, len(self.coef))
+        gram, cells = np.empty((capacity, capacity)), np.empty((capacity, len(self.goal)))
+        gram[:size, :size], cells[:size] = self.gram[kept][:, kept], self.cells[kept]
+        self.gram, self.cells, self.factor = gram, cells, empty_factor(capacity)
+        self.columns, self.means = self.columns[kept], self.means[kept]

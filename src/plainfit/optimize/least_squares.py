@@ -1,0 +1,158 @@
+"""Least squares and ridge: minimise Σ weight·(y − X·coef − intercept)² + alpha·Σcoef²."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dtrtri
+from scipy.sparse.linalg import LinearOperator, lsqr
+
+from plainfit._data.blocks import Rows
+from plainfit._data.compressed import shifted
+from plainfit._data.gram import scatter
+from plainfit._data.moments import column_moments, rough_centre
+from plainfit.losses.formulas import Squared
+from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
+from plainfit.optimize.lasso import LassoPath
+from plainfit.optimize.minimise import Fit, Model, Problem, joined, minimise
+from plainfit.optimize.newton import Limits
+from plainfit.optimize.refinement import exact_pulls
+from plainfit.optimize.row_space import row_space
+from plainfit.optimize.steps import MAX_FACTORED
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+_ALWAYS_DIRECT = 400
+_ALWAYS_REFINED_CELLS = 1 << 14
+_REFINED_CONDITIONS = 1e5, 1e26
+
+
+class LeastSquares(NamedTuple):
+    """A fit. Without a penalty, a direct solver also leaves a root of the centred Gram matrix."""
+
+    fit: Fit
+    root: Floats | None = None
+
+
+def least_squares(
+    problem: Problem, alphas: Floats, limits: Limits, positive: bool = False
+) -> LeastSquares:
+    """Solve for y : (n_rows, n_outputs), with an alpha for each output.
+
+    Where many coefficients fit equally well, the result is the one with the least norm.
+    """
+    X = problem.X
+    outputs = ((problem._replace(y=y), alpha) for y, alpha in zip(problem.y.T, alphas, strict=True))
+    if positive:
+        fits = [LassoPath(each, True).solve(Penalty(l2=alpha), limits) for each, alpha in outputs]
+        return LeastSquares(joined(fits))
+    if not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT:
+        fits = [_iterate(each, alpha, limits) for each, alpha in outputs]
+        if min(X.shape) > MAX_FACTORED or all(each.converged for each in fits):
+            return LeastSquares(joined(fits))
+    if X.shape[1] <= X.shape[0]:
+        return _solve_tall(problem, alphas)
+    space = row_space(X, problem.fit_intercept)
+    fit, root = _solve_tall(problem._replace(X=space.coordinates), alphas)
+    return LeastSquares(Fit(*space.to_model(fit.coef, fit.intercept)), root)
+
+
+def ridge_path(problem: Problem, alphas: Floats) -> list[Model]:
+    """The solution for each alpha in turn, sharing the passes over the data where they can be."""
+    X, n_outputs = problem.X, problem.y.shape[1]
+    if not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT:
+        limits = Limits(1e-12, 1000)
+        return [least_squares(problem, np.full(n_outputs, each), limits).fit[:2] for each in alphas]
+    if X.shape[1] <= X.shape[0]:
+        return list(map(Ridges(problem).solve, alphas))
+    space = row_space(X, problem.fit_intercept)
+    return [
+        space.to_model(*each) for each in ridge_path(problem._replace(X=space.coordinates), alphas)
+    ]
+
+
+class Ridges:
+    """Solutions for any alpha, from one pass over tall data."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.rows = Rows(problem.X, problem.y, problem.weights, n_jobs=problem.n_jobs)
+        self.fit_intercept = problem.fit_intercept
+        self.sums = scatter(self.rows, centred=problem.fit_intercept)
+        self.factors: Factorisation | None = None
+
+    def solve(self, alpha: float) -> Model:
+        inverse, target, condition = self._inverse_root(alpha)
+        coef, mean, width = (inverse @ target).T, self.sums.mean, self.rows.n_columns
+        intercept = mean[width:] - coef @ mean[:width]
+        low, high = _REFINED_CONDITIONS
+        if (condition > low or self.rows.n_cells <= _ALWAYS_REFINED_CELLS) and condition < high:
+            for _ in range(1 + (condition > 1e8) + (condition > 1e16)):
+                coef, intercept = self._refined(coef, intercept, inverse, alpha)
+        return coef, intercept
+
+    def _inverse_root(self, alpha: float) -> tuple[Floats, Floats, float]:
+        """W and t, where W·Wᵀ inverts XᵀX + alpha·I and W·t is the solution; and the condition."""
+        width, products = self.rows.n_columns, self.sums.products
+        if alpha > 0 and (found := by_cholesky(products[:width, :width] + alpha * np.eye(width))):
+            _, inverse, condition = found
+            return inverse, inverse.T @ products[:width, width:], condition
+        factors = self.factors = self.factors or factorise(self.rows, self.fit_intercept, self.sums)
+        if alpha == 0 or not factors.root.size:
+            return factors.inverse, factors.target, factors.condition
+        # The penalty is the squared residual of one more row for each column.
+        Q, R = np.linalg.qr(np.vstack([factors.root, np.sqrt(alpha) * np.eye(width)]))
+        target = Q[: len(factors.root)].T @ factors.target
+        return dtrtri(R)[0], target, factors.condition
+
+    def _refined(self, coef: Floats, intercept: Floats, inverse: Floats, alpha: float) -> Model:
+        """One Newton step from an exact gradient wins back the digits that factoring lost."""
+        sums = self.sums
+        pulls, mean = exact_pulls(self.rows, coef, intercept), sums.mean[: coef.shape[1]]
+        step = (pulls[:, :-1] - pulls[:, -1:] * mean - alpha * coef) @ inverse @ inverse.T
+        lift = pulls[:, -1] / sums.weight * self.fit_intercept - step @ mean
+        return coef + step, intercept + lift
+
+
+def _solve_tall(problem: Problem, alphas: Floats) -> LeastSquares:
+    ridges = Ridges(problem)
+    coef, intercept = ridges.solve(float(alphas[0]))
+    for alpha in set(alphas.tolist()) - {alphas[0]}:
+        chosen = alphas == alpha
+        coef[chosen], intercept[chosen] = (each[chosen] for each in ridges.solve(alpha))
+    return LeastSquares(Fit(coef, intercept), ridges.factors.root if ridges.factors else None)
+
+
+def _iterate(problem: Problem, alpha: float, limits: Limits) -> Fit:
+    """For large sparse X. Only steps in the user's units end at the least norm, so try those."""
+    start = None
+    if alpha == 0:
+        fit = _by_lsqr(problem, limits.tol)
+        if fit.converged or min(problem.X.shape) <= MAX_FACTORED:
+            return fit
+        start = fit.coef, fit.intercept
+    return minimise(problem, Squared(), Penalty(l2=alpha), limits, start=start)
+
+
+def _by_lsqr(problem: Problem, tol: float) -> Fit:
+    X, y, weights, fit_intercept, _ = problem
+    moments = column_moments(Rows(X, weights=weights))
+    origin = rough_centre(X, weights) * fit_intercept
+    Z, mean = shifted(X, origin), moments.mean * fit_intercept - origin
+    roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
+    level, Z_T = np.average(y, weights=weights) * fit_intercept, Z.T
+    A = LinearOperator(
+        X.shape,
+        lambda coef: roots * (Z @ coef - mean @ coef),
+        lambda residuals: Z_T @ (roots * residuals) - mean * (roots @ residuals),
+        dtype=np.float64,
+    )
+    goal = roots * (y - level)
+    coef, _, n_iter = lsqr(A, goal, atol=tol, btol=tol, conlim=0, iter_lim=min(X.shape) // 2)[:3]
+    # LSQR's own test is blind to columns in small units.
+    residuals, squares = goal - A @ coef, moments.variance + (not fit_intercept) * moments.mean**2
+    gain = np.sum(
+        A.rmatvec(residuals) ** 2 / np.where(squares > 0, squares * moments.weight, np.inf)
+    )
+    converged = gain <= tol * (residuals @ residuals + 1e-6 * (goal @ goal))
+    return Fit(coef[None], np.array([level - (mean + origin) @ coef]), n_iter, bool(converged))

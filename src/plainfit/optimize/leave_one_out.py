@@ -1,0 +1,53 @@
+"""Ridge's leave-one-out errors for many alphas, without refitting (Rifkin and Lippert, 2007).
+
+Leaving a row out multiplies its residual by 1 / (1 − leverage), and one SVD gives both for any
+alpha.
+"""
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from plainfit._data.blocks import Block, Rows
+from plainfit.optimize.design import dense_slabs
+from plainfit.optimize.factorisation import factorise
+from plainfit.optimize.minimise import Problem
+from plainfit.optimize.row_space import row_space
+
+Floats = NDArray[np.float64]
+
+MAX_SIDE = 20_000
+
+
+def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
+    """y less its prediction from the other rows, of shape (n_rows, n_outputs, n_alphas)."""
+    X, y, weights, fit_intercept, _ = problem
+    if min(X.shape) > MAX_SIDE or len(y) < 2:
+        raise ValueError(
+            f"Leave-one-out needs at least 2 rows, and at most {MAX_SIDE:,} rows or columns, but X "
+            f"has n_samples={len(y)} and {X.shape[1]} columns. Pass cv=5 for a large X."
+        )
+    if X.shape[1] > X.shape[0]:
+        X = row_space(X, fit_intercept).coordinates
+    rows = Rows(X, y, weights)
+    sums, root, target, inverse, _, _ = factorise(rows, fit_intercept)
+    # Large columns first, which keeps the small singular values accurate.
+    turn, lengths, _ = scipy.linalg.svd(root[:, np.argsort(-abs(root).sum(axis=0))], False)
+    lost = alphas / (lengths[:, None] ** 2 + alphas)  # The share of each axis that ridge gives up.
+    axes, loadings = inverse @ turn, turn.T @ target
+    is_saturated = len(root) + fit_intercept == len(y)
+
+    def errors(block: Block) -> Floats:
+        found = []
+        for part, slab in dense_slabs(block.X):
+            U = (slab - sums.mean[: len(axes)]) @ axes
+            shares = 1.0 if block.weights is None else block.weights[part, None]
+            # What least squares leaves, which is exactly nothing if it can fit every row.
+            residuals = (block.y[part] - sums.mean[len(axes) :] - U @ loadings) * (not is_saturated)
+            leverages = shares * (fit_intercept / sums.weight + (U * U).sum(axis=1, keepdims=True))
+            free = (1 - leverages).clip(0) * (not is_saturated) + shares * (U * U @ lost)
+            shrunk = np.stack([U @ (lost * each[:, None]) for each in loadings.T], axis=1)
+            found.append((residuals[:, :, None] + shrunk) / free[:, None, :])
+        return np.concatenate(found)
+
+    return rows.stack(errors, cost=len(axes))

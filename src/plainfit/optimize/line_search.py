@@ -1,0 +1,40 @@
+"""How far to go along a step."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+
+from plainfit.optimize.objective import Objective
+
+Floats = NDArray[np.float64]
+
+_FLAT_ENOUGH = 0.02
+_SHRINK, _SHORTEST = 8.0, 1e-30
+
+
+def lowest_along(objective: Objective, theta: Floats, step: Floats) -> float:
+    """Find where the slope along the step turns. Scores are linear in it, so one pass serves."""
+    design, coef, turn = objective.design, theta[:, :-1], step[:, :-1]
+    scores, moves = np.hsplit(design.scores(np.vstack([theta, step])), 2)
+    y, weighted_moves = design.y[:, None], design.weights[:, None] * moves
+
+    def slope(length: float) -> float:
+        with np.errstate(invalid="ignore", over="ignore"):
+            slopes = objective.loss.derivatives(y, scores + length * moves)[1]
+            of_penalty = np.vdot(objective.penalty.gradient(coef + length * turn), turn)
+            total = np.vdot(slopes, weighted_moves) + of_penalty
+        return float(total) if np.isfinite(total) else np.finfo(float).max
+
+    at_start, low, high = slope(_SHORTEST), 1.0, 1.0
+    if at_start >= 0:
+        return 0.0
+    while (at_low := slope(low)) > 0 and low > _SHORTEST:
+        low, high = low / _SHRINK, low
+    if low == high or at_low >= _FLAT_ENOUGH * at_start:
+        return low
+
+    def unless_flat(length: float) -> float:
+        found = min(slope(length), -1e3 * at_start)
+        return 0.0 if _FLAT_ENOUGH * at_start <= found <= 0 else found
+
+    return float(brentq(unless_flat, low, high, xtol=_SHORTEST, rtol=1e-10, disp=False))

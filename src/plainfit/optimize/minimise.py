@@ -1,0 +1,182 @@
+"""Minimise any loss with any penalty: the choice of solver, and where it starts."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
+from plainfit.optimize.design import Design, typical_spreads
+from plainfit.optimize.newton import Limits, first_point, newton
+from plainfit.optimize.objective import Objective, Point, Solution
+from plainfit.optimize.proximal_newton import proximal_newton
+from plainfit.optimize.row_space import row_space
+from plainfit.optimize.steps import smooth_steps
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
+Method = Callable[[Objective, Floats | None, Limits], Solution]
+
+_ROWS_A_PARAMETER = 60
+_MIN_SAMPLE = 4000
+_MAX_SQUARE_ROWS = 500
+_EVEN_SPREADS = 30
+
+
+class Problem(NamedTuple):
+    """Checked data. X is dense or CSR, and may hold NaN, which solvers refuse as they meet it."""
+
+    X: Any
+    y: Floats
+    weights: Floats | None
+    fit_intercept: bool
+    n_jobs: int | None = None
+
+    @property
+    def total_weight(self) -> float:
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    def take(self, rows: NDArray[Any]) -> "Problem":
+        weights = None if self.weights is None else self.weights[rows]
+        return self._replace(X=self.X[rows], y=self.y[rows], weights=weights)
+
+
+class Fit(NamedTuple):
+    coef: Floats
+    intercept: Floats
+    n_iter: int = 1
+    converged: bool = True
+
+
+def joined(fits: list[Fit]) -> Fit:
+    """Fits of one output each, as one."""
+    coefs, intercepts, n_iters, converged = zip(*fits, strict=True)
+    return Fit(np.vstack(coefs), np.concatenate(intercepts), max(n_iters), all(converged))
+
+
+def solve_smooth(objective: Objective, theta: Floats | None, limits: Limits) -> Solution:
+    """Minimise an objective whose loss has a slope everywhere, from `theta` or a good guess."""
+    design = objective.design
+    intercepts = best_intercepts(objective.loss, design.y, design.weights)
+    constant = np.zeros((len(intercepts), design.rows.n_columns + 1))
+    constant[:, -1] = intercepts * design.ones
+    n_sample = max(_MIN_SAMPLE, _ROWS_A_PARAMETER * constant.size)
+    if theta is None and design.rows.n_rows >= 8 * n_sample:
+        sample = objective._replace(design=design.sample(spread_rows(design.rows.n_rows, n_sample)))
+        theta = _from_sample(sample, constant, objective)
+    point = first_point(objective, constant if theta is None else theta)
+    baseline = point.value if theta is None else _constant_value(objective, constant)
+    if point.value > baseline:
+        point = objective.at(constant)
+    limits = limits._replace(floor=max(limits.floor, _negligible(objective, baseline)))
+    return _from_point(objective, point, limits)
+
+
+def minimise(
+    problem: Problem,
+    loss: Loss,
+    penalty: Penalty,
+    limits: Limits,
+    *,
+    start: Model | None = None,
+    positive: bool = False,
+    method: Method = solve_smooth,
+) -> Fit:
+    """Minimise Σ weight·loss + penalty over the coefficients and the unpenalised intercepts."""
+    options: Any = {"start": start, "positive": positive, "method": method}
+    return next(minimise_path(problem, loss, [penalty], limits, **options))
+
+
+def minimise_path(
+    problem: Problem,
+    loss: Loss,
+    penalties: list[Penalty],
+    limits: Limits,
+    *,
+    start: Model | None = None,
+    positive: bool = False,
+    method: Method = solve_smooth,
+) -> Iterator[Fit]:
+    """`minimise` for each penalty in turn, each starting from the last solution."""
+    space = None
+    if not (positive or any(each.l1 for each in penalties)) and _is_better_square(problem.X):
+        space = row_space(problem.X, problem.fit_intercept)
+        if start is not None:
+            start = space.from_model(problem.X, *start)
+        problem = problem._replace(X=space.coordinates)
+    design = Design(*problem)
+    theta = None if start is None else design.to_theta(*start)
+    for penalty in penalties:
+        theta, n_iter, converged = method(Objective(design, loss, penalty, positive), theta, limits)
+        model = design.to_model(theta)
+        yield Fit(*(space.to_model(*model) if space else model), n_iter, converged)
+
+
+def best_intercepts(loss: Loss, y: Floats, weights: Floats | None) -> Floats:
+    """The best constant scores where a formula gives them, and otherwise the mean of y."""
+    if isinstance(loss, CrossEntropy):
+        totals = np.bincount(y.astype(np.intp), weights, loss.n_classes)
+        logs = np.log(np.maximum(totals, 1e-12 * totals.sum()))
+        return np.asarray(logs - logs.mean())
+    mean = np.atleast_1d(y.mean(axis=0) if weights is None else weights @ y / weights.sum())
+    if isinstance(loss, Logistic):
+        return np.asarray(2 * np.arctanh(mean.clip(-1 + 1e-12, 1 - 1e-12)))
+    return np.asarray(np.log(mean + 1e-100) if isinstance(loss, Poisson) else mean)
+
+
+def spread_rows(n_rows: int, count: int) -> NDArray[np.intp]:
+    """One random row from each of `count` stretches, which is fair to sorted or periodic data."""
+    starts = np.arange(count) + np.random.default_rng(0).random(count)
+    return (starts * (n_rows / count)).astype(np.intp).clip(max=n_rows - 1)
+
+
+def _negligible(objective: Objective, baseline: float) -> float:
+    """A gain too small to chase even when the objective itself is nearly 0."""
+    if isinstance(objective.loss, Poisson):  # Its terms are as large as y, and cancel.
+        return 1e-15 * float(objective.design.weights @ (objective.design.y + 1))
+    if objective.penalty != (0, 0):
+        return baseline * 1e-26
+    # Classes that can be separated drive the loss toward 0 for ever.
+    return baseline * (1e-12 if isinstance(objective.loss, Logistic | CrossEntropy) else 1e-20)
+
+
+def _from_sample(sample: Objective, constant: Floats, whole: Objective) -> Floats | None:
+    point = sample.at(constant)
+    if not np.isfinite(point.value + point.gradient).all():
+        return None  # The pass over every row will say where.
+    l1, l2 = whole.penalty
+    stronger = sample._replace(
+        penalty=Penalty(l1, l2 * whole.design.rows.n_rows / sample.design.rows.n_rows)
+    )
+    return _from_point(stronger, point, Limits(3e-3, 10, floor=1e-4 * point.value)).theta
+
+
+def _from_point(objective: Objective, point: Point, limits: Limits) -> Solution:
+    if objective.penalty.l1 > 0 or objective.positive:
+        return proximal_newton(objective, point, limits)
+    return newton(objective, point, limits, smooth_steps(objective, point.theta))
+
+
+def _constant_value(objective: Objective, constant: Floats) -> float:
+    design, loss = objective.design, objective.loss
+    if isinstance(loss, CrossEntropy | Logistic):  # Few distinct rows, and a costly formula.
+        codes = design.y.astype(np.intp) if objective.is_softmax else (design.y > 0).astype(np.intp)
+        weights = np.bincount(codes, design.weights, max(2, len(constant)))
+        y = np.arange(len(weights)) if objective.is_softmax else np.array([-1.0, 1.0])
+    else:
+        y, weights = design.y, design.weights
+    scores = np.broadcast_to(constant[:, -1], (len(y), len(constant)))
+    return float((weights @ loss.derivatives(y[:, None], scores)[0]).sum())
+
+
+def _is_better_square(X: Any) -> bool:
+    """Conjugate gradients crawl on wide data whose columns have unlike units."""
+    n_rows, n_columns = X.shape
+    if n_columns <= max(2 * n_rows, 64) and (n_columns <= n_rows or n_columns < 512):
+        return False
+    if not isinstance(X, np.ndarray):
+        return bool(n_rows <= _MAX_SQUARE_ROWS and X.nnz > 0.02 * n_rows * n_columns)
+    spreads = typical_spreads(X, X[0])
+    return bool(n_rows <= _MAX_SQUARE_ROWS or spreads.max() > _EVEN_SPREADS * np.median(spreads))

@@ -1,0 +1,86 @@
+"""Newton's method: step to the minimum of a quadratic model until that promises too little."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.moments import require_finite
+from plainfit._runtime.progress import Advance, no_progress
+from plainfit.optimize.line_search import lowest_along
+from plainfit.optimize.objective import Objective, Point, Solution
+
+Floats = NDArray[np.float64]
+
+_ENOUGH_OF_THE_GAIN = 1e-3
+_SAME_CURVATURE, _MAX_DOUBTS = 2e-4, 3
+_ROUNDING = 1e-7  # A gain below this share of the objective may be lost in the scores' rounding.
+
+
+class Limits(NamedTuple):
+    """Stop when a step promises less than `tol` times the objective, or less than `floor`."""
+
+    tol: float
+    max_iter: int
+    advance: Advance = no_progress
+    floor: float = 0.0
+
+    def enough(self, value: float) -> float:
+        return max(self.tol * value, self.floor)
+
+    def quiet(self) -> "Limits":
+        """For a solver whose iterations are not what the progress bar counts."""
+        return self._replace(advance=no_progress)
+
+
+def first_point(objective: Objective, theta: Floats) -> Point:
+    """The objective at the start. NaN or infinity in X shows here, so X needs no other check."""
+    point = objective.at(theta)
+    if not np.isfinite(point.value) and theta.any():
+        point = objective.at(np.zeros_like(theta))
+    require_finite(point.value + point.gradient, objective.design.rows.X)
+    return point
+
+
+class Steps(Protocol):
+    """A way to find steps. `is_exact` says whether the last came from the true Hessian."""
+
+    is_exact: bool
+
+    def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
+        """A step, and the gain that it promises: near the optimum, the gap to it."""
+
+    def learn(self, before: Point, after: Point, length: float) -> None:
+        """Hear what share of the step was taken."""
+
+
+def newton(objective: Objective, point: Point, limits: Limits, steps: Steps) -> Solution:
+    doubts = 0
+    for n_iter in range(1, limits.max_iter + 1):
+        enough = limits.enough(point.value)
+        step, gain = steps.propose(point, enough)
+        limits.advance()
+        after = objective.at(point.theta + step)
+        doubts = doubts + 1 if gain <= enough else 0
+        if doubts > _MAX_DOUBTS or (doubts and _bends_alike(point, after)):
+            is_better = after.value <= point.value + 1e-3 * enough
+            return Solution((after if is_better else point).theta, n_iter, True)
+        length = 1.0
+        if not after.value <= point.value - _ENOUGH_OF_THE_GAIN * gain:
+            length = lowest_along(objective, point.theta, step)
+            after = after if length == 1 else objective.at(point.theta + length * step)
+        if after.value < point.value:
+            steps.learn(point, after, length)
+            point = after
+        elif steps.is_exact:
+            is_rounding = gain <= max(_ROUNDING * point.value, 1e6 * limits.floor)
+            return Solution(point.theta, n_iter, is_rounding)
+        else:
+            steps.learn(point, point, 0.0)
+    return Solution(point.theta, limits.max_iter, False)
+
+
+def _bends_alike(before: Point, after: Point) -> bool:
+    """A small promise proves nothing if the step took rows across a kink in their loss."""
+    change = after.curvatures - before.curvatures
+    return bool(np.abs(change, out=change).sum() <= _SAME_CURVATURE * before.curvatures.sum())

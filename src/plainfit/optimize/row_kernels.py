@@ -1,0 +1,127 @@
+"""The loss and its gradient over a block of rows, reading each row from memory once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.compressed import Compressed
+from plainfit._runtime.intrinsics import prefetch
+from plainfit._runtime.kernels import compiled_methods, inline, kernel, vector_sums
+from plainfit._runtime.simd.across import lane_sum
+from plainfit._runtime.simd.lanewise import fma
+from plainfit._runtime.simd.vector import load, splat, store, to_float64
+from plainfit.losses.formulas import Loss
+
+Floats = NDArray[np.float64]
+
+TILE_ROWS = 32  # Few enough to stay in the cache between being scored and being added up.
+_LANES = 8
+
+
+@compiled_methods
+class DenseRows(NamedTuple):
+    X: NDArray[Any]
+
+    def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
+        """dots = X[first:] @ coef, for as many rows as `dots` has."""
+        X, width = self.X, len(coef)
+        whole = width - width % _LANES
+        for r in range(len(dots)):
+            start, sums = (first + r) * width, splat(0.0, _LANES)
+            for j in range(0, whole, _LANES):
+                sums = fma(_cells(X, start + j), load(coef, j, _LANES), sums)
+            dot = lane_sum(sums)
+            for j in range(width % _LANES):
+                dot += X[first + r, whole + j] * coef[whole + j]
+            dots[r] = dot
+
+    def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
+        """total += factors @ X[first:], while the next tile is fetched."""
+        X, width = self.X, len(total)
+        whole = width - width % _LANES
+        ahead = (first + TILE_ROWS) * width
+        for j in range(0, whole, _LANES):
+            even = odd = splat(0.0, _LANES)
+            for r in range(len(factors)):
+                prefetch(X, ahead + j * TILE_ROWS + r * _LANES)
+                even, odd = odd, fma(_cells(X, (first + r) * width + j), factors[r], even)
+            store(total, j, load(total, j, _LANES) + even + odd)
+        for j in range(whole, width):
+            total[j] += _dot(factors, X[first:, j])
+
+
+@inline
+def _cells(X: NDArray[Any], start: int) -> Any:
+    return to_float64(load(X, start, _LANES))
+
+
+@vector_sums
+def _dot(short: Floats, long: NDArray[Any]) -> float:
+    total = 0.0
+    for i in range(len(short)):
+        total += short[i] * long[i]
+    return total
+
+
+@compiled_methods
+class SparseRows(NamedTuple):
+    X: Compressed
+
+    def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
+        values, places, starts = self.X
+        for r in range(len(dots)):
+            dot = 0.0
+            for at in range(starts[first + r], starts[first + r + 1]):
+                dot += values[at] * coef[places[at]]
+            dots[r] = dot
+
+    def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
+        values, places, starts = self.X
+        for r in range(len(factors)):
+            factor = factors[r]
+            if factor != 0:
+                for at in range(starts[first + r], starts[first + r + 1]):
+                    total[places[at]] += factor * values[at]
+
+
+@kernel
+def add_loss_and_gradient(
+    rows: DenseRows | SparseRows,
+    y: Floats,
+    weights: Floats,
+    loss: Loss,
+    theta: Floats,
+    gradient: Floats,
+    curvatures: Floats,
+    scratch: Floats,
+) -> float:
+    """Return Σ weight·loss, add its gradient to `gradient`, and fill in each row's curvature.
+
+    theta, gradient : (n_columns + 1,), with the intercept last; scratch : (TILE_ROWS,)
+    """
+    total = 0.0
+    for first in range(0, len(y), TILE_ROWS):
+        tile = scratch[: len(y) - first]
+        rows.fill_dots(first, theta[:-1], tile)
+        value, slope = _to_slopes(
+            tile, theta[-1], y[first:], weights[first:], loss, curvatures[first:]
+        )
+        rows.add_rows(first, tile, gradient[:-1])
+        total += value
+        gradient[-1] += slope
+    return total
+
+
+@vector_sums
+def _to_slopes(
+    dots: Floats, intercept: float, y: Floats, weights: Floats, loss: Loss, curvatures: Floats
+) -> tuple[float, float]:
+    total_value = total_slope = 0.0
+    for r in range(len(dots)):
+        value, slope, curvature = loss.derivatives(y[r], dots[r] + intercept)
+        weight = weights[r]
+        dots[r], curvatures[r] = weight * slope, weight * curvature
+        total_value += weight * value
+        total_slope += weight * slope
+    return total_value, total_slope

@@ -1,0 +1,74 @@
+"""The coordinates that gradient descent works in, where one rate suits every coefficient."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.blocks import Rows
+from plainfit._data.compressed import shifted
+from plainfit._data.moments import column_moments, rough_centre
+from plainfit.optimize.minimise import Model, Problem
+from plainfit.penalties import Penalty
+
+Floats = NDArray[np.float64]
+
+_SAMPLE_ROWS, _POWER_STEPS = 1000, 12
+
+
+class Standardisation(NamedTuple):
+    """Z = (X − centre) / scale. `theta` is each output's coefficients on Z, then its intercept."""
+
+    centre: Floats
+    scale: Floats
+
+    def apply(self, X: Any) -> Any:
+        if isinstance(X, np.ndarray):
+            return (X - self.centre) / self.scale
+        Z = shifted(X, self.centre)
+        if (self.scale == 1).all():
+            return Z
+        return type(Z)((Z.data / self.scale[Z.indices], Z.indices, Z.indptr), shape=Z.shape)
+
+    def to_theta(self, coef: Floats, intercept: Floats) -> Floats:
+        return np.column_stack([coef * self.scale, intercept + coef @ self.centre])
+
+    def to_model(self, theta: Floats) -> Model:
+        coef = theta[:, :-1] / self.scale
+        return coef, theta[:, -1] - coef @ self.centre
+
+    def on_theta(self, penalty: Penalty) -> Penalty:
+        """A penalty on the user's coefficients, as strengths for each column of `theta`."""
+        inverse = np.append(1 / self.scale, 0.0)
+        return Penalty(penalty.l1 * inverse, penalty.l2 * inverse**2)
+
+
+def standardisation(problem: Problem, l2: float) -> Standardisation:
+    """Centre each column, and scale it so that the squared loss plus L2 has curvature 1.
+
+    A sparse column that is mostly 0 stays sparse. It is only scaled down, by the size of its stored
+    cells: scaling up rare words would let them drown the common ones.
+    """
+    X, weights = problem.X, problem.weights
+    _, mean, variance = column_moments(Rows(X, weights=weights))
+    is_full = True if isinstance(X, np.ndarray) else rough_centre(X, weights) != 0
+    centre = mean * is_full * problem.fit_intercept
+    squares = variance + (mean - centre) ** 2
+    # A column that is constant in the first batch of a stream may vary in later ones.
+    scale = np.sqrt(np.where(squares > 0, squares + l2, np.maximum(mean**2, 1)))
+    if not isinstance(X, np.ndarray):
+        density = np.bincount(X.indices, minlength=X.shape[1]).clip(1) / X.shape[0]
+        typical = np.sqrt(squares / density)
+        scale = np.where(is_full, scale, np.where(typical > 2, typical, 1))
+    return Standardisation(centre, scale)
+
+
+def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float:
+    """About the largest eigenvalue of ZᵀZ / batch_size, for a batch of standardised rows."""
+    Z = standard.apply(X[:: max(1, X.shape[0] // _SAMPLE_ROWS)])
+    direction, largest = np.random.default_rng(0).uniform(0.5, 1, Z.shape[1]), 0.0
+    for _ in range(_POWER_STEPS if batch_size > 1 else 0):
+        direction = Z.T @ (Z @ (direction / (np.linalg.norm(direction) or 1))) / Z.shape[0]
+        largest = float(np.linalg.norm(direction))
+    squares = np.square(Z if isinstance(Z, np.ndarray) else Z.data).sum() / Z.shape[0]
+    return max(largest, 1.0) + float(squares) / batch_size

@@ -1,0 +1,170 @@
+"""Two ways to find Newton's step −H⁻¹·g: a factored Hessian, and conjugate gradients."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit.optimize.hessian import (
+    Solve,
+    class_hessians,
+    factor,
+    hessian,
+    loss_diagonal,
+    passes_for_hessian,
+)
+from plainfit.optimize.objective import Objective, Point
+
+Floats = NDArray[np.float64]
+
+MAX_FACTORED = 4096  # Parameters in one dense Hessian.
+_MAX_FACTORED_AT_ONCE = 512
+_SLOW = 0.1  # The share of the gain that is left after a step that went badly.
+_MAX_PRODUCTS = 1000
+
+
+def smooth_steps(objective: Objective, theta: Floats) -> "FactoredSteps | ConjugateSteps":
+    if theta.size <= _MAX_FACTORED_AT_ONCE:
+        return FactoredSteps(objective, theta.size)
+    return ConjugateSteps(objective, len(theta))
+
+
+class FactoredSteps:
+    """Steps from a Hessian of sampled rows, corrected by L-BFGS while it is reused.
+
+    Each step shrinks the gap by about (sampled rows / parameters). When one does much worse, as it
+    does when rare rows matter, the Hessian is taken anew from a larger sample, up to every row.
+    """
+
+    def __init__(self, objective: Objective, size: int) -> None:
+        self.objective, self.size = objective, size
+        self.n_rows = objective.design.rows.n_rows
+        self.n_sample = max(min(300 * size, self.n_rows // 8), 20 * size, 1 << 14)
+        self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
+        self.solve: Solve | None = None
+        self.is_exact, self.last_gain = False, np.inf
+
+    def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
+        self.is_exact = False
+        if self.solve is not None and (cost := self._cost(len(point.theta))) > 1:
+            step, gain = _with_gain(point, self._step(point, self.solve))
+            is_slow = gain > _SLOW * self.last_gain and len(self.history) >= cost / 2
+            if not is_slow and self.last_gain > enough:
+                self.last_gain = gain
+                return step, gain
+            self.n_sample *= 2
+        self.is_exact = 2 * self.n_sample > self.n_rows
+        n_sample = None if self.is_exact else self.n_sample
+        self.solve = factor(hessian(self.objective, point, n_sample))
+        self.history.clear()
+        step, self.last_gain = _with_gain(point, self._step(point, self.solve))
+        return step, self.last_gain
+
+    def learn(self, before: Point, after: Point, length: float) -> None:
+        if length < 1:
+            self.solve = None
+            self.n_sample = self.n_rows if length < 0.01 else 4 * self.n_sample
+        moved, change = after.theta - before.theta, after.gradient - before.gradient
+        if (curvature := np.vdot(moved, change)) > 0:
+            self.history.append((moved, change, float(curvature)))
+
+    def _cost(self, n_outputs: int) -> float:
+        """In passes. A new sample is never free: it would replace what L-BFGS has learned."""
+        cost = passes_for_hessian(self.objective.design, n_outputs, self.size, self.n_sample)
+        return cost if 2 * self.n_sample > self.n_rows else 1 + cost
+
+    def _step(self, point: Point, solve: Solve) -> Floats:
+        """The two-loop recursion (Nocedal, 1980)."""
+        vector, shares = -point.gradient, []
+        for moved, change, curvature in reversed(self.history):
+            shares.append(np.vdot(moved, vector) / curvature)
+            vector = vector - shares[-1] * change
+        step = solve(vector.ravel()).reshape(vector.shape)
+        for moved, change, curvature in self.history:
+            step += (shares.pop() - np.vdot(change, step) / curvature) * moved
+        return _balanced(self.objective, step)
+
+
+class ConjugateSteps:
+    """Steps by conjugate gradients, one pass each, for more parameters than are quick to factor.
+
+    The preconditioner starts as a diagonal. Whenever the passes since it was made have cost as much
+    as factoring would, it is replaced by factors, so the total is within twice the better choice.
+    """
+
+    is_exact = True
+
+    def __init__(self, objective: Objective, n_outputs: int) -> None:
+        self.objective, design = objective, objective.design
+        width = design.rows.n_columns + 1
+        self.n_sample, self.passes = 8 * width, 0
+        self.factors: Solve | None = None
+        self.patience = np.inf
+        if n_outputs * width**2 <= 2 * MAX_FACTORED**2 and width <= MAX_FACTORED:
+            self.patience = n_outputs * passes_for_hessian(design, n_outputs, width, self.n_sample)
+        self.progress = 1.0
+
+    def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
+        if self.passes > self.patience:
+            self.factors, self.passes = self._factored(point), 0
+        precondition = self.factors or self._diagonal(point)
+        max_iter = int(min(_MAX_PRODUCTS, max(50, self.patience)))
+        step, passes = conjugate_gradients(
+            lambda vector: self.objective.hessian_times(point, vector),
+            -point.gradient,
+            lambda vector: _balanced(self.objective, precondition(vector)),
+            tol=float(np.clip(self.progress**0.5, 0.02, 0.3)),
+            max_iter=max_iter,
+        )
+        self.passes += passes + 1
+        self.n_sample *= 4 if passes == max_iter and self.factors else 1
+        return _with_gain(point, step)
+
+    def learn(self, before: Point, after: Point, length: float) -> None:
+        self.progress = max(before.value - after.value, 0) / before.value
+
+    def _diagonal(self, point: Point) -> Solve:
+        # On word counts, a hundredth of the loss's diagonal does better than all of it (Hsia,
+        # Chiang and Lin, 2018), and it still takes large units out.
+        diagonal = loss_diagonal(self.objective, point)
+        if self.objective.design.rows.is_sparse:
+            diagonal[:, :-1] /= 100
+        diagonal[:, :-1] += self.objective.penalty.l2
+        inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
+        return lambda vector: inverse * vector
+
+    def _factored(self, point: Point) -> Solve:
+        solvers = [factor(each) for each in class_hessians(self.objective, point, self.n_sample)]
+        return lambda vector: np.array([f(each) for f, each in zip(solvers, vector, strict=True)])
+
+
+def conjugate_gradients(
+    times: Callable[[Floats], Floats], goal: Floats, precondition: Solve, tol: float, max_iter: int
+) -> tuple[Floats, int]:
+    """Solve times(x) = goal until the residual shrinks by `tol`. Return x and the products used."""
+    x, residual = np.zeros_like(goal), goal.copy()
+    direction = precondition(residual)
+    size = first_size = np.vdot(residual, direction)
+    for count in range(max_iter):
+        if size <= tol * tol * first_size:
+            return x, count
+        product = times(direction)
+        curvature = np.vdot(direction, product)
+        if not curvature > 1e-30 * size:
+            return (x if count else direction), count
+        x += size / curvature * direction
+        residual -= size / curvature * product
+        steered, previous = precondition(residual), size
+        size = np.vdot(residual, steered)
+        direction = steered + size / previous * direction
+    return x, max_iter
+
+
+def _with_gain(point: Point, step: Floats) -> tuple[Floats, float]:
+    return step, float(-np.vdot(point.gradient, step) / 2)
+
+
+def _balanced(objective: Objective, step: Floats) -> Floats:
+    """Adding the same to every class changes no probability, and the least L2 is at a sum of 0."""
+    return step - step.mean(axis=0) if objective.is_softmax else step

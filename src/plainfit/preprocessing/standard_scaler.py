@@ -1,0 +1,175 @@
+"""Columns with mean 0 and variance 1."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+
+from plainfit._data.blocks import Block, Rows, read_only
+from plainfit._data.features import check_features, check_finite, check_fitted
+from plainfit._data.moments import Moments, column_moments
+from plainfit._data.parameters import check_flag
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import check_weights
+from plainfit._runtime.kernels import kernel
+
+Floats = NDArray[np.float64]
+
+_ROUNDING = 2 * np.finfo(np.float64).eps
+
+
+class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Turn each column into (x − mean) / standard deviation.
+
+    A constant column becomes 0. A column that varies at all gets variance 1, however small its
+    units. Missing values are skipped, and stay missing.
+
+    Parameters
+    ----------
+    copy : bool, default=True
+        Has no effect: X is never modified.
+    with_mean : bool, default=True
+        Subtract the mean. It must be False for sparse X, which would fill in.
+    with_std : bool, default=True
+        Divide by the standard deviation.
+
+    Attributes
+    ----------
+    mean_, var_, scale_ : ndarray of shape (n_features,), or None where they are not needed
+        The variance divides by n. `scale_` is its root, or 1 for a constant column.
+    n_samples_seen_ : number, or ndarray of shape (n_features,) if missing values make them differ
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> StandardScaler().fit_transform([[1, 5], [3, 5]])
+    array([[-1.,  0.],
+           [ 1.,  0.]])
+    """
+
+    def __init__(self, *, copy: bool = True, with_mean: bool = True, with_std: bool = True) -> None:
+        self.copy = copy
+        self.with_mean = with_mean
+        self.with_std = with_std
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn each column's weighted mean and variance."""
+        self._keep(self._measure(X, sample_weight, reset=True))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add these rows to those seen so far."""
+        if not hasattr(self, "_moments"):
+            return self.fit(X, y, sample_weight)
+        self._keep(self._moments.merged(self._measure(X, sample_weight, reset=False)))
+        return self
+
+    def transform(self, X: Any, copy: bool | None = None) -> Any:
+        """The standardised X, in float32 if X is, and in X's layout."""
+        X, (centre, scale) = self._check(X, reset=False), self._shift_and_scale()
+        return _affine(X, centre, 1 / scale, np.zeros_like(centre))
+
+    def inverse_transform(self, X: Any, copy: bool | None = None) -> Any:
+        """Standardised rows in the original units."""
+        centre, scale = self._shift_and_scale()
+        columns = StandardScaler()  # The output of `transform` need not carry the columns' names.
+        columns.n_features_in_ = self.n_features_in_
+        X = self._check(np.asarray(X) if hasattr(X, "columns") else X, reset=False, like=columns)
+        return _affine(X, np.zeros_like(centre), scale, centre)
+
+    def _check(self, X: Any, *, reset: bool, like: Any = None) -> Any:
+        layout: Any = "csc" if getattr(X, "format", None) == "csc" and not reset else "csr"
+        X = check_features(like or self, X, reset=reset, sparse=layout, values="unchecked")
+        if check_flag("with_mean", self.with_mean) and not isinstance(X, np.ndarray):
+            raise ValueError("Cannot center sparse matrices: pass `with_mean=False` instead.")
+        return X
+
+    def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:
+        check_flag("with_std", self.with_std)
+        X = self._check(X, reset=reset)
+        X = X if isinstance(X, np.ndarray) else X.tocsr()
+        weights = check_weights(sample_weight, X.shape[0])
+        return column_moments(Rows(X, weights=weights), skip_nan=True)
+
+    def _keep(self, moments: Moments) -> None:
+        self._moments = weight, mean, variance = moments
+        if not weight.all():
+            mean, variance = (np.where(weight > 0, each, np.nan) for each in (mean, variance))
+        deviation = np.sqrt(variance)
+        self.mean_ = mean if self.with_mean or self.with_std else None
+        self.var_ = variance if self.with_std else None
+        self.scale_ = (
+            np.where(deviation > _ROUNDING * abs(mean), deviation, 1) if self.with_std else None
+        )
+        counts = weight if (weight % 1).any() or weight.max() > 2**53 else weight.astype(np.int64)
+        self.n_samples_seen_ = counts[0] if np.ptp(weight) <= 1e-12 * weight[0] else counts
+
+    def _shift_and_scale(self) -> tuple[Floats, Floats]:
+        check_fitted(self, "scale_")
+        width = self.n_features_in_
+        centre = np.array(self.mean_, np.float64) if self.with_mean else np.zeros(width)
+        scale = np.array(self.scale_, np.float64) if self.with_std else np.ones(width)
+        require(centre.shape == scale.shape == (width,), "mean_ and scale_ do not fit. Fit again.")
+        return centre, scale
+
+    def _export_state(self) -> State:
+        return self._moments._asdict()
+
+    def _import_state(self, state: State) -> None:
+        shape = (self.n_features_in_,)
+        moments = Moments(
+            *(stored_array(state, name, np.float64, shape) for name in Moments._fields)
+        )
+        require(min(moments.weight.min(), moments.variance.min()) >= 0, "a variance is negative")
+        self._keep(moments)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.input_tags.sparse = True, not self.with_mean
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _affine(X: Any, before: Floats, factor: Floats, after: Floats) -> Any:
+    """(X − before)·factor + after, computed in float64. It refuses infinity."""
+    if not isinstance(X, np.ndarray):
+        check_finite(X, allow_nan=True)
+        result = X.copy()
+        result.data *= factor[X.indices] if X.format == "csr" else factor.repeat(np.diff(X.indptr))
+        return result
+    by_column = abs(X.strides[0]) < abs(X.strides[1])
+    lines = X.T if by_column else X
+    result = np.empty(lines.shape, X.dtype)
+
+    def fill(block: Block) -> bool:
+        own = block.rows if by_column else slice(None)
+        arrays = before[own], factor[own], after[own]
+        return _fill_affine(read_only(block.X), *arrays, by_column, result[block.rows])
+
+    if any(Rows(lines, block_rows=(1 << 20) // lines.shape[1] + 1).map(fill)):
+        check_finite(X, allow_nan=True)
+    return result.T if by_column else result
+
+
+@kernel
+def _fill_affine(
+    lines: NDArray[Any],
+    before: Floats,
+    factor: Floats,
+    after: Floats,
+    by_column: bool,
+    result: NDArray[Any],
+) -> bool:
+    """Return whether any cell is infinite. The lines are rows or, `by_column`, columns."""
+    is_infinite = False
+    for i in range(len(lines)):
+        if by_column:
+            for j in range(lines.shape[1]):
+                is_infinite |= abs(lines[i, j]) == np.inf
+                result[i, j] = (lines[i, j] - before[i]) * factor[i] + after[i]
+        else:
+            for j in range(lines.shape[1]):
+                is_infinite |= abs(lines[i, j]) == np.inf
+                result[i, j] = (lines[i, j] - before[j]) * factor[j] + after[j]
+    return is_infinite
