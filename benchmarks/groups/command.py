@@ -3,13 +3,13 @@
 The memory that the harness prints is its own, not that of these processes.
 """
 
+import math
 import subprocess
 import sys
 import tempfile
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from benchmarks.data import scaled_rows, table
@@ -57,7 +57,7 @@ class Files:
 
     def noise(self) -> float:
         """Two standard errors of an accuracy of 80%."""
-        return 2 * np.sqrt(0.8 * 0.2 / len(self.truth))
+        return 2 * math.sqrt(0.8 * 0.2 / len(self.truth))
 
 
 files_at = cache(Files)  # So that predicting reuses the models from training.

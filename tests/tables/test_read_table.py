@@ -84,7 +84,16 @@ def test_the_same_table_written_another_way(read, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["Windows-1252", "label in capitals", "empty rows", "title", "totals", "currency"]
+    "name",
+    [
+        "Windows-1252",
+        "label in capitals",
+        "empty rows",
+        "title",
+        "totals",
+        "currency",
+        "decimal commas",
+    ],
 )
 def test_no_guess_is_silent(read, name, caplog):
     read(CLEAN)
@@ -153,6 +162,12 @@ def test_a_dot_is_a_decimal_point_unless_other_cells_say_otherwise(read):
 )
 def test_labels_stay_as_written(column, cells):
     assert column(*cells) == list(cells)
+
+
+@pytest.mark.parametrize("values", [range(20), [f"2024-01-{day}" for day in range(10, 30)]])
+def test_values_among_many_words_are_pointed_out(column, values, caplog):
+    assert column(*values, *["unknown"] * 40)[-1] == "unknown"
+    assert "as categories: beside" in caplog.text
 
 
 def test_numbers_and_missing_cells(column):

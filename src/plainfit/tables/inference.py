@@ -34,6 +34,12 @@ class _Numbers(NamedTuple):
     unit: str
     by_mark: dict[str, pl.Series]
 
+    @property
+    def needed_mark(self) -> str:
+        """The decimal mark without which the column is not all numbers, or ""."""
+        (mark, numbers), *others = self.by_mark.items()
+        return "" if others or numbers.count() < _NEARLY_ALL * len(self.cells) else mark
+
 
 def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, Reading]]:
     """Read these columns as their cells suggest, and say how."""
@@ -56,22 +62,33 @@ def _infer_readings(table: RawTable, names: Sequence[str]) -> dict[str, Reading]
     numeric = _find_numbers(
         table, [cells for name, cells in present.items() if name not in categorical]
     )
-    # The decimal marks that some column cannot be read without.
-    marks = {
-        mark for found in numeric.values() if len(found.by_mark) == 1 for mark in found.by_mark
-    }
+    marks = {found.needed_mark for found in numeric.values()} - {""}
 
     def infer(name: str) -> Reading:
-        if name in categorical or name not in present:
-            return _labels(table, name) if name in categorical else _from_type(table, name)
-        cells = present[name]
+        if name in categorical:
+            return _labels(table, name)
         if name in numeric:
             return _number_reading(table, numeric[name], marks) or _labels(table, name)
-        if looks_like_date(_sample(cells)).sum() >= _NEARLY_ALL * len(_sample(cells)) > 0:
-            return Reading("date", date_order=date_order(table, cells))
-        return _labels(table, name)._replace(kind="text" if _is_prose(cells) else "category")
+        return _dates_or_words(table, present[name]) if name in present else _from_type(table, name)
 
-    return {name: infer(name) for name in names}
+    readings = {name: infer(name) for name in names}
+    with_commas = [name for name, reading in readings.items() if reading.decimal == ","]
+    if with_commas and not table.options.decimal:
+        message = (
+            f"Read a comma as the decimal mark, and a dot as thousands, in {listed(with_commas)}."
+        )
+        table.note("decimal", message, *with_commas)
+    return readings
+
+
+def _dates_or_words(table: RawTable, cells: pl.Series) -> Reading:
+    sample = _sample(cells)
+    others = sample.filter(~looks_like_date(sample))
+    if len(sample) - len(others) >= _NEARLY_ALL * len(sample) > 0:
+        return Reading("date", date_order=date_order(table, cells))
+    if len(others) < len(sample):
+        _note_labels(table, cells.name, f"beside dates it holds {quoted(others[0])}")
+    return _labels(table, cells.name)._replace(kind="text" if _is_prose(cells) else "category")
 
 
 def _sample(cells: pl.Series) -> pl.Series:
@@ -104,7 +121,7 @@ def _is_prose(cells: pl.Series) -> bool:
 
 
 def _find_numbers(table: RawTable, columns: list[pl.Series]) -> dict[str, _Numbers]:
-    """The columns in which most cells are numbers."""
+    """The columns in which most cells are numbers, or many different ones are."""
     candidates = [
         (cells, unit) for cells in columns if (unit := _unit_if_numeric(cells)) is not None
     ]
@@ -114,8 +131,8 @@ def _find_numbers(table: RawTable, columns: list[pl.Series]) -> dict[str, _Numbe
     for cells, unit in candidates:
         by_mark = {mark: to_numbers(cells, mark, unit) for mark in marks}
         most = max(numbers.count() for numbers in by_mark.values())
-        if 2 * most > len(cells):
-            best = {mark: numbers for mark, numbers in by_mark.items() if numbers.count() == most}
+        best = {mark: numbers for mark, numbers in by_mark.items() if numbers.count() == most}
+        if 2 * most > len(cells) or next(iter(best.values())).n_unique() > _FEW_LEVELS:
             found[cells.name] = _Numbers(cells, unit, best)
     return found
 
@@ -125,6 +142,7 @@ def _unit_if_numeric(cells: pl.Series) -> str | None:
     sample = _sample(cells)
     if len(sample) and sample.cast(pl.Float64, strict=False).count() == len(sample):
         return ""
+    sample = sample.unique(maintain_order=True)
     unit = find_unit(sample)
     could_be = any(
         3 * to_numbers(sample, mark, unit).count() > len(sample) for mark in DECIMAL_MARKS

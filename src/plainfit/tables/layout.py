@@ -74,7 +74,7 @@ def _is_data(header: Row, below: Row) -> bool:
 
     found = numbers(header)
     steps = [after - before for before, after in pairwise(found)]
-    is_sequence = set(steps) == {1} or (len(steps) >= 3 and min(steps) > 0)
+    is_sequence = set(steps) in ({1}, {-1}) or (len(steps) >= 3 and min(steps) > 0)
     return bool(found) and len(found) >= len(numbers(below)) and not is_sequence
 
 
