@@ -27,11 +27,12 @@ def run_workload(build: Callable[[float], Trial], scale: float, machine: Machine
     ours = results[OURS]
     peers = {name: result for name, result in results.items() if name != OURS}
     fastest = min(peers, key=lambda name: peers[name].seconds)
+    best_quality = max(peer.quality for peer in peers.values())
     return {
         "fastest_peer": fastest,
         "ratio": peers[fastest].seconds / ours.seconds,
         "quality_name": trial.quality_name,
-        "equal_quality": ours.quality >= max(p.quality for p in peers.values()) - trial.tolerance,
+        "equal_quality": bool(ours.quality >= best_quality - trial.tolerance),
         "share_of_machine_limit": machine.least_seconds(trial) / ours.seconds or None,
         "contenders": {name: asdict(r) | {"seconds": r.seconds} for name, r in results.items()},
     }
