@@ -9,11 +9,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba import types
-from numba.extending import overload_method, register_jitable
+from numba.extending import register_jitable
 
 from plainfit._runtime.fingerprint import fingerprint
-from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS, attach_cache
+from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS, attach_cache, expose_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -22,7 +21,6 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", **NO_REFERENCE_COUNTS}
 _INLINED: dict[str, Any] = {"forceinline": True, "fastmath": False, **_OPTIONS}
 
 _module_of_class: dict[str, str] = {}
-_method_parameters: dict[str, list[str]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -53,7 +51,7 @@ def compiled_methods(cls: Class) -> Class:
 
     This is how a kernel is generic. The class is part of the argument's type, so `loss.slope(r)`
     compiles to a separate, inlined and cached kernel for each class of loss, while the fields stay
-    run-time values. Methods that share a name must share their parameters' names too.
+    run-time values.
     """
     # Numba tells named tuples apart by their bare name, and would silently mix up twins.
     if _module_of_class.setdefault(cls.__name__, cls.__module__) != cls.__module__:
@@ -61,20 +59,5 @@ def compiled_methods(cls: Class) -> Class:
     fingerprint(cls.__module__)
     for name, member in vars(cls).items():
         if inspect.isfunction(member) and not name.startswith("_"):
-            _register_method(name, inspect.signature(member))
+            expose_method(name, _INLINED)
     return cls
-
-
-def _register_method(name: str, signature: inspect.Signature) -> None:
-    if name in _method_parameters:
-        if _method_parameters[name] != list(signature.parameters):
-            raise TypeError(f"Every compiled method named {name} takes {_method_parameters[name]}.")
-        return
-    _method_parameters[name] = list(signature.parameters)
-
-    def find_method(self: Any, *arguments: Any) -> Callable[..., Any] | None:
-        return getattr(getattr(self, "instance_class", None), name, None)
-
-    find_method.__signature__ = signature  # type: ignore[attr-defined]
-    # On the base class of all tuples, so that a field of the same name comes first.
-    overload_method(types.BaseTuple, name, jit_options=_INLINED, strict=False)(find_method)

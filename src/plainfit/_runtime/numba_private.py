@@ -16,6 +16,8 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.core.typing.templates import infer_getattr, make_overload_method_template
+from numba.extending import overload
 
 from plainfit._runtime.cache import read_entry, write_entry
 from plainfit._runtime.fingerprint import fingerprint, has_source
@@ -25,6 +27,7 @@ from plainfit._runtime.progress import announce_compiling
 NO_REFERENCE_COUNTS = {"_nrt": False}
 
 _SETTINGS = ("BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")
+_exposed_methods: set[str] = set()
 
 if hasattr(os, "register_at_fork"):
     # A fork during another thread's compilation would leave the lock held in the child.
@@ -39,6 +42,32 @@ def cpu_features() -> list[str]:
     """The instruction sets that Numba compiles for, such as "+avx2"."""
     chosen = numba.config.CPU_FEATURES
     return str(get_host_cpu_features() if chosen is None else chosen).split(",")
+
+
+def expose_method(name: str, jit_options: dict[str, Any]) -> None:
+    """Let kernels call `tuple.name(...)` on any named tuple whose class has such a method.
+
+    Numba's `overload_method` would hold all methods of one name to one list of parameters.
+    """
+    if name in _exposed_methods:
+        return
+    _exposed_methods.add(name)
+
+    def find_method(self: Any, *arguments: Any) -> Any:
+        return getattr(getattr(self, "instance_class", None), name, None)
+
+    overload(find_method, jit_options=jit_options, strict=False)(find_method)
+    # On the base class of all tuples, so that a field of the same name comes first.
+    base: Any = make_overload_method_template(types.BaseTuple, name, find_method, "never")
+
+    @infer_getattr
+    class AnyParameters(base):
+        def _resolve(self, owner: Any, attribute: str) -> Any:
+            method = super()._resolve(owner, attribute)
+            if method is not None:
+                checked = method.template.generic
+                method.template.generic = lambda *call: checked(*call).replace(pysig=None)
+            return method
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
