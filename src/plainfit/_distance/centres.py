@@ -27,7 +27,7 @@ from plainfit._runtime.intrinsics import lowest_bit
 from plainfit._runtime.kernels import inline, kernel, subroutine
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, sqrt, where
-from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store, to_float64
+from plainfit._runtime.simd.vector import Vector, load, splat, store, to_float64
 
 LANES = INTEGER_LANES
 _PRODUCTS = PairedProducts()
@@ -65,7 +65,7 @@ def sketch_centres(frame: Frame, centres: Array) -> SketchedCentres:
 
 
 def _blank_scores(centres: SketchedCentres) -> Array:
-    return aligned_zeros((len(centres.exact), LANES), np.int32)
+    return np.empty((len(centres.exact), LANES), np.int32)
 
 
 def nearest_centres(rows: SketchedRows, centres: SketchedCentres) -> Array:

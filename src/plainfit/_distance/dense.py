@@ -1,11 +1,11 @@
 """Sums of terms between every row of one dense matrix and every row of another."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from plainfit._data.blocks import read_only
 from plainfit._distance.terms import Array, PlainProducts, Term, squared_chord
 from plainfit._distance.tiles import (
-    FLOAT_LANES,
     TILE_ROWS,
     blank_panels,
     fill_panels,
@@ -13,8 +13,9 @@ from plainfit._distance.tiles import (
     store_tile,
     tile,
 )
+from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import kernel
-from plainfit._runtime.simd.vector import splat
+from plainfit._runtime.simd.products import wide_zeros
 
 
 class DenseSums:
@@ -23,13 +24,14 @@ class DenseSums:
     Each sum depends on its two rows alone, to the last bit, wherever they are in their matrices.
     """
 
-    def __init__(self, term: Term, Y: Array) -> None:
-        self.term, self.panels = term, blank_panels(Y.shape, np.float64)
+    def __init__(self, term: Term, Y: Array, dtype: DTypeLike = np.float64) -> None:
+        self.term, self.panels = term, blank_panels(Y.shape, dtype)
         fill_panels(read_only(Y), np.arange(len(Y)), self.panels)
 
     def __call__(self, X: Array) -> Array:
-        sums = np.empty((len(X), len(self.panels) * FLOAT_LANES))
-        _fill_sums(self.term, read_only(X, np.float64), self.panels, sums)
+        n_panels, _, lanes = self.panels.shape
+        sums = np.empty((len(X), n_panels * lanes), self.panels.dtype)
+        _fill_sums(self.term, read_only(X, sums.dtype), self.panels, sums)
         return sums
 
 
@@ -51,8 +53,18 @@ def _fill_sums(term: Term, X: Array, panels: Array, sums: Array) -> None:
     for panel in range(len(panels)):
         for first in range(0, len(X), TILE_ROWS):
             picks = six_from(first, len(X))
-            six = tile(term, X, picks, panels, panel, splat(0.0, FLOAT_LANES))
-            store_tile(sums, picks, panel * FLOAT_LANES, six)
+            six = tile(term, X, picks, panels, panel, wide_zeros(panels))
+            store_tile(sums, picks, panel * panels.shape[2], six)
+
+
+@kernel
+def fill_first_minima(sums: Array, places: Array) -> None:
+    """`sums.argmin(axis=1)`, which NumPy does slowly for short rows."""
+    for i in range(len(sums)):
+        place, least = 0, sums[i, 0]
+        for j in range(sums.shape[1]):
+            place, least = choose(sums[i, j] < least, j, place), min(sums[i, j], least)
+        places[i] = place
 
 
 @kernel

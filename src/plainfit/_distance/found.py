@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plainfit._distance.terms import Array
+from plainfit._distance.terms import ROUNDING, Array
 from plainfit._distance.tiles import unsigned
 from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import inline, kernel
 
 _NO_ROW = np.iinfo(np.intp).max
 _ROOM_FOR_OTHERS = 1 << 20
+_SHORT = 12  # A heap this small is kept fully sorted, which takes more steps but no branches.
 
 
 class Wanted(NamedTuple):
@@ -23,9 +24,10 @@ class Wanted(NamedTuple):
 class FoundSoFar(NamedTuple):
     """Distances here are a measure's sums, before any root is taken."""
 
-    distances: Array  # (n_queries, k): heaps with the farthest first, or in the end sorted.
+    distances: Array  # (n_queries, k): heaps with the farthest first.
     rows: Array
     limits: Array  # The k-th distance so far, or the radius.
+    is_rooted: bool  # Whether sums that have the same square root are equally far.
     own_rows: Array  # The row that each query must not find, or -1.
     other_queries: Array
     other_rows: Array
@@ -33,12 +35,14 @@ class FoundSoFar(NamedTuple):
     n_others: Array  # One count. If it outgrows the arrays above, the search is void.
 
 
-def nothing_found(wanted: Wanted, limits: Array, own_rows: Array, n_rows: int) -> FoundSoFar:
+def nothing_found(
+    wanted: Wanted, limits: Array, is_rooted: bool, own_rows: Array, n_rows: int
+) -> FoundSoFar:
     shape = len(limits), wanted.k
     room = min(len(limits) * n_rows, max(n_rows, _ROOM_FOR_OTHERS)) if wanted.others else 0
     others = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
     heaps = np.full(shape, np.inf), np.full(shape, _NO_ROW)
-    return FoundSoFar(*heaps, limits, own_rows, *others, np.zeros(1, np.intp))
+    return FoundSoFar(*heaps, limits, is_rooted, own_rows, *others, np.zeros(1, np.intp))
 
 
 @inline
@@ -49,13 +53,18 @@ def is_void(found: FoundSoFar) -> bool:
 @inline
 def offer(found: FoundSoFar, query: int, row: int, distance: float) -> None:
     """Keep a row if it is near enough. Of rows equally far, the heap keeps the lowest."""
+    if found.is_rooted:
+        distance = np.sqrt(distance) ** 2
     if distance > found.limits[query] or row == found.own_rows[query]:
         return
     k = found.rows.shape[1]
     if k:
         last_distance, last_row = found.distances[query, 0], found.rows[query, 0]
         if _is_before(distance, row, last_distance, last_row):
-            _sink(found, query, k, row, distance)
+            if k <= _SHORT:
+                _slide(found, query, row, distance)
+            else:
+                _sink(found, query, k, row, distance)
             found.limits[query] = found.distances[query, 0]
             row, distance = last_row, last_distance
     if len(found.other_rows) and distance <= found.limits[query] and row != _NO_ROW:
@@ -69,6 +78,22 @@ def offer(found: FoundSoFar, query: int, row: int, distance: float) -> None:
 @inline
 def _is_before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
+
+
+@inline
+def _slide(found: FoundSoFar, query: int, row: int, distance: float) -> None:
+    """Replace the first of a list that runs from the farthest to the nearest."""
+    distances, rows, was_nearer = found.distances[query], found.rows[query], True
+    for at in range(len(rows) - 1):
+        is_nearer = _is_before(distance, row, distances[at + 1], rows[at + 1])
+        distances[at] = max(min(distance, distances[at]), distances[at + 1])
+        rows[at] = choose(is_nearer, rows[at + 1], choose(was_nearer, row, rows[at]))
+        was_nearer = is_nearer
+    last = unsigned(len(rows) - 1)
+    distances[last], rows[last] = (
+        min(distance, distances[last]),
+        choose(was_nearer, row, rows[last]),
+    )
 
 
 @inline
@@ -86,8 +111,16 @@ def _sink(found: FoundSoFar, query: int, size: int, row: int, distance: float) -
     distances[unsigned(at)], rows[unsigned(at)] = distance, row
 
 
+def nearest_first(found: FoundSoFar) -> tuple[Array, Array]:
+    """The k distances and rows of each query, in order."""
+    if found.rows.shape[1] <= _SHORT:
+        return found.distances[:, ::-1].copy(), found.rows[:, ::-1].copy()
+    _sort_heaps(found)
+    return found.distances, found.rows
+
+
 @kernel
-def sort_heaps(found: FoundSoFar) -> None:
+def _sort_heaps(found: FoundSoFar) -> None:
     distances, rows = found.distances, found.rows
     for query in range(len(rows)):
         for size in range(rows.shape[1] - 1, 0, -1):
@@ -109,5 +142,5 @@ def offer_block(found: FoundSoFar, block: Array, first_row: int, n_rows: int) ->
     """Offer each query the `n_rows` distances that start its row of `block`."""
     for query in range(len(block)):
         for at in range(n_rows):
-            if block[query, at] <= found.limits[query]:
+            if block[query, at] <= found.limits[query] * ROUNDING:
                 offer(found, query, first_row + at, block[query, at])

@@ -9,16 +9,23 @@ import numpy as np
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
 from plainfit._distance.choice import check_distance_matrix, stored_for
-from plainfit._distance.found import FoundSoFar, Wanted, is_void, nothing_found, put_rows, sort_heaps
+from plainfit._distance.found import (
+    FoundSoFar,
+    Wanted,
+    is_void,
+    nearest_first,
+    nothing_found,
+    put_rows,
+)
 from plainfit._distance.inputs import check_width, is_sparse, stored_like
-from plainfit._distance.measures import Measure, Precomputed
+from plainfit._distance.measures import Euclidean, Measure, Precomputed
 from plainfit._distance.routes import choose_route
-from plainfit._distance.terms import Array
+from plainfit._distance.terms import ROUNDING, Array
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.progress import progress_bar
 from plainfit._runtime.threads import parallel_map
 
-_THOROUGH_FROM_QUERIES = 128
+_THOROUGH_FROM_QUERIES = 512
 _BATCH_CELLS = 1 << 24
 _TASK_NEIGHBOURS = 1 << 18
 
@@ -103,7 +110,7 @@ class Index:
                 parallel_map(answer, [order[part] for part in parts], n_threads, advance)
 
     def _route(self, n_queries: int, n_jobs: int | None) -> Any:
-        self._n_asked += max(n_queries, _THOROUGH_FROM_QUERIES // 8)  # Each call reads every row.
+        self._n_asked += max(n_queries, _THOROUGH_FROM_QUERIES // 16)  # Each call reads every row.
         thorough, built = self._n_asked > _THOROUGH_FROM_QUERIES, self._built
         if built is None or built[0] < thorough:
             is_given = isinstance(self.measure, Precomputed)
@@ -127,8 +134,9 @@ class _Job(NamedTuple):
         limits = radii
         if not self.wanted.k:  # A little too far: the radius applies to the distances as reported.
             with np.errstate(over="ignore"):
-                limits = self.searched.measure.sum_at(radii * (1 + 1e-12))
-        found = nothing_found(self.wanted, limits, self.own_rows[queries], self.searched.n_rows)
+                limits = self.searched.measure.sum_at(radii * ROUNDING)
+        is_rooted, own_rows = isinstance(self.searched.measure, Euclidean), self.own_rows[queries]
+        found = nothing_found(self.wanted, limits, is_rooted, own_rows, self.searched.n_rows)
         self.route.scan(placed, picked, found)
         if is_void(found):  # There is always room for the ties of one query.
             del found
@@ -142,10 +150,10 @@ class _Job(NamedTuple):
         owners, rows = found.other_queries[used], found.other_rows[used]
         sums = found.other_distances[used]
         if self.wanted.k:
-            sort_heaps(found)
             kept = sums == found.limits[owners]  # Others tied with a k-th row that has since gone.
             distances = finish(sums)
         else:
             kept = (distances := finish(sums)) <= radii[owners]
         others = owners[kept], rows[kept], distances[kept]
-        return Neighbours(queries, finish(found.distances), found.rows, *others)
+        nearest_sums, nearest_rows = nearest_first(found)
+        return Neighbours(queries, finish(nearest_sums), nearest_rows, *others)

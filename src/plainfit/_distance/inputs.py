@@ -6,9 +6,10 @@ import numpy as np
 import scipy.sparse
 import sklearn
 
-from plainfit._data.blocks import Rows
+from plainfit._data.blocks import Rows, read_only
 from plainfit._data.features import Matrix, check_features, check_finite, check_matrix
-from plainfit._distance.terms import Array
+from plainfit._distance.terms import Array, row_product
+from plainfit._runtime.kernels import kernel
 
 LARGEST = 1e150  # Sums of squares stay finite.
 _NARROW, _FULL_SHARE = 32, 1 / 8
@@ -83,7 +84,9 @@ def unit_rows(X: Matrix) -> Matrix:
     """A float64 copy whose rows have length 1. A row of zeros stays as it is."""
     # Dividing by the largest cell first avoids underflow, and makes parallel integer rows equal.
     if not is_sparse(X):
-        return Rows(X).stack(lambda block: _dense_unit_rows(block.X), cost=4)
+        unit = np.empty(X.shape)
+        Rows(X).map(lambda block: _fill_unit_rows(read_only(block.X), unit[block.rows]))
+        return unit
     X = X.astype(np.float64)
     owners = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     sizes = np.zeros(X.shape[0])
@@ -93,11 +96,17 @@ def unit_rows(X: Matrix) -> Matrix:
     return X
 
 
-def _dense_unit_rows(X: Array) -> Array:
-    unit = np.array(X, np.float64, order="C")
-    unit /= _or_one(np.abs(unit).max(axis=1, keepdims=True))
-    unit /= _or_one(np.sqrt(np.square(unit).sum(axis=1, keepdims=True)))
-    return unit
+@kernel
+def _fill_unit_rows(X: Array, unit: Array) -> None:
+    for i in range(len(X)):
+        largest = 0.0
+        for j in range(X.shape[1]):
+            largest = max(largest, abs(X[i, j]))
+        for j in range(X.shape[1]):
+            unit[i, j] = X[i, j] / largest if largest else 0.0
+        shrinking = 1 / max(np.sqrt(row_product(unit, i, unit, i)), 1.0)
+        for j in range(X.shape[1]):
+            unit[i, j] *= shrinking
 
 
 def _or_one(sizes: Array) -> Array:

@@ -23,13 +23,14 @@ class Measure:
     term: Term = terms.PlainProducts()
     search_term: Term = None  # Given, a tree can prune with it.
     takes_sparse = True
+    dtype: type = np.float64  # Of dense sums.
 
     def prepare(self, X: Matrix) -> Matrix:
         return X
 
     def against(self, Y: Matrix) -> Sums:
         """A function from rows to their sums with each row of Y, and perhaps spare columns."""
-        return (SparseSums if is_sparse(Y) else DenseSums)(self.term, Y)
+        return SparseSums(self.term, Y) if is_sparse(Y) else DenseSums(self.term, Y, self.dtype)
 
     def finish(self, sums: Array) -> Array:
         """Turn a contiguous array of sums into values, in place."""
@@ -152,8 +153,8 @@ class Gaussian(Measure):
 
     term = terms.FusedSquaredGaps()
 
-    def __init__(self, gamma: float) -> None:
-        self.gamma = gamma
+    def __init__(self, gamma: float, dtype: type = np.float64) -> None:
+        self.gamma, self.dtype = gamma, dtype
 
     def finish(self, sums: Array) -> Array:
         sums *= -self.gamma

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from plainfit._distance.sketch import SketchBound
 from plainfit._distance.terms import (
+    ROUNDING,
     Array,
     FusedSquaredGaps,
     PairedProducts,
@@ -21,7 +22,6 @@ from plainfit._distance.tiles import FLOAT_LANES, INTEGER_LANES, Six, tile
 from plainfit._runtime.kernels import compiled_methods
 from plainfit._runtime.simd.vector import load, splat
 
-_ROUNDING = 1 + 1e-9  # More than the order of a sum, or `pow`, can change.
 _PRODUCTS = PairedProducts()
 
 
@@ -42,10 +42,10 @@ class ExactPoints(NamedTuple):
         return tile(self.term, queries.scored, picks, self.panels, panel, splat(0.0, FLOAT_LANES))
 
     def score_bar(self, queries: QueryRows, query: int, limit: float) -> float:
-        return limit
+        return limit * ROUNDING
 
     def box_reach(self, limit: float) -> float:
-        return limit * _ROUNDING
+        return limit * ROUNDING
 
     def true_distance(
         self, queries: QueryRows, query: int, row: int, score: float, limit: float
@@ -80,4 +80,4 @@ class SketchedPoints(NamedTuple):
         if self.is_cosine:
             return squared_chord(row_product(X, row, Q, query), X, row, Q, query)
         rough = quick_squared_distance(X, row, Q, query)
-        return rough if rough > limit * _ROUNDING else squared_distance(X, row, Q, query)
+        return rough if rough > limit * ROUNDING else squared_distance(X, row, Q, query)

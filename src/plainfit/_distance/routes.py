@@ -130,8 +130,8 @@ class SketchedRoute(_TreeRoute):
         X = read_only(X)
         self.frame = Frame(X, project=thorough and len(X) >= _PROJECT_FROM_ROWS)
         sketch = self._sketch(X)
-        spreads = evenly_spaced(sketch.coordinates, 128).astype(np.float32).var(axis=0)
-        self.main_axes = np.argsort(-spreads)[: MAIN_AXES if thorough else 1]
+        sample = evenly_spaced(sketch.coordinates, 128 if thorough else 8)
+        self.main_axes = np.argsort(-sample.var(axis=0))[: MAIN_AXES if thorough else 1]
         leaf_rows = _SKETCHED_LEAF_ROWS if thorough else len(X)
         self.tree = build_tree(self._on_axes(sketch), INTEGER_LANES, leaf_rows, self.n_threads)
         panels = self._panels(sketch.pairs(), np.int32)

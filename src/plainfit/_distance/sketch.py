@@ -62,12 +62,18 @@ class Frame:
 
     def __init__(self, X: Array, *, project: bool = False) -> None:
         self.origin = read_only(rough_centre(X)[None])
-        sample = evenly_spaced(X, _SAMPLE_ROWS) - self.origin
-        lengths = np.sort(np.sqrt(np.einsum("ij,ij->i", sample, sample)))
+        sample = read_only(evenly_spaced(X, _SAMPLE_ROWS))
+        lengths = np.empty(len(sample))
+        _fill_lengths(sample, self.origin, lengths)
+        lengths.sort()
         ball = 1.5 * lengths[-1 - len(lengths) // 128] or lengths[-1] or 1.0
         scale = RADIUS / max(float(ball), _SMALLEST_BALL)
 
-        self.axes = _principal_axes(self._scaled(X, scale)) if project else None
+        self.axes = None
+        if project:
+            self.axes = _principal_axes(
+                self._inside_ball(sample, scale, np.empty(len(sample), bool))
+            )
         n_columns = X.shape[1]
         n_axes = n_columns if self.axes is None else self.axes.shape[1]
         # Each coordinate is rounded to an integer, after a float32 product of n_columns terms.
@@ -75,10 +81,6 @@ class Frame:
         row_error = math.sqrt(n_axes) * (0.5 + 2 * products * _FLOAT32_ROUNDOFF * RADIUS)
         self.bound = SketchBound(scale, 2 * row_error + 2)  # The 2 covers rounding the halves.
         self.depth = n_axes + n_axes % 2
-
-    def _scaled(self, X: Array, scale: float) -> Array:
-        sample = read_only(evenly_spaced(X, _SAMPLE_ROWS))
-        return self._inside_ball(sample, scale, np.empty(len(sample), bool))
 
     def _inside_ball(self, X: Array, scale: float, pulled: Array) -> Array:
         inside = np.empty(X.shape, np.float32)
@@ -119,6 +121,12 @@ def _principal_axes(sample: Array) -> Array | None:
     if n_axes < n_columns and lost > variances[:-MAIN_AXES].sum():
         return None
     return np.ascontiguousarray(basis @ rotation[:, ::-1], np.float32)
+
+
+@kernel
+def _fill_lengths(X: Array, origin: Array, lengths: Array) -> None:
+    for i in range(len(X)):
+        lengths[i] = math.sqrt(quick_squared_distance(X, i, origin, 0))
 
 
 @kernel

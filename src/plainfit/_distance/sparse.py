@@ -11,8 +11,13 @@ import numpy as np
 from plainfit._data.blocks import read_only
 from plainfit._distance.terms import CANCELLED, Array, Term
 from plainfit._distance.tiles import unsigned
+from plainfit._runtime.intrinsics import lowest_bit
 from plainfit._runtime.kernels import inline, kernel, subroutine
-from plainfit._runtime.simd.vector import lane, splat
+from plainfit._runtime.simd.across import mask_bits
+from plainfit._runtime.simd.lanewise import fma
+from plainfit._runtime.simd.vector import lane, load, splat, store
+
+_LANES = 8
 
 
 class SparseLines(NamedTuple):
@@ -110,31 +115,33 @@ class DenseCentres(NamedTuple):
     """Centres as sparse rows meet them."""
 
     exact: Array
-    columns: Array  # (n_columns, n_centres)
+    columns: Array  # (n_columns, n_centres and a few spare)
     norms: Array
 
 
 def dense_centres(centres: Array) -> DenseCentres:
     centres = read_only(centres, np.float64)
-    return DenseCentres(centres, read_only(centres.T), np.einsum("ij,ij->i", centres, centres))
+    n_centres, n_columns = centres.shape
+    columns = np.zeros((n_columns, n_centres + -n_centres % _LANES))
+    columns[:, :n_centres] = centres.T
+    return DenseCentres(centres, columns, np.einsum("ij,ij->j", columns, columns))
 
 
 @kernel
 def fill_squares_to_centres(X: SparseLines, centres: DenseCentres, squares: Array) -> None:
     """The squared distance from each sparse row to each dense centre."""
+    width = len(centres.norms)
     for i in range(len(squares)):
-        norm = 0.0
-        for centre in range(len(centres.norms)):
-            squares[i, centre] = 0
-        for at in range(X.starts[i], X.starts[i + 1]):
-            column, value = X.places[at], X.values[at]
-            norm += value * value
-            for centre in range(len(centres.norms)):
-                squares[i, centre] += value * centres.columns[column, centre]
-        for centre in range(len(centres.norms)):
-            alone = norm + centres.norms[centre]
-            squares[i, centre] = alone - 2 * squares[i, centre]
-            if squares[i, centre] < CANCELLED * alone:
+        for first in range(0, width, _LANES):
+            products, norm = splat(0.0, _LANES), 0.0
+            for at in range(unsigned(X.starts[i]), unsigned(X.starts[i + 1])):
+                column = load(centres.columns, X.places[at] * width + first, _LANES)
+                products, norm = fma(column, X.values[at], products), norm + X.values[at] ** 2
+            alone = norm + load(centres.norms, first, _LANES)
+            store(squares, i * width + first, alone - 2 * products)
+            lost = mask_bits(alone - 2 * products < CANCELLED * alone)
+            while lost:  # A spare centre is all zeros, and so cancels nothing.
+                centre, lost = first + lowest_bit(lost), lost & (lost - 1)
                 squares[i, centre] = _merged_square(X, i, centres.exact, centre)
 
 

@@ -18,6 +18,8 @@ Term = Any  # One of the classes below.
 
 # A difference of sums that is below this share of them has lost ten bits, and is measured afresh.
 CANCELLED = 2.0**-10
+# A factor larger than any that the order of a sum, a root or `pow` can bring about.
+ROUNDING = 1 + 1e-9
 
 
 @compiled_methods

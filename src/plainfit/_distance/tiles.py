@@ -17,6 +17,7 @@ from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, aligned_zeros,
 TILE_ROWS = 6
 FLOAT_LANES = 2 * REGISTER_BYTES // 8
 INTEGER_LANES = 2 * REGISTER_BYTES // 4
+_FEW_CELLS = 1 << 10  # Aligning so small an array takes longer than it saves.
 _COLUMNS_AT_ONCE = 64  # So that the part of a panel being written stays in the nearest cache.
 
 # An index of this type needs no test for being negative.
@@ -79,7 +80,8 @@ def store_tile(out: Array, picks: Six, column: int, sums: Six) -> None:
 def blank_panels(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     n_points, depth = shape
     lanes = 2 * REGISTER_BYTES // np.dtype(dtype).itemsize
-    return aligned_zeros((-(-n_points // lanes), depth, lanes), dtype)
+    allocate: Any = aligned_zeros if n_points * depth > _FEW_CELLS else np.empty
+    return allocate((-(-n_points // lanes), depth, lanes), dtype)
 
 
 @kernel

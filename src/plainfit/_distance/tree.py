@@ -114,7 +114,9 @@ def _select(
         split = _partition(keys, order, first, last, pivot, False)
         if split == first:  # The pivot is the smallest key, so set its copies aside.
             split = _partition(keys, order, first, last, pivot, True)
-            if split > rank:
+            if (
+                split > rank or split == first
+            ):  # The latter only if X was given NaN after its check.
                 return pivot
         if split == rank:
             return pivot

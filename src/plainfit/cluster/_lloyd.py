@@ -7,7 +7,8 @@ import numpy as np
 from plainfit._distance.inputs import unit_rows
 from plainfit._distance.terms import CANCELLED, Array
 from plainfit._runtime.progress import Advance
-from plainfit.cluster._members import COUNT, MAGNITUDE, WEIGHT, Members
+from plainfit.cluster._members import Members
+from plainfit.cluster._totals import COUNT, MAGNITUDE, WEIGHT
 
 
 class Clustering(NamedTuple):

@@ -132,7 +132,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         check_flag("copy_x", self.copy_x)
         X = check_points_for(self, X, reset=True)
         n_clusters = check_n_clusters(self.n_clusters, X.shape[0])
-        members = self._members(X, sample_weight, metric, n_clusters)
+        members = self._members(X, sample_weight, metric, n_clusters, once=False)
         if not members.weights.any():
             raise ValueError("Every row that has weight is all zeros, so none has a direction.")
 
@@ -159,13 +159,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         n_init = check_integer("n_init", self.n_init, at_least=1)
         return n_init if is_random else 1
 
-    def _members(self, X: Matrix, sample_weight: Any, metric: str, n_clusters: int) -> Members:
+    def _members(
+        self, X: Matrix, sample_weight: Any, metric: str, n_clusters: int, once: bool
+    ) -> Members:
         weights: Any = check_weights(sample_weight, X.shape[0])
         X = _MEASURES[metric].prepare(best_stored(X))
         if metric == "cosine":
             has_direction = np.asarray((X != 0).sum(axis=1)).ravel() > 0
             weights = has_direction * (1.0 if weights is None else weights)
-        return Members(X, weights, n_clusters, self.n_jobs)
+        return Members(X, weights, n_clusters, self.n_jobs, once)
 
     def _start(self, X: Matrix, members: Members, random: Any) -> Array:
         if isinstance(self.init, str):
@@ -189,7 +191,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         X = check_points_for(self, X, reset=False)
         centres = check_points(self.cluster_centers_, "cluster_centers_")  # Users do set these.
         check_width(X, centres)
-        members = self._members(X, sample_weight, self._metric, len(centres))
+        members = self._members(X, sample_weight, self._metric, len(centres), once=True)
         readied = members.readied(centres)
         members.each("relabel", readied)
         return members, readied

@@ -92,12 +92,14 @@ def spread_rows(
 
 def _places(shares: Array, fractions: Array) -> Array:
     """Which of the shares, laid end to end, each fraction of their total falls in."""
-    ends = np.cumsum(shares)
-    return ends.searchsorted(np.minimum(fractions * ends[-1], np.nextafter(ends[-1], 0)), "right")
+    ends = shares.cumsum()
+    return ends.searchsorted(np.minimum(fractions * ends[-1], math.nextafter(ends[-1], 0)), "right")
 
 
 def _draw(members: Members, inertias: Array, fractions: Array) -> Array:
     """Find each fraction's block first, so that only those blocks' rows need be summed."""
+    if len(inertias) == 1:
+        return _places(members.weights * members.blocks[0].to_seeds, fractions)
     blocks = _places(inertias, fractions)
     before = np.cumsum(inertias) - inertias
     within = np.maximum(fractions * inertias.sum() - before[blocks], 0) / inertias[blocks]

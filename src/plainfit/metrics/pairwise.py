@@ -1,7 +1,7 @@
 """Distances and kernels between every row of X and every row of Y, or of X again.
 
-Each takes arrays, tables or sparse matrices, and returns an array of shape (len(X), len(Y)). The
-arithmetic is in float64; the result is rounded to float32 if both inputs are float32.
+Each takes arrays, tables or sparse matrices, and returns an array of shape (len(X), len(Y)). It is
+float32 if both inputs are; even then, distances are computed in float64.
 """
 
 from collections.abc import Callable
@@ -28,6 +28,8 @@ __all__ = [
     "polynomial_kernel",
     "rbf_kernel",
 ]
+
+_FEW_ROWS = 16
 
 
 def pairwise_distances(
@@ -114,12 +116,12 @@ def mahalanobis_distances(X: Any, Y: Any = None, *, V: Any = None, VI: Any = Non
 
 def cosine_similarity(X: Any, Y: Any = None, dense_output: bool = True) -> Any:
     """x·y / (‖x‖ ‖y‖), or 0 for a row of zeros. Two sparse inputs can give a sparse result."""
-    return _products(measures.CosineSimilarity(), X, Y, dense_output)
+    return _products(measures.CosineSimilarity(), *_check_pair(X, Y), dense_output)
 
 
 def linear_kernel(X: Any, Y: Any = None, dense_output: bool = True) -> Any:
     """x·y. Without `dense_output`, two sparse inputs give a sparse result."""
-    return _products(measures.Measure(), X, Y, dense_output)
+    return _products(measures.Measure(), *_check_pair(X, Y), dense_output)
 
 
 def polynomial_kernel(
@@ -128,7 +130,7 @@ def polynomial_kernel(
     """(gamma x·y + coef0) to the power `degree`. By default gamma is 1 / n_features."""
     X, Y = _check_pair(X, Y)
     coef0, degree = check_number("coef0", coef0), check_number("degree", degree, at_least=1)
-    return _between(measures.Polynomial(_gamma(gamma, X), coef0, degree), X, Y)
+    return _products(measures.Polynomial(_gamma(gamma, X), coef0, degree), X, Y)
 
 
 def rbf_kernel(X: Any, Y: Any = None, gamma: float | None = None) -> Array:
@@ -150,14 +152,19 @@ def _check_pair(X: Any, Y: Any) -> tuple[Matrix, Matrix]:
 
 
 def _between(measure: measures.Measure, X: Matrix, Y: Matrix, n_jobs: int | None = None) -> Array:
+    if X.shape[0] < _FEW_ROWS < Y.shape[0] and not isinstance(measure, measures.SciPyDistance):
+        return np.ascontiguousarray(_between(measure, Y, X, n_jobs).T)  # Spares laying out Y.
     targets = measure.prepare(stored_for(measure, Y))
     rows = targets if X is Y else measure.prepare(stored_for(measure, X))
     return Targets(measure, targets).matrix(rows, np.result_type(X.dtype, Y.dtype), n_jobs)
 
 
-def _products(measure: measures.Measure, X: Any, Y: Any, dense_output: bool) -> Any:
-    X, Y = _check_pair(X, Y)
-    if dense_output or not (is_sparse(X) and is_sparse(Y)):
+def _products(measure: measures.Measure, X: Matrix, Y: Matrix, dense_output: bool = True) -> Any:
+    """Dense products are left to BLAS, in the input's own precision."""
+    are_sparse = is_sparse(X) and is_sparse(Y)
+    if are_sparse and dense_output:
         return _between(measure, X, Y)
-    products = measure.prepare(X) @ measure.prepare(Y).T
-    return sparse_result(products.astype(np.result_type(X.dtype, Y.dtype), copy=False))
+    dtype = np.result_type(X.dtype, Y.dtype)
+    rows = measure.prepare(X).astype(dtype, copy=False)
+    products = rows @ (rows if X is Y else measure.prepare(Y).astype(dtype, copy=False)).T
+    return sparse_result(products) if are_sparse else measure.finish(np.asarray(products))

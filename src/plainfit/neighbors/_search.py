@@ -13,6 +13,7 @@ from plainfit._data.state import State, require
 from plainfit._distance.choice import MINKOWSKI_NAMES, choose_distance
 from plainfit._distance.index import Index
 from plainfit._distance.inputs import check_points_for, sparse_result
+from plainfit._distance.repeats import without_repeats
 from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
 
@@ -97,10 +98,10 @@ class NeighborSearch(BaseEstimator):
         indices : ndarray of shape (n_queries, n_neighbors)
             Nearest first. Of rows that are equally far, the lowest comes first.
         """
-        queries = self._check_queries(X)
+        queries, places = without_repeats(self._check_queries(X))
         k = self._check_k(n_neighbors, queries)
         distances, indices = self._index.nearest(queries, k, **self._search_options())
-        return (distances, indices) if return_distance else indices
+        return (distances[places], indices[places]) if return_distance else indices[places]
 
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"

@@ -8,6 +8,7 @@ import numpy as np
 from plainfit._base import Classifier
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_label_columns
+from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
 from plainfit.neighbors._votes import NeighborVote, Votes
 
@@ -63,7 +64,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
 
     def predict(self, X: Any) -> Array:
         """The winning class for each row; with X None, for each fitted row without its own vote."""
-        queries = self._check_queries(X)
+        queries, places = without_repeats(self._check_queries(X))
         winners = np.empty((len(self._outputs), self._n_queries(queries)), np.intp)
 
         def count(votes: Votes) -> None:
@@ -71,14 +72,16 @@ class KNeighborsClassifier(Classifier, NeighborVote):
                 winners[output, votes.queries] = tally.argmax(axis=1)
 
         self._count_votes(queries, count)
-        labels = [classes[won] for (classes, _), won in zip(self._outputs, winners, strict=True)]
+        labels = [
+            classes[won[places]] for (classes, _), won in zip(self._outputs, winners, strict=True)
+        ]
         if len({each.dtype.kind for each in labels}) > 1:  # NumPy would turn numbers into strings.
             labels = [each.astype(object) for each in labels]
         return np.column_stack(labels) if self.outputs_2d_ else labels[0]
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote, shaped (n_queries, n_classes); one such an output."""
-        queries = self._check_queries(X)
+        queries, places = without_repeats(self._check_queries(X))
         shares = [np.empty((self._n_queries(queries), len(each))) for each, _ in self._outputs]
 
         def count(votes: Votes) -> None:
@@ -86,7 +89,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
                 output[votes.queries] = tally / tally.sum(axis=1, keepdims=True)
 
         self._count_votes(queries, count)
-        return shares if self.outputs_2d_ else shares[0]
+        return [each[places] for each in shares] if self.outputs_2d_ else shares[0][places]
 
     def _tallies(self, votes: Votes) -> Iterator[Array]:
         for classes, codes in self._outputs:

@@ -7,6 +7,7 @@ import numpy as np
 from plainfit._base import Regressor
 from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_numbers
+from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
 from plainfit.neighbors._votes import NeighborVote, Votes
 
@@ -42,7 +43,7 @@ class KNeighborsRegressor(Regressor, NeighborVote):
 
     def predict(self, X: Any) -> Array:
         """The weighted mean for each row; with X None, for each fitted row without itself."""
-        queries = self._check_queries(X)
+        queries, places = without_repeats(self._check_queries(X))
         outputs = self._targets.reshape(self.n_samples_fit_, -1).T
         means = np.empty((self._n_queries(queries), len(outputs)))
 
@@ -52,7 +53,7 @@ class KNeighborsRegressor(Regressor, NeighborVote):
                 means[votes.queries, output] = votes.totals(targets[votes.rows]) / weight
 
         self._count_votes(queries, count)
-        return means.reshape(-1, *self._targets.shape[1:])
+        return means[places].reshape(-1, *self._targets.shape[1:])
 
     def _export_state(self) -> State:
         return super()._export_state() | {"targets": self._targets}

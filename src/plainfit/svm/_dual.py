@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit._distance.terms import Array
+from plainfit._distance.tiles import INTEGER_LANES
+from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag
-from plainfit.svm._gram import Gram
-from plainfit.svm._smo import LANES, Dual, take_steps
+from plainfit.svm._gram import Gram, check_kernel_values
+from plainfit.svm._smo import Dual, take_steps
 
-_SHARE_OF_GAP = 0.1  # Solving a working set much further than the rest would be wasted.
+_SHARE_OF_GAP = 0.02  # Solving a working set much further than the rest would be wasted.
 _STEPS_PER_ROUND = 100_000
 _ROUNDING = 16 * np.finfo(np.float64).eps
 
@@ -23,8 +25,10 @@ _ROUNDING = 16 * np.finfo(np.float64).eps
 class DualLimits(NamedTuple):
     tol: float
     max_steps: int
-    working_rows: int
+    n_new: int
+    most_free: int
     stop: StopFlag
+    after_round: Advance
 
 
 class DualSolution(NamedTuple):
@@ -39,7 +43,7 @@ def solve_dual(gram: Gram, signs: Array, costs: Array, limits: DualLimits) -> Du
     """`costs` are each row's C × weight. A row whose cost is 0 takes no part."""
     bounds = signs * costs
     dual = Dual(np.zeros(len(signs)), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0))
-    n_steps, changed = 0, np.empty(0, np.intp)
+    n_steps = 0
     while True:
         rising = np.where(dual.coefs < dual.highs, dual.residuals, -np.inf)
         falling = np.where(dual.coefs > dual.lows, dual.residuals, np.inf)
@@ -49,37 +53,48 @@ def solve_dual(gram: Gram, signs: Array, costs: Array, limits: DualLimits) -> Du
         )
         if gap <= tol or n_steps >= limits.max_steps or limits.stop[0]:
             break
-        rows = _working_set(rising, falling, changed, limits.working_rows)
+        rows = _working_set(rising, falling, limits.n_new, limits.most_free)
         goal = tol if len(rows) == len(signs) else max(tol, _SHARE_OF_GAP * gap)
         allowed = min(_STEPS_PER_ROUND, limits.max_steps - n_steps)
-        changed, taken = _improve(gram, dual, rows, goal, allowed)
+        has_moved, taken = _improve(gram, dual, rows, goal, allowed)
         n_steps += taken
-        if not len(changed):  # The steps have become too small to change any coefficient.
+        limits.after_round()
+        if not has_moved:  # The steps have become too small to change any coefficient.
             break
     intercept = _intercept(dual, rising, falling)
     margins = signs - dual.residuals + intercept
     return DualSolution(dual.coefs, margins, intercept, n_steps, bool(gap <= tol))
 
 
-def _working_set(rising: Array, falling: Array, changed: Array, size: int) -> Array:
-    """Rows that were free to move in the last round, and the worst offenders on each side."""
-    if len(rising) <= size:
+def _working_set(rising: Array, falling: Array, n_new: int, most_free: int) -> Array:
+    """The worst offenders on each side, and the rows strictly between their bounds.
+
+    Those hold each other in balance, so moving only some of them would take many more rounds.
+    """
+    if len(rising) <= n_new:
         return np.arange(len(rising))
-    kept = changed[np.isfinite(rising[changed] - falling[changed])][: size // 2]
-    each = (size - len(kept)) // 2
-    worst = np.argpartition(-rising, each)[:each], np.argpartition(falling, each)[:each]
-    return np.unique(np.concatenate([kept, *worst]))
+    chosen = rising == falling
+    free = np.flatnonzero(chosen)
+    if len(free) > most_free:
+        middle = free[np.argsort(rising[free])[most_free // 2 : -(most_free // 2)]]
+        chosen[middle] = False
+    for offence in (-rising, falling):
+        offence = np.where(chosen, np.inf, offence)
+        chosen[np.argpartition(offence, n_new // 2)[: n_new // 2]] = True
+    return np.flatnonzero(chosen)
 
 
-def _improve(gram: Gram, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[Array, int]:
-    """Step among `rows`. Return those that changed, and the number of steps."""
-    padded = np.resize(rows, len(rows) + -len(rows) % LANES)
+def _improve(gram: Gram, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[bool, int]:
+    """Step among `rows`. Return whether any changed, and the number of steps."""
+    padded = rows.take(np.arange(len(rows) + -len(rows) % INTEGER_LANES), mode="clip")
     part = Dual(*(each[padded] for each in dual))
     for each in part:
         each[len(rows) :] = 0  # The padding can neither rise nor fall.
     K = gram.block(padded)
     positions = np.arange(len(K), dtype=np.float64)
-    n_steps = take_steps(K, K.diagonal().copy(), positions, part, gap, limit)
+    n_steps = take_steps(
+        K, check_kernel_values(K.diagonal().astype(np.float64)), positions, part, gap, limit
+    )
 
     moves = part.coefs[: len(rows)] - dual.coefs[rows]
     dual.coefs[rows] = part.coefs[: len(rows)]
@@ -88,7 +103,8 @@ def _improve(gram: Gram, dual: Dual, rows: Array, gap: float, limit: int) -> tup
         dual.residuals[:] -= moves[changed] @ K[changed, : len(rows)]
     else:
         dual.residuals[:] -= gram.product(rows[changed], moves[changed])
-    return rows[changed], n_steps
+    check_kernel_values(dual.residuals)
+    return len(changed) > 0, n_steps
 
 
 def _intercept(dual: Dual, rising: Array, falling: Array) -> float:

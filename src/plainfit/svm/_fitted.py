@@ -10,11 +10,15 @@ from plainfit._data.parameters import check_flag, check_integer
 from plainfit._data.state import State, require, stored_array
 from plainfit._distance.choice import stored_for
 from plainfit._distance.inputs import is_sparse
+from plainfit._distance.measures import Gaussian
 from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
 from plainfit.svm._kernel_choice import KernelChoice, check_kernel
 from plainfit.svm._machines import Machines
 from plainfit.svm._one_against_one import Training, fit_pairs, joined_support
+
+_MANY_ROWS = 1000
+_FLOAT32_ROUNDOFF = 2.0**-24
 
 
 class FittedSvc(NamedTuple):
@@ -54,22 +58,15 @@ def fit_svc(
     n_jobs: int | None,
     verbose: int,
 ) -> FittedSvc:
-    X, origin = stored_for(training.measure, training.X), None
-    if kernel.name == "linear" and not is_sparse(X):
-        # Only the intercept depends on the origin, and far from it products would cancel.
-        origin = rough_centre(X, training.costs if training.costs.any() else None)
-        X = X - origin
-    elif kernel.name == "linear":
-        X = X.astype(np.float64, copy=False)
-    fits = fit_pairs(training._replace(X=X), len(classes), n_jobs, verbose)
-
+    conditioned, origin = _conditioned(training, kernel)
+    fits = fit_pairs(conditioned, len(classes), n_jobs, verbose)
     support, dual_coef = joined_support(fits, training.codes, len(classes))
     is_given = kernel.name == "precomputed"
     fitted = FittedSvc(
         kernel=kernel,
         classes=classes,
         class_weight=class_weight,
-        n_rows=X.shape[0],
+        n_rows=len(training.codes),
         support=support.astype(np.int32),
         n_support=np.bincount(training.codes[support], minlength=len(classes)).astype(np.int32),
         vectors=np.empty((0, 0)) if is_given else training.X[support].astype(np.float64),
@@ -79,9 +76,29 @@ def fit_svc(
         n_iter=np.array([fit.n_steps for fit in fits], np.int64),
         converged=all(fit.converged for fit in fits),
     )
-    if origin is not None:
+    if kernel.name == "linear":  # Only the intercept depends on the origin.
         fitted.intercept[:] -= fitted.machines().normals @ origin
     return fitted
+
+
+def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Array]:
+    """The same problem with its rows as the kernel handles them best, and their new origin."""
+    X, costs = stored_for(training.measure, training.X), training.costs
+    origin, measure = np.zeros(X.shape[1]), training.measure
+    if kernel.name == "linear":
+        origin = origin if is_sparse(X) else rough_centre(X, costs if costs.any() else None)
+        X = X.astype(np.float64) if is_sparse(X) else X - origin  # Or products would cancel.
+    elif kernel.name == "rbf" and not is_sparse(X) and len(X) >= _MANY_ROWS:
+        unit = np.empty(X.shape, np.float32)
+        with np.errstate(all="ignore"):
+            np.subtract(X, rough_centre(X).astype(X.dtype), out=unit, casting="same_kind")
+            unit *= np.float32(np.sqrt(kernel.gamma))
+            lengths = np.sqrt(np.einsum("ij,ij->i", unit, unit))
+            # An estimate of how far rounding the rows and their sums could move a margin.
+            error = _FLOAT32_ROUNDOFF * np.linalg.norm(costs * (lengths + np.sqrt(X.shape[1]) / 8))
+        if error < training.tol / 4:
+            X, measure = unit, Gaussian(1.0, np.float32)
+    return training._replace(X=X, measure=measure), origin
 
 
 def stored_svc(state: State, n_features: int) -> FittedSvc:

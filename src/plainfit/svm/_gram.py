@@ -32,7 +32,7 @@ class Gram:
         """K[rows][:, rows]"""
         with np.errstate(all="ignore"):
             sums = self.measure.against(self.Y[rows])(self.X[self.places[rows]])
-            return check_kernel_values(self.measure.finish(sums))
+            return self.measure.finish(sums)
 
     def product(self, rows: Array, coefs: Array) -> Array:
         """coefs @ K[rows]"""
@@ -52,8 +52,9 @@ class CachedGram(Gram):
     ) -> None:
         super().__init__(measure, X, rows)
         self.n_threads, self.clock = n_threads, 0
-        n_slots = int(min(self.n_rows, max(2, cache_bytes / (8 * self.n_rows))))
-        self.cache = np.empty((n_slots, self.n_rows))
+        row_bytes = self.n_rows * np.dtype(measure.dtype).itemsize
+        n_slots = int(min(self.n_rows, max(2, cache_bytes / row_bytes)))
+        self.cache: Array = np.empty((n_slots, self.n_rows), measure.dtype)
         self.slot_of = np.full(self.n_rows + 1, _NO_SLOT)  # Empty slots own the spare entry.
         self.owners, self.last_used = np.full(n_slots, self.n_rows), np.zeros(n_slots, np.intp)
 
@@ -65,7 +66,7 @@ class CachedGram(Gram):
         total = np.zeros(self.n_rows)
         for part in row_slices(len(rows), len(self.cache)):
             self._add_rows(rows[part], coefs[part], total)
-        return check_kernel_values(total)
+        return total
 
     def _add_rows(self, rows: Array, coefs: Array, total: Array) -> None:
         missing = self._reserve_slots(rows)
@@ -102,7 +103,7 @@ class CachedGram(Gram):
 def check_kernel_values(values: Array) -> Array:
     if not np.isfinite(values).all():
         raise ValueError(
-            "The kernel's values overflow. Scale the columns, or lower gamma or degree."
+            "The kernel's values are not finite. Scale the columns, or lower gamma or degree."
         )
     return values
 

@@ -4,22 +4,24 @@ Pairs run (0, 1), (0, 2), … (1, 2), …, and a positive margin favours a pair'
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plainfit._data.features import Matrix
-from plainfit._distance.inputs import cells_per_row
+from plainfit._distance.inputs import cells_per_row, is_sparse
 from plainfit._distance.measures import Measure
 from plainfit._distance.terms import Array
 from plainfit._runtime.cores import count_threads, single_threaded_blas
-from plainfit._runtime.progress import progress_bar
+from plainfit._runtime.progress import Advance, no_progress, progress_bar
 from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
 from plainfit.svm._dual import DualLimits, DualSolution, solve_dual
 from plainfit.svm._gram import CachedGram, Gram, LinearGram
 from plainfit.svm._probability import N_FOLDS, fit_sigmoid
 
+_WHOLE_KERNEL_WORK = 1 << 26  # Less than the bookkeeping of several rounds.
 _CERTAIN = 40.0  # As the slope of a sigmoid.
 
 
@@ -57,21 +59,24 @@ def fit_pairs(
     side_by_side = min(n_threads, len(pairs))
     training = training._replace(cache_bytes=training.cache_bytes / side_by_side)
 
-    def fit(pair: tuple[Array, Array], stop: StopFlag) -> PairFit:
-        return _fit_pair(training, *pair, -(-n_threads // side_by_side), stop)
-
-    with (
-        progress_bar("Pairs of classes", len(pairs), show=verbose) as advance,
-        single_threaded_blas(),
-    ):
+    steps = ("Pairs of classes", len(pairs)) if len(pairs) > 1 else ("Rounds", None)
+    with progress_bar(*steps, show=verbose) as advance, single_threaded_blas():
+        if len(pairs) == 1:
+            return [_fit_pair(training, n_threads, advance, pairs[0], new_stop_flag())]
+        fit = partial(_fit_pair, training, -(-n_threads // side_by_side), no_progress)
         if side_by_side > 1:
             return interruptible_map(fit, pairs, side_by_side, advance)
-        return parallel_map(lambda pair: fit(pair, new_stop_flag()), pairs, 1, advance)
+        return parallel_map(partial(fit, stop=new_stop_flag()), pairs, 1, advance)
 
 
 def _fit_pair(
-    training: Training, first: Array, second: Array, n_threads: int, stop: StopFlag
+    training: Training,
+    n_threads: int,
+    after_round: Advance,
+    pair: tuple[Array, Array],
+    stop: StopFlag,
 ) -> PairFit:
+    first, second = pair
     rows = np.concatenate([first, second])
     signs, costs = np.repeat([1.0, -1.0], [len(first), len(second)]), training.costs[rows]
     if not (len(first) and len(second)):  # A class of no weight loses to any other.
@@ -83,9 +88,8 @@ def _fit_pair(
         gram = LinearGram(training.measure, training.X, rows)
     else:
         gram = CachedGram(training.measure, training.X, rows, training.cache_bytes, n_threads)
-    limits = DualLimits(
-        training.tol, training.max_steps, _working_rows(training.X, len(rows)), stop
-    )
+    sizes = _working_rows(training.X, len(rows))
+    limits = DualLimits(training.tol, training.max_steps, *sizes, stop, after_round)
 
     def solve(costs: Array) -> DualSolution:
         return solve_dual(gram, signs, costs, limits)
@@ -99,10 +103,12 @@ def _fit_pair(
     )
 
 
-def _working_rows(X: Matrix, n_rows: int) -> int:
-    """A larger set takes fewer rounds, but its block of the kernel costs more in each."""
-    is_wide = cells_per_row(X) > 128
-    return n_rows if n_rows <= (256 if is_wide else 768) else 128 if is_wide else 256
+def _working_rows(X: Matrix, n_rows: int) -> tuple[int, int]:
+    """How many offenders, and free rows, a round takes. Wide rows make its block dear."""
+    width = cells_per_row(X)
+    if n_rows**2 * (width + 32) <= _WHOLE_KERNEL_WORK:
+        return n_rows, 0
+    return (192, 192) if is_sparse(X) else (96, 512) if width > 128 else (192, 1024)
 
 
 def _held_out_margins(solve: Callable[[Array], DualSolution], costs: Array, folds: Array) -> Array:

@@ -16,7 +16,7 @@ from plainfit._distance.tiles import FLOAT_LANES as LANES
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import lane_max, lane_min
 from plainfit._runtime.simd.lanewise import fma, maximum, minimum, where
-from plainfit._runtime.simd.vector import Vector, load, splat, store
+from plainfit._runtime.simd.vector import Vector, load, splat, store, to_float64
 
 _LEAST_CURVATURE = 1e-12  # For equal rows, and for kernels that are not positive definite.
 
@@ -50,6 +50,11 @@ def take_steps(
 
 
 @inline
+def _kernel_values(K: Array, row: int, at: int) -> Vector:
+    return to_float64(load(K, row * len(K) + at, LANES))
+
+
+@inline
 def _last_best(scores: Vector, places: Vector) -> int:
     return int(lane_max(where(scores == lane_max(scores), places, 0.0)))
 
@@ -62,7 +67,7 @@ def _apply_and_pick_riser(
     size = len(K)
     highest, lowest, places = splat(-np.inf, LANES), splat(np.inf, LANES), splat(0.0, LANES)
     for at in range(0, size, LANES):
-        change = load(K, down * size + at, LANES) - load(K, up * size + at, LANES)
+        change = _kernel_values(K, down, at) - _kernel_values(K, up, at)
         residuals = fma(change, step, load(dual.residuals, at, LANES))
         store(dual.residuals, at, residuals)
         coefs = load(dual.coefs, at, LANES)
@@ -79,7 +84,7 @@ def _pick_faller(K: Array, diagonal: Array, positions: Array, dual: Dual, up: in
     size, best, places = len(K), splat(-1.0, LANES), splat(0.0, LANES)
     for at in range(0, size, LANES):
         slopes = dual.residuals[up] - load(dual.residuals, at, LANES)
-        curvatures = diagonal[up] + load(diagonal, at, LANES) - 2 * load(K, up * size + at, LANES)
+        curvatures = diagonal[up] + load(diagonal, at, LANES) - 2 * _kernel_values(K, up, at)
         can_fall = (load(dual.coefs, at, LANES) > load(dual.lows, at, LANES)) & (slopes > 0)
         gains = where(can_fall, slopes * slopes / maximum(curvatures, _LEAST_CURVATURE), -1.0)
         places = where(gains >= best, load(positions, at, LANES), places)

@@ -131,7 +131,7 @@ class SVC(Classifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows of X; or with a precomputed kernel, to their square kernel matrix."""
         C, tol = (
-            check_number("C", self.C, above=0, below=None),
+            check_number("C", self.C, above=0),
             check_number("tol", self.tol, above=0),
         )
         max_iter = check_integer("max_iter", self.max_iter, at_least=-1)
@@ -148,7 +148,7 @@ class SVC(Classifier):
         if kernel.name == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be square, but has the shape {X.shape}.")
 
-        costs = class_weight[codes] * (1.0 if weights is None else weights) * min(C, 1e100)
+        costs = class_weight[codes] * (1.0 if weights is None else weights) * C
         folds = None
         if check_flag("probability", self.probability):
             folds = stratified_folds(codes, weights, random_generator(self.random_state))

@@ -7,7 +7,7 @@ from numba import types
 
 from plainfit._runtime.intrinsics import call_llvm, intrinsic
 from plainfit._runtime.simd.lanewise import lanewise
-from plainfit._runtime.simd.vector import shuffled
+from plainfit._runtime.simd.vector import REGISTER_BYTES, VectorType, shuffled
 
 
 @intrinsic
@@ -57,3 +57,10 @@ def power(_: Any, base: Any, exponent: Any) -> Any:
 def count_bits(_: Any, bits: Any) -> Any:
     """How many lanes of a `mask_bits` are set."""
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def wide_zeros(_: Any, array: Any) -> Any:
+    """A vector of zeros of the array's type, two registers wide."""
+    vector = VectorType(array.dtype, 2 * REGISTER_BYTES * 8 // array.dtype.bitwidth)
+    return vector(array), lambda context, *_: context.get_value_type(vector)(None)

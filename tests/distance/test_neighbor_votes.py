@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.neighbors
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+from plainfit.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from tests.distance.hard_data import hard_rows, squared_distances
+
+
+def shared_weights(distances, k, weights):
+    """Each row's part in each query's vote, from all the distances."""
+    kth = np.sort(distances)[:, k - 1, None]
+    inside, tied = distances < kth, distances == kth
+    parts = inside + tied * (k - inside.sum(axis=1, keepdims=True)) / tied.sum(
+        axis=1, keepdims=True
+    )
+    if weights == "distance":
+        is_hit = (distances == 0).any(axis=1, keepdims=True)
+        parts *= np.where(is_hit, distances == 0, 1 / np.where(distances > 0, distances, 1))
+    return parts / parts.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize(("n_columns", "k"), [(2, 5), (6, 4), (10, 20)])
+def test_rows_tied_at_the_kth_distance_share_the_vote_in_any_order(n_columns, k, weights):
+    X, Q = np.split(hard_rows("ties", 1700, n_columns), [1100])
+    rng = np.random.default_rng(0)
+    y, shuffled = rng.integers(3, size=len(X)), rng.permutation(len(X))
+    parts = shared_weights(np.sqrt(squared_distances(Q, X)), k, weights)
+    classifier = KNeighborsClassifier(k, weights=weights)
+    shares = classifier.fit(X, y).predict_proba(Q)
+    assert_allclose(shares, parts @ np.eye(3)[y], atol=1e-12)
+    assert_array_equal(classifier.predict(Q), shares.argmax(axis=1))
+    assert_array_equal(classifier.fit(X[shuffled], y[shuffled]).predict_proba(Q), shares)
+    assert_allclose(KNeighborsRegressor(k, weights=weights).fit(X, y).predict(Q), parts @ y)
+
+
+def test_two_large_groups_of_copies_vote_by_their_whole_counts():
+    X = np.repeat([[0.0], [1.0]], 14, axis=0)
+    y = np.repeat([0, 1, 1, 0], [5, 9, 5, 9])
+    for step in (1, -1):
+        shares = KNeighborsClassifier().fit(X[::step], y[::step]).predict_proba([[0], [1]])
+        assert_allclose(shares, np.array([[5, 9], [9, 5]]) / 14)
+
+
+def test_neighbours_are_right_when_one_column_is_a_timestamp():
+    X, Q = np.random.default_rng(0).normal(size=(2, 60, 20)) + np.eye(20)[0] * 1.7e9
+    rows = KNeighborsClassifier().fit(X, np.arange(60) % 2).kneighbors(Q)[1]
+    assert_array_equal(rows, np.argsort(cdist(Q, X))[:, :5])
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance", lambda d: np.exp(-d)])
+@pytest.mark.parametrize("n_outputs", [1, 2])
+def test_without_ties_the_answer_is_scikit_learns(weights, n_outputs):
+    X, Q = np.split(hard_rows("normal", 200, 3), [150])
+    y = np.random.default_rng(0).integers(3, size=(150, n_outputs)).squeeze()
+    for ours, methods in (
+        (KNeighborsClassifier, ["predict", "predict_proba"]),
+        (KNeighborsRegressor, ["predict"]),
+    ):
+        theirs = getattr(sklearn.neighbors, ours.__name__)
+        models = [cls(weights=weights).fit(X, y) for cls in (ours, theirs)]
+        for method in methods:
+            for queries in (Q, None):
+                assert_allclose(*(getattr(model, method)(queries) for model in models))
+
+
+def test_a_frame_with_string_labels_is_predicted_by_name():
+    frame = pd.DataFrame({"a": [0, 1, 8, 9], "b": [0.0, 0, 1, 1]})
+    model = KNeighborsClassifier(1).fit(frame, pd.Series(["x", "x", "y", "y"]))
+    assert model.predict(frame).tolist() == ["x", "x", "y", "y"]
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[["b", "a"]])
+
+
+def test_a_weight_function_that_silences_every_neighbour_is_refused():
+    model = KNeighborsRegressor(1, weights=np.zeros_like).fit([[0], [1]], [0, 1])
+    with pytest.raises(ValueError, match="only zeros"):
+        model.predict([[2]])

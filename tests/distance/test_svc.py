@@ -1,0 +1,188 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+import scipy.sparse
+import sklearn.metrics.pairwise
+import sklearn.svm
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import log_loss
+
+from plainfit.svm import SVC, _one_against_one
+
+
+def problem(n_rows, n_classes=2, **options):
+    options = {"n_informative": 4, "flip_y": 0.05, "random_state": 0} | options
+    return make_classification(n_rows, 6, n_classes=n_classes, **options)
+
+
+@pytest.fixture(params=["whole", "working sets"])
+def rounds(request, monkeypatch):
+    if request.param == "working sets":
+        monkeypatch.setattr(_one_against_one, "_working_rows", lambda X, n_rows: (16, 24))
+
+
+def dual_objective(model, **kernel):
+    coefs = model.dual_coef_[0]
+    K = sklearn.metrics.pairwise.pairwise_kernels(
+        model.support_vectors_, filter_params=True, **kernel
+    )
+    return np.abs(coefs).sum() - coefs @ K @ coefs / 2
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid"])
+@pytest.mark.parametrize("C", [0.01, 10])
+def test_the_dual_objective_is_libsvms(kernel, C, rounds):
+    X, y = problem(300)
+    shape = {"gamma": 0.01 if kernel == "sigmoid" else 0.2, "coef0": 0.1, "degree": 3}
+    ours, theirs = (cls(kernel=kernel, C=C, **shape).fit(X, y) for cls in (SVC, sklearn.svm.SVC))
+    objectives = [dual_objective(model, metric=kernel, **shape) for model in (ours, theirs)]
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-5)
+    assert np.abs(ours.dual_coef_).max() <= C
+    assert ours.dual_coef_.sum() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("offset", "gamma", "tol"), [(0, 0.2, 1e-3), (1.7e9, 0.2, 1e-3), (0, 0.2, 1e-8)]
+)
+def test_a_large_fit_meets_tol_in_float64(offset, gamma, tol):
+    X, y = problem(2500)
+    model = SVC(gamma=gamma, tol=tol, cache_size=1, n_jobs=2).fit(X + offset, y)
+    signs, alphas = 2 * y - 1, np.zeros(len(y))
+    alphas[model.support_] = np.abs(model.dual_coef_[0])
+    margins = signs * model.decision_function(X + offset)
+    assert margins[alphas < 1].min() > 1 - 1.1 * tol
+    assert margins[alphas > 0].max() < 1 + 1.1 * tol
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_attributes_and_decisions_are_scikit_learns(kernel, n_classes, rounds):
+    X, y = problem(240, n_classes)
+    y = np.array(list("abcd"))[y]
+    settings = {"kernel": kernel, "tol": 1e-7, "class_weight": {"a": 2}, "C": 0.5}
+    ours, theirs = (cls(**settings).fit(X, y) for cls in (SVC, sklearn.svm.SVC))
+    exact = ["classes_", "class_weight_", "support_", "n_support_", "support_vectors_"]
+    for name in exact:
+        assert_array_equal(getattr(ours, name), getattr(theirs, name))
+    for name in ["dual_coef_", "intercept_", *["coef_"] * (kernel == "linear")]:
+        assert_allclose(getattr(ours, name), getattr(theirs, name), atol=2e-3)
+    for change in (
+        {"decision_function_shape": "ovo"},
+        {"decision_function_shape": "ovr"},
+        {"break_ties": True},
+    ):
+        ours.set_params(**change), theirs.set_params(**change)
+        assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-3)
+        assert_array_equal(ours.predict(X), theirs.predict(X))
+
+
+def test_precomputed_sparse_and_function_kernels_agree_with_the_dense_one(rounds):
+    X = scipy.sparse.random_array((150, 80), density=0.1, rng=0, format="csr")
+    y, rbf = np.arange(150) % 3, sklearn.metrics.pairwise.rbf_kernel
+    expected = SVC(gamma="auto", tol=1e-9).fit(X.toarray(), y).decision_function(X.toarray()[:40])
+    for kernel, rows in (("rbf", X), (rbf, X), ("precomputed", rbf(X))):
+        model = SVC(kernel=kernel, gamma="auto", tol=1e-9).fit(rows, y)
+        assert_allclose(model.decision_function(rows[:40]), expected, atol=1e-6)
+
+
+def test_a_sparse_linear_fit_has_sparse_coefficients():
+    X, y = scipy.sparse.random_array((90, 80), density=0.1, rng=0, format="csr"), np.arange(90) % 3
+    sparse, dense = (SVC(kernel="linear", tol=1e-9).fit(each, y) for each in (X, X.toarray()))
+    assert_allclose(sparse.coef_.toarray(), dense.coef_, atol=1e-6)
+    assert_allclose(sparse.decision_function(X), dense.decision_function(X), atol=1e-6)
+
+
+def test_a_linear_kernel_is_unmoved_by_a_far_origin():
+    X, y = problem(100)
+    near, far = (SVC(kernel="linear", tol=1e-8).fit(X + offset, y) for offset in (0, 1.7e9))
+    assert_allclose(far.decision_function(X + 1.7e9), near.decision_function(X), atol=1e-4)
+
+
+def test_weights_repeat_or_drop_rows_and_classes(rounds):
+    X, y = problem(120, 4)
+    counts = np.random.default_rng(0).integers(3, size=120) * (y != 1)
+    X[counts == 0] = 999
+    settings = {"tol": 1e-10, "class_weight": "balanced"}
+    weighted = SVC(**settings).fit(X, y, sample_weight=counts)
+    repeated = SVC(**settings).fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert_allclose(weighted.decision_function(X), repeated.decision_function(X), atol=1e-7)
+    assert_array_equal(X[weighted.support_], weighted.support_vectors_)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_class_of_no_weight_is_never_predicted(n_classes):
+    X, y = problem(60, n_classes)
+    model = SVC(class_weight={0: 0}, probability=True).fit(X, y)
+    assert 0 not in model.predict(X)
+    assert model.predict_proba(X)[:, 0].max() < 1e-3
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1], [0.6, 0.25, 0.1, 0.05]])
+def test_probabilities_agree_with_predict_and_are_as_good_as_libsvms(shares):
+    X, y = problem(3000, len(shares), weights=shares)
+    model = SVC(probability=True, random_state=0).fit(X[:500], y[:500])
+    probabilities = model.predict_proba(X)
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert_array_equal(probabilities.argmax(axis=1), model.predict(X))
+    assert_array_equal(model.predict(X), SVC().fit(X[:500], y[:500]).predict(X))
+    with pytest.warns(FutureWarning):
+        theirs = sklearn.svm.SVC(probability=True, random_state=0).fit(X[:500], y[:500])
+    assert log_loss(y[500:], probabilities[500:]) < 1.05 * log_loss(
+        y[500:], theirs.predict_proba(X[500:])
+    )
+
+
+def test_probabilities_agree_with_predict_on_one_row_a_class():
+    model = SVC(probability=True).fit([[0], [1], [2]], [0, 1, 2])
+    assert_array_equal(model.predict_proba([[0], [1], [2]]).argmax(axis=1), [0, 1, 2])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_threads_and_the_caches_size_change_nothing(n_classes):
+    X, y = problem(2400, n_classes)
+    plain, other = SVC(n_jobs=1).fit(X, y), SVC(n_jobs=3, cache_size=0.1).fit(X, y)
+    assert_array_equal(plain.dual_coef_, other.dual_coef_)
+
+
+def test_the_kernel_matrix_is_never_held_whole():
+    X, y = problem(8000)
+    SVC().fit(X[:2000], y[:2000])  # Compiling takes memory too.
+    tracemalloc.start()
+    SVC(cache_size=4, n_jobs=2).fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.1 * 4 * len(X) ** 2
+
+
+def test_stopping_early_is_reported():
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = SVC(max_iter=3).fit(*problem(50))
+    assert (model.n_iter_.tolist(), model.fit_status_) == ([3], 1)
+
+
+def test_a_tol_below_rounding_still_ends():
+    X, y = problem(80)
+    assert_allclose(
+        SVC(tol=1e-300).fit(X, y).dual_coef_, SVC(tol=1e-9).fit(X, y).dual_coef_, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"kernel": "precomputed"}, "must be square"),
+        ({"kernel": "poly", "degree": 400, "gamma": 10}, "not finite"),
+        ({"kernel": lambda X, Y: np.ones(3)}, "returned the shape"),
+        ({"kernel": "cubic"}, "must be one of"),
+        ({"C": 0}, "above 0"),
+        ({"C": np.inf}, "above 0"),
+        ({"gamma": -1}, "at least 0"),
+        ({"break_ties": True, "decision_function_shape": "ovo"}, "break_ties"),
+    ],
+)
+def test_bad_parameters_are_explained(parameters, message):
+    with pytest.raises(ValueError, match=message):
+        SVC(**parameters).fit(*problem(20))
