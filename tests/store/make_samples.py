@@ -18,7 +18,7 @@ from plainfit.store.model_file import FORMAT_VERSION
 from plainfit.workflow.families import set_if_present
 
 SAMPLES = Path(__file__).parent / "samples"
-METHODS = ("predict", "predict_proba", "decision_function", "transform")
+METHODS = ("predict", "predict_proba", "decision_function", "transform", "kneighbors")
 ROWS = range(160)
 
 # Made by arithmetic, not by a generator whose numbers might change.
@@ -42,7 +42,8 @@ def input_for(name):
 
 def answers(model):
     X = input_for(type(model).__name__)[::16]
-    return {name: getattr(model, name)(X).tolist() for name in METHODS if hasattr(model, name)}
+    methods = [name for name in METHODS if hasattr(model, name)]
+    return {name: np.asarray(getattr(model, name)(X)).tolist() for name in methods}
 
 
 def fit(name):
@@ -50,6 +51,7 @@ def fit(name):
         target = LABELS if name == "TableClassifier" else AMOUNTS
         return plainfit.train(TABLE.with_columns(y=target), target="y", model="tree")
     model = set_if_present(find_class(name, ESTIMATORS)(), n_estimators=3, random_state=0)
+    set_if_present(model, probability=True)
     return model.fit(input_for(name), AMOUNTS if is_regressor(model) else LABELS)
 
 

@@ -42,6 +42,8 @@ FAMILIES = {
     ),
     "tree": Family("tree", "DecisionTreeClassifier", "DecisionTreeRegressor", "codes"),
     "linear": Family("linear_model", "LogisticRegression", "Ridge", "onehot"),
+    "knn": Family("neighbors", "KNeighborsClassifier", "KNeighborsRegressor", "onehot"),
+    "svm": Family("svm", "SVC", None, "onehot", {"probability": True}),
 }
 DEFAULT_FAMILY = "forest"
 
