@@ -30,16 +30,18 @@ class OutOfBag(NamedTuple):
     def mean_values(self) -> Floats:
         """Each row's mean value in the trees that left it out; NaN if none did."""
 
-        def descend(index: int) -> tuple[Indices, Floats]:
+        def descend(index: int) -> tuple[Tree, Indices, Indices]:
             rows, tree = self.bagging.left_out(self.seeds[index]), self.trees[index]
-            return rows, tree.arrays.values.take(tree.leaves_of(self.X, rows), axis=0)
+            leaves = np.empty(self.bagging.n_rows, np.uint32)
+            tree.find_leaves(self.X, rows, leaves)
+            return tree, rows, leaves
 
         sums = np.zeros((self.bagging.n_rows, self.trees[0].arrays.values.shape[1]))
         counts = np.zeros(self.bagging.n_rows)
         indices = range(len(self.trees))
-        for batch in row_slices(len(indices), 2 * self.n_threads):
-            for rows, values in parallel_map(descend, indices[batch], self.n_threads):
-                np.add.at(sums, rows, values)
+        for batch in row_slices(len(indices), 4 * self.n_threads):
+            for tree, rows, leaves in parallel_map(descend, indices[batch], self.n_threads):
+                tree.add_values(rows, leaves, sums)
                 counts[rows] += 1
         with np.errstate(invalid="ignore"):
             return sums / counts[:, None]
@@ -62,14 +64,13 @@ class OutOfBag(NamedTuple):
         if not len(rows):
             return None
         weights = None if self.bagging.weights is None else self.bagging.weights[rows]
-        donors = np.empty(self.bagging.n_rows, np.uint32)
+        donors, leaves = np.empty((2, self.bagging.n_rows), np.uint32)
         donors[rows] = np.random.default_rng(seed).permutation(rows)
 
         def error(feature: int) -> float:
             cells: Any = ShuffledCells(self.X, feature, donors)
-            return float(
-                np.average(row_errors(tree, rows, tree.leaves_of(cells, rows)), None, weights)
-            )
+            tree.find_leaves(cells, rows, leaves)
+            return float(np.average(row_errors(tree, rows, leaves[rows]), weights=weights))
 
         rises, unshuffled = np.zeros(tree.n_features), error(UNDEFINED)
         for feature in np.unique(tree.feature[tree.feature != UNDEFINED]).tolist():
@@ -87,5 +88,5 @@ class ShuffledCells(NamedTuple):
     shuffled: int
     donors: NDArray[np.uint32]
 
-    def cell(self, row: int, feature: int) -> Any:
+    def cell(self, row: Any, feature: Any) -> Any:
         return self.X.cell(self.donors[row] if feature == self.shuffled else row, feature)

@@ -11,9 +11,9 @@ from plainfit._runtime.kernels import compiled_methods, inline
 
 
 @inline
-def find(ordered: NDArray[Any], start: int, stop: int, wanted: Any) -> int:
+def find(ordered: NDArray[Any], start: Any, stop: Any, wanted: Any) -> Any:
     """The index of `wanted` within the sorted `ordered[start:stop]`, or -1."""
-    size = stop - start
+    start, size = np.int64(start), np.int64(stop) - np.int64(start)
     while size > 1:
         half = size >> 1
         start = choose(ordered[np.uint64(start + half)] <= wanted, start + half, start)
@@ -25,7 +25,7 @@ def find(ordered: NDArray[Any], start: int, stop: int, wanted: Any) -> int:
 class DenseCells(NamedTuple):
     X: NDArray[Any]
 
-    def cell(self, row: int, feature: int) -> Any:
+    def cell(self, row: Any, feature: Any) -> Any:
         return np.float64(self.X[np.uint64(row), np.uint64(feature)])
 
 
@@ -35,7 +35,7 @@ class SparseCells(NamedTuple):
     features: NDArray[np.int32]
     values: NDArray[np.float64]
 
-    def cell(self, row: int, feature: int) -> Any:
+    def cell(self, row: Any, feature: Any) -> Any:
         entry = find(self.features, self.row_starts[row], self.row_starts[row + 1], feature)
         return self.values[entry] if entry >= 0 else 0.0
 

@@ -19,7 +19,7 @@ from plainfit.tree._builder.limits import Limits
 from plainfit.tree._cells import Cells, cells_of
 from plainfit.tree._features import read_features
 from plainfit.tree._nodes import TreeArrays
-from plainfit.tree._routing import Indices, add_values
+from plainfit.tree._routing import Indices
 from plainfit.tree._state import export_trees, import_trees
 from plainfit.tree._structure import Tree
 
@@ -98,41 +98,39 @@ class TreeModel(BaseEstimator):
         self._fitted_trees()
         return read_features(self, X, reset=False)
 
-    def _each_block(self, X: Matrix, task: Callable[[Cells, Indices, slice], None]) -> None:
-        """Call `task(cells, rows, place)` on blocks of rows, which `place` finds in the output."""
+    def _each_block(self, X: Matrix, task: Callable[[Cells, Indices], None]) -> None:
+        """Call `task(cells, rows)` on blocks of rows, side by side."""
         n_rows, n_trees = X.shape[0], len(self._trees)
         work = n_rows * n_trees * _WORK_PER_DESCENT
         n_threads = count_threads(getattr(self, "n_jobs", None), work)
         longest = min(_BLOCK_CELLS * n_rows // max(X.size, 1), _MAX_BLOCK_DESCENTS // n_trees)
         n_blocks = n_threads * -(-n_rows // (n_threads * max(longest, _MIN_BLOCK_ROWS)))
-        cells = cells_of(X)
-
-        def run(place: slice) -> None:
-            task(cells, np.arange(place.start, place.stop, dtype=np.uint32), place)
-
-        parallel_map(run, row_slices(n_rows, -(-n_rows // n_blocks)), n_threads)
+        cells, rows = cells_of(X), np.arange(n_rows, dtype=np.uint32)
+        blocks = row_slices(n_rows, -(-n_rows // n_blocks))
+        parallel_map(lambda block: task(cells, rows[block]), blocks, n_threads)
 
     def _mean_values(self, X: Any) -> Floats:
         """The trees' mean values for each row. They add up in order, on any number of threads."""
         X = self._read_new_features(X)
-        means = np.zeros((X.shape[0], self._trees[0].arrays.values.shape[1]))
+        sums = np.zeros((X.shape[0], self._trees[0].arrays.values.shape[1]))
+        leaves = np.empty(X.shape[0], np.uint32)
 
-        def average(cells: Cells, rows: Indices, place: slice) -> None:
-            sums = means[place]
+        def add_trees(cells: Cells, rows: Indices) -> None:
             for tree in self._trees:
-                add_values(tree.arrays.values, tree.leaves_of(cells, rows), sums)
-            sums /= len(self._trees)
+                tree.find_leaves(cells, rows, leaves)
+                tree.add_values(rows, leaves, sums)
 
-        self._each_block(X, average)
-        return means
+        self._each_block(X, add_trees)
+        sums /= len(self._trees)
+        return sums
 
     def _leaves(self, X: Matrix) -> Indices:
         """The leaf of each row of a checked X in each tree: (n_trees, n_rows)."""
         leaves = np.empty((len(self._trees), X.shape[0]), np.uint32)
 
-        def descend(cells: Cells, rows: Indices, place: slice) -> None:
+        def descend(cells: Cells, rows: Indices) -> None:
             for tree, found in zip(self._trees, leaves, strict=True):
-                found[place] = tree.leaves_of(cells, rows)
+                tree.find_leaves(cells, rows, found)
 
         self._each_block(X, descend)
         return leaves

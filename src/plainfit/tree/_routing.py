@@ -1,99 +1,161 @@
 """Sending rows down a tree."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.intrinsics import choose, prefetch
 from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit.tree._cells import Cells, find
 from plainfit.tree._nodes import (
     BIT_SET,
     BIT_SET_SIZE,
     LEAF,
     MEMBER_LIST,
+    NODE,
+    THRESHOLD,
     Node,
+    TreeArrays,
     high_half,
     low_half,
 )
 
 Indices = NDArray[np.uint32]
+Floats = NDArray[np.float64]
 
 # Rows descend together, a level at a time. Their loads overlap, where one row alone would wait
 # for each node in turn and mispredict every other branch.
-CONVOY = 1024
+CONVOY = 256
+
+_MIXED = -1
+_SPLITS_PER_CACHE_LINE = 2
+
+
+class Routes(NamedTuple):
+    """A tree laid out for prediction, so that as little as possible must be fetched."""
+
+    splits: NDArray[np.void]  # A child is an index among these, or ~node if it is a leaf.
+    members: Indices
+    is_numeric: bool  # No split tests a category.
+    sole_class: NDArray[np.int32]  # By node: where its values hold a lone 1, or else _MIXED.
+
+
+def plan_routes(tree: TreeArrays) -> Routes:
+    splits = np.empty(len(tree.nodes) // 2, NODE)
+    sole_class = np.empty(len(tree.nodes), np.int32)
+    is_numeric = _list_splits(tree.nodes, sole_class, splits)  # Borrowed as working space.
+    _find_sole_classes(tree.values, sole_class)
+    return Routes(splits, tree.members, is_numeric, sole_class)
+
+
+def new_convoy() -> NDArray[np.int32]:
+    """Room for the rows under way, and the split that each has reached."""
+    return np.empty((2, CONVOY), np.int32)
+
+
+@kernel
+def _list_splits(nodes: NDArray[Any], addresses: NDArray[np.int32], splits: NDArray[Any]) -> bool:
+    n_unlisted, is_numeric = len(splits), True
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        addresses[index] = ~index
+        if node.left != LEAF:
+            addresses[index] = n_unlisted = n_unlisted - 1
+            splits[n_unlisted] = node
+            split = splits[n_unlisted]
+            split.left, split.right = addresses[node.left], addresses[node.right]
+            is_numeric &= node.kind == THRESHOLD
+    return is_numeric
+
+
+@kernel
+def _find_sole_classes(values: Floats, sole_class: NDArray[np.int32]) -> None:
+    for node in range(len(values)):
+        n_nonzero, last_one = 0, _MIXED
+        for j in range(values.shape[1]):
+            keep_loop_plain()
+            n_nonzero += values[node, j] != 0
+            last_one = choose(values[node, j] == 1, j, last_one)
+        sole_class[node] = choose(n_nonzero == 1, last_one, _MIXED)
 
 
 @inline
-def _is_below(node: Node, value: float) -> Any:
-    return value <= np.uint64(node.rule).view(np.float64)
+def _is_below(split: Node, value: float) -> Any:
+    return value <= np.uint64(split.rule).view(np.float64)
 
 
 @inline
-def _goes_left(node: Node, members: Indices, value: float) -> Any:
-    code = np.uint32(choose(value >= 0, min(value, 2.0**31), 0.0))
-    if node.kind == MEMBER_LIST:
-        start, stop = np.int64(high_half(node.rule)), np.int64(low_half(node.rule))
-        left = find(members, start, stop, code) >= 0
+def _goes_left(split: Node, members: Indices, value: float) -> Any:
+    code = np.uint32(min(value if value > 0 else 0.0, 2.0**31))
+    if split.kind == MEMBER_LIST:
+        left = find(members, high_half(split.rule), low_half(split.rule), code) >= 0
     else:
-        bit = (node.rule >> np.uint64(code % BIT_SET_SIZE)) & np.uint64(1)
+        bit = (split.rule >> np.uint64(code % BIT_SET_SIZE)) & np.uint64(1)
         in_set = (code < BIT_SET_SIZE) & (bit != 0)
-        left = choose(node.kind == BIT_SET, in_set, _is_below(node, value))
-    return choose(np.isnan(value), node.missing_left != 0, left)
+        left = choose(split.kind == BIT_SET, in_set, _is_below(split, value))
+    return choose(np.isnan(value), split.missing_left != 0, left)
 
 
 @inline
-def _descend(
-    nodes: NDArray[Any],
-    members: Indices,
-    plain: bool,
-    X: Cells,
-    rows: Indices,
-    moving: Indices,
-    reached: Indices,
-) -> None:
+def _step(routes: Routes, X: Cells, rows: Any, places: Any, is_numeric: bool) -> None:
+    """Move each row down by one level."""
     for i in range(len(rows)):
-        moving[i], reached[i] = i, 0
-    n_moving = len(rows) if nodes[0].left != LEAF else 0
-    while n_moving:
-        still_moving = np.uint64(0)
-        for place in range(n_moving):
-            i = moving[place]
-            node = nodes[reached[i]]
-            value = X.cell(rows[i], node.feature)
-            if plain and not np.isnan(value):
-                left = _is_below(node, value)
-            else:
-                left = _goes_left(node, members, value)
-            child = np.uint32(choose(left, node.left, node.right))
-            reached[i], moving[still_moving] = child, i
-            still_moving += np.uint64(nodes[child].left != LEAF)
-        n_moving = int(np.int64(still_moving))
+        split = routes.splits[np.uint32(places[i])]
+        value = X.cell(np.uint32(rows[i]), np.uint32(split.feature))
+        if is_numeric and not np.isnan(value):
+            left = _is_below(split, value)
+        else:
+            left = _goes_left(split, routes.members, value)
+        places[i] = choose(left, split.left, split.right)
+
+
+@inline
+def _drop_arrived(rows: Any, places: Any, leaves: Indices) -> int:
+    """Record the leaves reached, close ranks, and return how many rows are still under way."""
+    n_moving = np.uint64(0)
+    for i in range(len(rows)):
+        row, place = rows[i], places[i]
+        rows[n_moving], places[n_moving], leaves[np.uint32(row)] = row, place, ~place
+        n_moving += np.uint64(place >= 0)
+    return int(np.int64(n_moving))
 
 
 @kernel
 def find_leaves(
-    nodes: NDArray[Any],
-    members: Indices,
-    plain: bool,
-    X: Cells,
-    rows: Indices,
-    moving: Indices,
-    leaves: Indices,
+    routes: Routes, X: Cells, rows: Indices, convoy: NDArray[np.int32], leaves: Indices
 ) -> None:
-    """Write the leaf of `rows[i]` to `leaves[i]`.
-
-    `plain` promises that no node splits categories, and `moving` is room for one convoy.
-    """
+    """Set `leaves[rows]` to the nodes that those rows end in."""
+    if len(rows) * 4 > len(routes.splits):  # Most will be needed, and come fastest in order.
+        for index in range(0, len(routes.splits), _SPLITS_PER_CACHE_LINE):
+            prefetch(routes.splits, index)
+    moving, places, root = convoy[0], convoy[1], 0 if len(routes.splits) else ~0
     for first in range(0, len(rows), CONVOY):
-        convoy = slice(first, first + CONVOY)
-        _descend(nodes, members, plain, X, rows[convoy], moving, leaves[convoy])
+        n_moving = min(CONVOY, len(rows) - first)
+        for i in range(n_moving):
+            moving[i], places[i] = rows[np.uint64(first + i)], root
+        while True:
+            n_moving = _drop_arrived(moving[:n_moving], places, leaves)
+            if not n_moving:
+                break
+            if routes.is_numeric:  # Two calls, so that each is compiled for its own case.
+                _step(routes, X, moving[:n_moving], places, True)
+            else:
+                _step(routes, X, moving[:n_moving], places, False)
 
 
 @kernel
-def add_values(values: NDArray[np.float64], leaves: Indices, sums: NDArray[np.float64]) -> None:
-    """`sums += values[leaves]`."""
-    for i in range(len(leaves)):
-        for j in range(sums.shape[1]):
-            sums[i, j] += values[leaves[i], j]
+def add_values(
+    values: Floats, sole_class: NDArray[np.int32], rows: Indices, leaves: Indices, sums: Floats
+) -> None:
+    """`sums[rows] += values[leaves[rows]]`."""
+    width = sums.shape[1]
+    for row in rows:
+        leaf = leaves[row]
+        if width > 2 and sole_class[leaf] != _MIXED:
+            sums[row, np.uint32(sole_class[leaf])] += 1.0
+            continue
+        for j in range(width):
+            keep_loop_plain()
+            sums[row, j] += values[leaf, j]

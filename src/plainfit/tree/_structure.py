@@ -20,7 +20,7 @@ from plainfit.tree._nodes import (
     high_half,
     low_half,
 )
-from plainfit.tree._routing import CONVOY, Indices, find_leaves
+from plainfit.tree._routing import Indices, Routes, add_values, find_leaves, new_convoy, plan_routes
 
 
 class Tree:
@@ -138,14 +138,16 @@ class Tree:
         return totals / totals.sum() if normalize and totals.any() else totals
 
     @cached_property
-    def _is_plain(self) -> bool:
-        return not self.arrays.nodes["kind"].any()
+    def _routes(self) -> Routes:
+        return plan_routes(self.arrays)
 
-    def leaves_of(self, X: Cells, rows: Indices) -> Indices:
-        """The leaf that each of the given rows reaches. X must have been checked."""
-        leaves, moving = np.empty(len(rows), np.uint32), np.empty(CONVOY, np.uint32)
-        find_leaves(self.arrays.nodes, self.arrays.members, self._is_plain, X, rows, moving, leaves)
-        return leaves
+    def find_leaves(self, X: Cells, rows: Indices, leaves: Indices) -> None:
+        """Set `leaves[rows]` to the leaves that those rows of a checked X reach."""
+        find_leaves(self._routes, X, rows, new_convoy(), leaves)
+
+    def add_values(self, rows: Indices, leaves: Indices, sums: NDArray[np.float64]) -> None:
+        """Add to `sums[rows]` the values of `leaves[rows]`."""
+        add_values(self.arrays.values, self._routes.sole_class, rows, leaves, sums)
 
     def paths_to(self, leaves: NDArray[Any]) -> Any:
         """A sparse (n_rows, node_count) matrix with a 1 at each node on the way to each leaf."""

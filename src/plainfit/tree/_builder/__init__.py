@@ -10,5 +10,6 @@ From the outside in:
     medians      the same for absolute error
     criteria     what a cut gains
     targets      a node's labels or numbers, as amounts to add up
-    ranks        the columns, as small integers
+    histogram    those amounts, by bucket
+    columns      a node's rows in one column, as ranks, which `ranking` makes once
 """

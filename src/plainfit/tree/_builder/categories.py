@@ -8,7 +8,6 @@ alone, and would win every split. Its gain is therefore discounted, by the share
 between its categories that chance would explain.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +15,11 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import inline, subroutine
-from plainfit.tree._builder.histogram import BUCKETS
-from plainfit.tree._builder.ranks import Keys
-from plainfit.tree._builder.sorting import Sorter, count_smaller, new_keys, sort_keys
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit.tree._builder.columns import Column
+from plainfit.tree._builder.histogram import BUCKETS, COPIES, spread_for
+from plainfit.tree._builder.keys import Keys, count_smaller, new_keys
+from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.targets import Floats, Targets
 from plainfit.tree._nodes import BIT_SET, BIT_SET_SIZE, MEMBER_LIST, Node, high_half, pack
 
@@ -26,16 +27,17 @@ from plainfit.tree._nodes import BIT_SET, BIT_SET_SIZE, MEMBER_LIST, Node, high_
 LAST_RESORT = 1e-6
 
 _KEY_BITS = 30
+_LEAST_WEIGHT, _LEAST_SPREAD = 5e-324, 1e-290  # To divide by, in place of zero.
+_SUMS = np.dtype([("weight", np.float64), ("total", np.float64)], align=True)
 
 
 class Categories(NamedTuple):
-    """Working space. `weights` and `totals` are all zeros between uses."""
+    """Working space. `sums` is all zeros between uses."""
 
     is_categorical: NDArray[np.bool_]  # (n_features,)
     code_starts: NDArray[np.int64]  # (n_features,): where a column's part of `codes` starts
     codes: Keys  # The code that each rank stands for, column after column.
-    weights: Floats  # by rank
-    totals: Floats  # by rank
+    sums: NDArray[Any]  # COPIES for each rank
     key_of_rank: Keys
     present: Keys  # The ranks in the node; then, for each of those:
     present_weights: Floats
@@ -46,7 +48,7 @@ class Categories(NamedTuple):
 
 class Order(NamedTuple):
     n_present: int
-    high: int  # No key is greater, and the least is 0.
+    high: int  # The keys lie between 0 and this.
     credit: float  # The share of a cut's gain to believe.
 
 
@@ -59,8 +61,7 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
         is_categorical=is_categorical,
         code_starts=sizes.cumsum() - sizes,
         codes=np.concatenate([np.empty(0, np.uint32), *codes]),
-        weights=np.zeros(size),
-        totals=np.zeros(size),
+        sums=np.zeros(size * COPIES, _SUMS),
         key_of_rank=new_keys(size),
         present=new_keys(size),
         present_weights=np.empty(size),
@@ -72,78 +73,107 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
 
 @inline
 def order_categories(
-    categories: Categories, targets: Targets, channel: int, ranks: Keys, keys: Keys
+    categories: Categories, targets: Targets, channel: int, column: Column, ranks: Keys, keys: Keys
 ) -> Order:
     """Give each row the key of its category, in the order of their means in one channel."""
-    n_present, credit = _take_means(categories, targets, channel, ranks)
-    high = _key_by_means(categories, n_present)
+    spread = spread_for(len(ranks), column.high - column.low)
+    squares, weight_squares = _add_by_category(categories, targets, channel, ranks, spread)
+    n_present, weight, total, explained = _list_present(categories, column, ranks, spread)
+    high = _key_by_means(categories, n_present, column.high)
     for i in range(len(ranks)):
+        keep_loop_plain()
         keys[i] = categories.key_of_rank[ranks[i]]
-    return Order(n_present, high, credit)
+
+    of_the_mean = total * total / weight
+    # By chance alone, each category explains one row's worth of the variation.
+    per_category = (squares - of_the_mean) * weight_squares / (weight * weight)
+    return Order(n_present, high, _credit(explained - of_the_mean, per_category, n_present))
 
 
 @inline
-def _take_means(
-    categories: Categories, targets: Targets, channel: int, ranks: Keys
-) -> tuple[int, float]:
-    """List the categories present with their weights and means; return their number and credit."""
-    weights, totals, n_present = categories.weights, categories.totals, 0
+def _credit(between: float, by_chance: float, n_present: int) -> float:
+    """The share of the variation between categories that should hold up on new rows.
+
+    As in Mallows's Cp, a mean fitted to noise is charged twice: for what it seems to gain here, and
+    for what it will lose there. The first two categories are free, as they are to a numeric column.
+    """
+    if n_present == 2:
+        return 1.0
+    charge = 2 * (n_present - 2) * by_chance
+    return max(1 - charge / between, LAST_RESORT) if between > 0 else LAST_RESORT
+
+
+@inline
+def _add_by_category(
+    categories: Categories, targets: Targets, channel: int, ranks: Keys, spread: int
+) -> tuple[float, float]:
+    """Fill `sums`, and return Σ weight × response² and Σ weight²."""
     squares = weight_squares = 0.0
     for i in range(len(ranks)):
-        rank, weight, response = ranks[i], targets.weights[i], targets.response(channel, i)
-        categories.present[np.uint64(n_present)] = rank
-        n_present += weights[rank] == 0
-        weights[rank] += weight
-        totals[rank] += weight * response
+        keep_loop_plain()
+        weight, response = targets.weights[i], targets.response(channel, i)
+        sums = categories.sums[ranks[i] * COPIES + np.uint64(i & spread)]
+        sums.weight += weight
+        sums.total += weight * response
         squares += weight * response * response
         weight_squares += weight * weight
-
-    weight = total = explained = 0.0
-    for j in range(n_present):
-        rank = categories.present[j]
-        categories.present_weights[j] = weights[rank]
-        categories.means[j] = mean = totals[rank] / weights[rank]
-        weight, total = weight + weights[rank], total + totals[rank]
-        explained += mean * totals[rank]
-        weights[rank] = totals[rank] = 0.0
-    of_the_mean = total * total / weight
-    n_effective = weight * weight / weight_squares
-    return n_present, _credit(
-        explained - of_the_mean, squares - of_the_mean, n_present, n_effective
-    )
+    return squares, weight_squares
 
 
 @inline
-def _credit(between: float, variation: float, n_present: int, n_effective: float) -> float:
-    """The share of the variation `between` categories that is beyond chance, as in an ANOVA.
+def _list_present(
+    categories: Categories, column: Column, ranks: Keys, spread: int
+) -> tuple[int, float, float, float]:
+    """Empty `sums` into a list of the categories present, with their weights and means.
 
-    By chance each category adds one row's worth of the whole `variation`. The first two are free,
-    as they are to a numeric column, and the rest are charged their mean plus a standard deviation.
+    Return their number, and the sums over them of weight, weight × mean and weight × mean².
     """
-    extra = n_present - 2
-    if extra == 0:
-        return 1.0
-    by_chance = (extra + math.sqrt(2 * extra)) * variation / n_effective
-    return max(1 - by_chance / between, LAST_RESORT) if between > 0 else LAST_RESORT
+    n_present, n_possible = 0, column.high - column.low + 1
+    all_weight = all_total = explained = 0.0
+    for step in range(min(n_possible, len(ranks))):
+        keep_loop_plain()
+        rank = column.low + step if n_possible <= len(ranks) else np.int64(ranks[step])
+        weight = total = 0.0
+        for copy in range(spread + 1):
+            keep_loop_plain()
+            sums = categories.sums[np.uint64(rank * COPIES + copy)]
+            weight, total = weight + sums.weight, total + sums.total
+            sums.weight = sums.total = 0.0
+        mean, j = total / max(weight, _LEAST_WEIGHT), np.uint64(n_present)
+        categories.present[j], categories.present_weights[j], categories.means[j] = (
+            rank,
+            weight,
+            mean,
+        )
+        n_present += weight > 0
+        all_weight, all_total, explained = (
+            all_weight + weight,
+            all_total + total,
+            explained + mean * total,
+        )
+    return n_present, all_weight, all_total, explained
 
 
 @inline
-def _key_by_means(categories: Categories, n_present: int) -> int:
+def _key_by_means(categories: Categories, n_present: int, high_rank: int) -> int:
     """Fill `key_of_rank` with distinct integers that rise with the mean, and return a bound."""
     means, keys = categories.means, categories.present_keys
     least = greatest = means[0]
     for j in range(n_present):
+        keep_loop_plain()
         least, greatest = min(least, means[j]), max(greatest, means[j])
-    tie_bits = bit_length(n_present)
-    scale = (1 << max(_KEY_BITS - tie_bits, 0)) - 1 if greatest > least else 0
+    tie_bits = bit_length(high_rank)
+    top_level = (1 << max(_KEY_BITS - tie_bits, 0)) - 1
+    scale = top_level / max(greatest - least, _LEAST_SPREAD)
     for j in range(n_present):
-        level = int(scale * ((means[j] - least) / (greatest - least)) + 0.5) if scale else 0
-        keys[j] = (level << tie_bits) | j
-    high = (scale << tie_bits) | (n_present - 1)
+        keep_loop_plain()
+        keys[j] = (int(scale * (means[j] - least) + 0.5) << tie_bits) | categories.present[j]
+    high = (top_level << tie_bits) | high_rank
     if n_present <= BUCKETS:
         count_smaller(keys, n_present, categories.places)
         keys, high = categories.places, n_present - 1
     for j in range(n_present):
+        keep_loop_plain()
         categories.key_of_rank[categories.present[j]] = keys[j]
     return int(high)
 
@@ -166,6 +196,7 @@ def write_subset(
     """
     balance = 0.0
     for j in range(n_present):
+        keep_loop_plain()
         is_low = categories.key_of_rank[categories.present[j]] <= cut
         balance += categories.present_weights[j] * (1 if is_low else -1)
     low_is_left = balance <= 0
@@ -186,6 +217,7 @@ def write_subset(
         return low_is_left, n_members
     sort_keys(sorter, left[:n_left], 0, greatest)
     for j in range(n_left):
+        keep_loop_plain()
         members[n_members + j] = high_half(sorter.pairs[0, j])
     node.kind, node.rule = MEMBER_LIST, pack(n_members, n_members + n_left)
     return low_is_left, n_members + n_left
@@ -195,5 +227,6 @@ def write_subset(
 def _bit_set(codes: Keys) -> Any:
     bits = np.uint64(0)
     for code in codes:
+        keep_loop_plain()
         bits |= np.uint64(1) << np.uint64(code)
     return bits

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 from plainfit._runtime.kernels import compiled_methods, inline
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.lanewise import log, minimum, where
 from plainfit._runtime.simd.vector import Vector, splat
 from plainfit.impurity import entropy, gini
@@ -27,7 +28,8 @@ def _squared_gain(histogram: Histogram, totals: Floats, node: Summary, left: Vec
     squares = splat(0.0, LANES)
     share = left * (1 / node.weight)
     for channel in range(node.n_channels):
-        excess = histogram.swept(FIRST_CHANNEL + channel) - share * totals[channel]
+        keep_loop_plain()
+        excess = histogram.get_left(FIRST_CHANNEL + channel) - share * totals[channel]
         squares += excess * excess
     return squares / (share * (node.weight - left))
 
@@ -42,7 +44,8 @@ def _log_gain(histogram: Histogram, totals: Floats, node: Summary, left: Vector)
     """Σ sum × ln(sum / expected), over both sides."""
     gain = splat(0.0, LANES)
     for channel in range(node.n_channels):
-        on_left, mean = histogram.swept(FIRST_CHANNEL + channel), totals[channel] / node.weight
+        keep_loop_plain()
+        on_left, mean = histogram.get_left(FIRST_CHANNEL + channel), totals[channel] / node.weight
         gain += _divergence(on_left, left * mean)
         gain += _divergence(totals[channel] - on_left, (node.weight - left) * mean)
     return gain
@@ -58,7 +61,7 @@ class Gini(NamedTuple):
         return node.weight * gini(self.totals[: node.n_channels], node.weight)
 
     def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
-        """The gains of the cuts last swept, which have the weight `left` on their left."""
+        """The gains of the cuts at hand, which have the weight `left` on their left."""
         return _squared_gain(histogram, self.totals, node, left)
 
 
@@ -84,6 +87,7 @@ class SquaredError(NamedTuple):
     def node_loss(self, targets: Numbers, node: Summary) -> float:
         loss = 0.0
         for output in range(node.n_channels):
+            keep_loop_plain()
             loss += targets.squares[output] - self.totals[output] ** 2 / node.weight
         return max(loss, 0.0)
 
@@ -100,6 +104,7 @@ class PoissonDeviance(NamedTuple):
     def node_loss(self, targets: Numbers, node: Summary) -> float:
         loss = 0.0
         for output in range(node.n_channels):
+            keep_loop_plain()
             mean = self.totals[output] / node.weight
             for i in range(node.n_rows):
                 y = targets.offsets[output, i]
@@ -111,7 +116,8 @@ class PoissonDeviance(NamedTuple):
         gains = _log_gain(histogram, self.totals, node, left)
         # A side that predicted zero would make any later count impossible.
         for channel in range(node.n_channels):
-            on_left = histogram.swept(FIRST_CHANNEL + channel)
+            keep_loop_plain()
+            on_left = histogram.get_left(FIRST_CHANNEL + channel)
             smaller = minimum(on_left, self.totals[channel] - on_left)
             gains = where(smaller >= ROUNDING * self.totals[channel], gains, NO_GAIN)
         return gains

@@ -17,10 +17,11 @@ from plainfit.tree._builder import criteria
 from plainfit.tree._builder.categories import new_categories
 from plainfit.tree._builder.frontier import OFFER, TASK
 from plainfit.tree._builder.growth import OUT_OF_ROOM, grow, set_thresholds
+from plainfit.tree._builder.keys import Keys, new_keys
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.medians import new_medians, rank_targets
-from plainfit.tree._builder.ranks import Keys, rank_columns
-from plainfit.tree._builder.sorting import new_keys, new_sorter
+from plainfit.tree._builder.ranking import rank_columns
+from plainfit.tree._builder.sorting import new_sorter
 from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import Floats, new_classes, new_numbers
@@ -103,7 +104,7 @@ class Grower:
             categories=new_categories(self.is_categorical, self.codes),
             sorter=new_sorter(n_rows),
             features=np.empty(len(self.is_categorical), np.uint32),
-            ranks=new_keys(n_rows),
+            ranks=np.stack([new_keys(n_rows), new_keys(n_rows)]),
             keys=new_keys(n_rows),
             stream=random_stream(0),
         )

@@ -19,8 +19,8 @@ from plainfit.tree._builder.frontier import (
     push_offer,
     write_task,
 )
+from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import Limits
-from plainfit.tree._builder.ranks import Keys
 from plainfit.tree._builder.splits import UNDECIDED, Splitter, apply_split, best_split
 from plainfit.tree._builder.targets import Floats, Summary
 from plainfit.tree._cells import Cells
@@ -68,7 +68,10 @@ def grow(
         _link_to_parent(tree, task, n_nodes)
         if _may_split(node, task.depth, limits):
             split = best_split(splitter, rows, node, loss, limits, stop)
-            if split.feature != UNDEFINED and split.gain + ROUNDING * loss >= limits.min_gain:
+            if (
+                split.column.feature != UNDEFINED
+                and split.gain + ROUNDING * loss >= limits.min_gain
+            ):
                 record = tree.nodes[n_nodes]
                 n_left, n_members = apply_split(
                     splitter, rows, split, record, tree.members, n_members

@@ -5,17 +5,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._runtime.kernels import compiled_methods
+from plainfit._runtime.kernels import compiled_methods, inline
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import running_sum
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
+from plainfit.tree._builder.keys import Keys
+from plainfit.tree._nodes import high_half, low_half
 
 BUCKETS = 256
 LANES = 8  # Cuts judged at once. Fixed, so that every processor adds in the same order.
 
-# Every histogram has a channel for each class or output, and then these two.
+# A histogram has these two channels, and then one for each class or output.
 WEIGHT, COUNT, FIRST_CHANNEL = 0, 1, 2
 
-_STRIDE = BUCKETS + LANES  # A power of two would put all channels in the same cache sets.
+# Adding to one place twice in a row must wait for the first addition. So where rows far outnumber
+# the sums, they take turns among several copies of them.
+COPIES = 4
+
+_STRIDE = COPIES * BUCKETS + LANES  # A power of two would put all channels in the same cache sets.
+
+
+@inline
+def spread_for(n_rows: int, n_sums: int) -> int:
+    """A mask that turns a row's number into that of its copy."""
+    return COPIES - 1 if n_rows > 4 * n_sums + 32 else 0
 
 
 @compiled_methods
@@ -23,10 +36,19 @@ class Histogram(NamedTuple):
     """`sums` is all zeros between uses: sweeping it clears it."""
 
     sums: NDArray[np.float64]  # (n_channels × _STRIDE,)
-    lefts: NDArray[np.float64]  # (n_channels, LANES)
+    lefts: NDArray[np.float64]  # (n_channels, LANES): the totals left of the cuts at hand
 
     def add_to_bucket(self, channel: Any, bucket: Any, amount: float) -> None:
         self.sums[np.uint64(channel) * np.uint64(_STRIDE) + np.uint64(bucket)] += amount
+
+    def merge_copies(self, channel: int, n_buckets: int) -> None:
+        for first in range(channel * _STRIDE, channel * _STRIDE + n_buckets, LANES):
+            keep_loop_plain()
+            total = load(self.sums, first, LANES)
+            for copy in range(1, COPIES):
+                total += load(self.sums, first + copy * BUCKETS, LANES)
+                store(self.sums, first + copy * BUCKETS, splat(0.0, LANES))
+            store(self.sums, first, total)
 
     def sweep(self, channel: int, first_bucket: int, restart: bool) -> Vector:
         """Advance by LANES buckets, and return the channel's total up to and including each."""
@@ -34,14 +56,46 @@ class Histogram(NamedTuple):
         before = 0.0 if restart else self.lefts[np.uint64(channel), LANES - 1]
         left = running_sum(load(self.sums, offset, LANES)) + before
         store(self.sums, offset, splat(0.0, LANES))
-        store(self.lefts, channel * LANES, left)
+        self.set_left(channel, left)
         return left
 
-    def swept(self, channel: int) -> Vector:
-        """What the last `sweep` of this channel returned."""
+    def set_left(self, channel: int, left: Vector) -> None:
+        store(self.lefts, channel * LANES, left)
+
+    def get_left(self, channel: int) -> Vector:
         return load(self.lefts, channel * LANES, LANES)
 
 
 def new_histogram(n_channels: int) -> Histogram:
     n_channels += FIRST_CHANNEL
     return Histogram(aligned_zeros(n_channels * _STRIDE), aligned_zeros((n_channels, LANES)))
+
+
+@compiled_methods
+class ByShift(NamedTuple):
+    """All of a node's rows, each in the bucket (key − low) >> shift."""
+
+    keys: Keys
+    low: int
+    shift: int
+    spread: int
+    size: int
+
+    def place(self, step: int) -> tuple[Any, Any]:
+        """A row, and its bucket."""
+        bucket = (self.keys[step] - self.low) >> self.shift
+        return step, bucket + (step & self.spread) * BUCKETS
+
+
+@compiled_methods
+class ByList(NamedTuple):
+    """Some of a node's rows, as `pack(bucket, row)`."""
+
+    pairs: NDArray[np.uint64]
+    size: int
+
+    def place(self, step: int) -> tuple[Any, Any]:
+        return low_half(self.pairs[step]), high_half(self.pairs[step])
+
+
+Placing = ByShift | ByList

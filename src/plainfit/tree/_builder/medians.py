@@ -4,15 +4,15 @@ Each side predicts its weighted median, which no sum can give. So rows join one 
 Fenwick tree over the order of their targets yields that side's median and error in log time.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
 from plainfit.tree._builder.criteria import NO_GAIN, ROUNDING
+from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import Limits, leaves_enough
-from plainfit.tree._builder.ranks import Keys
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.tallies import Cut, Search
 from plainfit.tree._builder.targets import Floats, Numbers, Summary
@@ -30,7 +30,7 @@ class Medians(NamedTuple):
     losses: Floats  # (n_rows + 1,): the loss of both sides, if so many rows go left
 
     def measure(
-        self, targets: Numbers, rows: Keys, node: Summary, sorter: Sorter, value: Floats
+        self, targets: Any, rows: Keys, node: Summary, sorter: Sorter, value: Floats
     ) -> float:
         """Return the loss of the node just loaded, and correct its value to the median."""
         loss = 0.0
@@ -43,7 +43,7 @@ class Medians(NamedTuple):
                 loss += targets.weights[i] * distance
         return loss
 
-    def best_cut(self, targets: Numbers, search: Search, limits: Limits, sorter: Sorter) -> Cut:
+    def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
         node = search.node
         sort_keys(sorter, search.keys[: node.n_rows], search.low, search.high)
         pairs = sorter.pairs[0]

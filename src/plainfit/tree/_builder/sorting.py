@@ -1,4 +1,4 @@
-"""Two ways to order integer keys without a branch to mispredict."""
+"""Sorting keys without a branch to mispredict."""
 
 from typing import Any, NamedTuple
 
@@ -7,29 +7,11 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import inline, subroutine
-from plainfit._runtime.simd.lanewise import where
-from plainfit._runtime.simd.vector import REGISTER_BYTES, load, splat, store
-from plainfit.tree._builder.ranks import Keys
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit.tree._builder.keys import Keys
 from plainfit.tree._nodes import high_half, pack
 
-KEY_LANES = max(8, REGISTER_BYTES // 4)
-
 _MAX_DIGIT_BITS = 11
-
-
-def new_keys(n_keys: int) -> Keys:
-    """An array of keys, with room for a vector to run past its end."""
-    return np.zeros(n_keys + KEY_LANES, np.uint32)
-
-
-@inline
-def count_smaller(keys: Keys, n_keys: int, counts: Keys) -> None:
-    """Rank a few keys by comparing each with all. Equal keys get equal counts."""
-    for first in range(0, n_keys, KEY_LANES):
-        these, smaller = load(keys, first, KEY_LANES), splat(np.uint32(0), KEY_LANES)
-        for i in range(n_keys):
-            smaller = where(these > keys[i], smaller + 1, smaller)
-        store(counts, first, smaller)
 
 
 class Sorter(NamedTuple):
@@ -72,11 +54,14 @@ def _sort_by_digit(
 ) -> None:
     starts.fill(0)
     for pair in source:
+        keep_loop_plain()
         starts[_digit(pair, low, shift, len(starts))] += 1
     placed = 0
     for digit in range(len(starts)):
+        keep_loop_plain()
         starts[digit], placed = placed, placed + starts[digit]
     for pair in source:
+        keep_loop_plain()
         digit = _digit(pair, low, shift, len(starts))
         target[starts[digit]] = pair
         starts[digit] += 1

@@ -11,6 +11,7 @@ import numpy as np
 
 from plainfit._runtime.intrinsics import choose, stop_requested
 from plainfit._runtime.kernels import inline
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.random import RandomStream, random_below
 from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.categories import (
@@ -19,14 +20,15 @@ from plainfit.tree._builder.categories import (
     order_categories,
     write_subset,
 )
+from plainfit.tree._builder.columns import Column, Ranks
 from plainfit.tree._builder.criteria import NO_GAIN, ROUNDING
+from plainfit.tree._builder.keys import Keys, nearest_keys, position_of
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.medians import Medians
-from plainfit.tree._builder.ranks import NO_RANK, Keys, Ranks
 from plainfit.tree._builder.sorting import Sorter
 from plainfit.tree._builder.tallies import Search, Tallies
 from plainfit.tree._builder.targets import Summary, Targets
-from plainfit.tree._nodes import THRESHOLD, UNDEFINED, Node, low_half, pack
+from plainfit.tree._nodes import THRESHOLD, UNDEFINED, Node, pack
 
 UNDECIDED = 2  # A node's `missing_left`, until its heavier side is known.
 
@@ -44,13 +46,13 @@ class Splitter(NamedTuple):
     categories: Categories
     sorter: Sorter
     features: Keys  # All of them, shuffled as they are drawn.
-    ranks: Keys  # The node's rows in the column at hand.
+    ranks: Keys  # (2, n_rows): the node's rows in the best column so far, and in the one at hand.
     keys: Keys  # The same rows in another order of that column.
     stream: RandomStream
 
 
 class Split(NamedTuple):
-    feature: int
+    column: Column
     order: int
     cut: int  # Rows up to this key go together.
     gain: float
@@ -63,7 +65,7 @@ def best_split(
     splitter: Splitter, rows: Keys, node: Summary, loss: float, limits: Limits, stop: StopFlag
 ) -> Split:
     """Try `max_features` columns at random, and more until one has a credible split."""
-    best = Split(UNDEFINED, 0, 0, NO_GAIN, _ANY_GAIN, False)
+    best = Split(Column(UNDEFINED, 0, 0, 0), 0, 0, NO_GAIN, _ANY_GAIN, False)
     tolerance = ROUNDING * loss
     for n_tried in range(len(splitter.features)):
         is_perfect = best.merit >= loss - tolerance
@@ -72,9 +74,11 @@ def best_split(
         if stop_requested(stop):
             break
         feature = _draw_feature(splitter.features, n_tried, splitter.stream)
-        low, high = splitter.columns.gather(feature, rows, splitter.ranks)
+        slot = 1 - best.column.slot
+        low, high = splitter.columns.gather(feature, rows, splitter.ranks[slot])
         if low < high:
-            best = _try_column(splitter, feature, low, high, node, tolerance, limits, best)
+            column = Column(feature, slot, low, high)
+            best = _try_column(splitter, column, node, tolerance, limits, best)
     return best
 
 
@@ -89,16 +93,15 @@ def _draw_feature(features: Keys, n_drawn: int, stream: RandomStream) -> Any:
 @inline
 def _try_column(
     splitter: Splitter,
-    feature: int,
-    low: int,
-    high: int,
+    column: Column,
     node: Summary,
     tolerance: float,
     limits: Limits,
     best: Split,
 ) -> Split:
     """Return the better of `best` and the splits of the column just gathered."""
-    categories, targets = splitter.categories, splitter.targets
+    feature, slot, low, high = column
+    categories, targets, ranks = splitter.categories, splitter.targets, splitter.ranks[slot]
     is_categorical = categories.is_categorical[feature]
     has_missing = high == splitter.columns.missing_ranks[feature]
     first_order, n_orders = _MISSING_LAST, 1 + has_missing
@@ -106,14 +109,15 @@ def _try_column(
         first_order, n_orders = _choose_channels(targets, node, limits, splitter.stream)
 
     for order in range(first_order, first_order + n_orders):
-        keys, least, greatest, credit = splitter.ranks, low, high, 1.0
-        ranks = splitter.ranks[: node.n_rows]
+        keys, least, greatest, credit = ranks, low, high, 1.0
         if is_categorical:
-            _, greatest, credit = order_categories(categories, targets, order, ranks, splitter.keys)
+            _, greatest, credit = order_categories(
+                categories, targets, order, column, ranks[: node.n_rows], splitter.keys
+            )
             keys, least = splitter.keys, 0
         elif has_missing:
             keys = splitter.keys
-            least, greatest = _place_missing(ranks, low, high, order, keys)
+            least, greatest = _place_missing(ranks, node.n_rows, low, high, order, keys)
 
         drawn = 0
         if limits.random_cuts:
@@ -121,12 +125,14 @@ def _try_column(
             least, greatest = _merge_keys(keys[: node.n_rows], drawn, splitter.keys)
             keys = splitter.keys
 
-        to_beat = (best.merit + tolerance) / credit if best.feature != UNDEFINED else _ANY_GAIN
+        to_beat = (
+            (best.merit + tolerance) / credit if best.column.feature != UNDEFINED else _ANY_GAIN
+        )
         search = Search(node, keys, least, greatest, to_beat, tolerance)
         gain, cut = splitter.cutter.best_cut(targets, search, limits, splitter.sorter)
         if gain > to_beat:
             cut = drawn if limits.random_cuts else cut
-            best = Split(feature, order, cut, gain, gain * credit, credit > LAST_RESORT)
+            best = Split(column, order, cut, gain, gain * credit, credit > LAST_RESORT)
     return best
 
 
@@ -142,18 +148,17 @@ def _choose_channels(
 
 @inline
 def _place_missing(
-    ranks: Keys, low: int, missing_rank: int, order: int, keys: Keys
+    ranks: Keys, n_rows: int, low: int, missing_rank: int, order: int, keys: Keys
 ) -> tuple[int, int]:
     """Write keys that put the missing rows first or last; return the least and greatest key.
 
     The others get their rank plus a gap, which is wide enough to part buckets.
     """
-    high = low
-    for rank in ranks:
-        high = max(high, choose(rank == missing_rank, low, np.int64(rank)))
+    high, _ = nearest_keys(ranks, n_rows, missing_rank - 1, 0)
     gap = 1 + ((high - low) >> 4)
     missing_key = low if order == _MISSING_FIRST else high + 2 * gap
-    for i in range(len(ranks)):
+    for i in range(n_rows):
+        keep_loop_plain()
         keys[i] = choose(ranks[i] == missing_rank, missing_key, ranks[i] + gap)
     return min(missing_key, low + gap), max(missing_key, high + gap)
 
@@ -162,6 +167,7 @@ def _place_missing(
 def _merge_keys(keys: Keys, cut: int, merged: Keys) -> tuple[int, int]:
     """Leave only one cut to choose."""
     for i in range(len(keys)):
+        keep_loop_plain()
         merged[i] = keys[i] > cut
     return 0, 1
 
@@ -174,13 +180,15 @@ def apply_split(
 
     Return the number of those rows, and the new number of members.
     """
-    low, high = splitter.columns.gather(split.feature, rows, splitter.ranks)
-    ranks, keys = splitter.ranks[: len(rows)], splitter.ranks
-    missing_rank = splitter.columns.missing_ranks[split.feature]
-    node.feature, low_is_left = split.feature, True
-    if splitter.categories.is_categorical[split.feature]:
+    feature, slot, low, high = split.column
+    keys = ranks = splitter.ranks[slot]
+    missing_rank = splitter.columns.missing_ranks[feature]
+    node.feature, low_is_left = feature, True
+    if splitter.categories.is_categorical[feature]:
         keys, categories = splitter.keys, splitter.categories
-        order = order_categories(categories, splitter.targets, split.order, ranks, keys)
+        order = order_categories(
+            categories, splitter.targets, split.order, split.column, ranks[: len(rows)], keys
+        )
         low_is_left, n_members = write_subset(
             categories,
             order.n_present,
@@ -195,7 +203,7 @@ def apply_split(
         node.missing_left = UNDECIDED
         if high == missing_rank:
             keys, node.missing_left = splitter.keys, split.order == _MISSING_FIRST
-            _place_missing(ranks, low, high, split.order, keys)
+            _place_missing(ranks, len(rows), low, high, split.order, keys)
         node.kind, node.rule = THRESHOLD, _neighbours(rows, keys, split.cut)
     return _partition(rows, keys, split.cut, low_is_left), n_members
 
@@ -203,23 +211,21 @@ def apply_split(
 @inline
 def _neighbours(rows: Keys, keys: Keys, cut: int) -> Any:
     """The rows nearest the cut on its two sides. The threshold will lie between their values."""
-    below, above = pack(0, 0), pack(NO_RANK, NO_RANK)
-    for i in range(len(rows)):
-        pair, is_low = pack(keys[i], rows[i]), keys[i] <= cut
-        below = max(below, choose(is_low, pair, pack(0, 0)))
-        above = min(above, choose(is_low, pack(NO_RANK, NO_RANK), pair))
-    return pack(low_half(below), low_half(above))
+    below, above = nearest_keys(keys, len(rows), cut, cut)
+    return pack(rows[position_of(keys, below)], rows[position_of(keys, above)])
 
 
 @inline
 def _partition(rows: Keys, keys: Keys, cut: int, low_is_left: bool) -> int:
     """Stable, so that later gathers still walk memory forwards. Spent keys hold the right rows."""
-    n_left = n_right = np.uint64(0)
+    n_left = 0
     for i in range(len(rows)):
+        keep_loop_plain()
         goes_left = (keys[i] <= cut) == low_is_left
-        rows[n_left] = keys[n_right] = rows[i]
-        n_left += np.uint64(goes_left)
-        n_right += np.uint64(not goes_left)
-    for i in range(n_right):
-        rows[n_left + np.uint64(i)] = keys[i]
-    return int(np.int64(n_left))
+        rows[np.uint64(n_left)] = keys[np.uint64(i - n_left)] = rows[i]
+        n_left += goes_left
+    right = rows[n_left:]
+    for i in range(len(right)):
+        keep_loop_plain()
+        right[i] = keys[i]
+    return n_left

@@ -1,13 +1,12 @@
 """The best cut of a node's rows in one order, for the criteria that depend on sums.
 
-Rows go into the buckets of a histogram, and one sweep judges the cut after each bucket. Only the
-way to choose a row's bucket varies:
+A cut is judged by each channel's total on its left. There are three ways to get those totals:
 
-- In a small node, it is the number of smaller keys. That is exact.
-- In a large one, it is (key − least key) >> shift. That is exact if the node's keys lie close
-  together. If not, the buckets still narrow as the tree deepens, which bins fixed once for the
-  whole forest do not.
-- Where that would be inexact and the tree must be exact, the rows are sorted, and pass through the
+- In a tiny node, compare every row with every other. That is exact.
+- In a larger one, add each row to the bucket (key − least key) >> shift of a histogram, and sweep
+  it. That is exact if the node's keys lie close together. If not, the buckets still narrow as the
+  tree deepens, which bins fixed once for the whole forest do not.
+- Where that would be inexact and the tree must be exact, sort the rows, and pass them through the
   histogram a few hundred distinct keys at a time.
 """
 
@@ -15,21 +14,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plainfit._runtime.intrinsics import bit_length, choose, lowest_bit
+from plainfit._runtime.intrinsics import bit_length, lowest_bit
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
-from plainfit._runtime.simd.across import lane_max, mask_bits
-from plainfit._runtime.simd.lanewise import maximum, where
-from plainfit._runtime.simd.vector import aligned_zeros, load, splat, store
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
+from plainfit._runtime.simd.lanewise import maximum, minimum, where
+from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
 from plainfit.tree._builder.criteria import NO_GAIN, Criterion
-from plainfit.tree._builder.histogram import BUCKETS, COUNT, LANES, Histogram, new_histogram
+from plainfit.tree._builder.histogram import (
+    BUCKETS,
+    COUNT,
+    FIRST_CHANNEL,
+    LANES,
+    WEIGHT,
+    ByList,
+    ByShift,
+    Histogram,
+    Placing,
+    new_histogram,
+    spread_for,
+)
+from plainfit.tree._builder.keys import NO_KEY, Keys
 from plainfit.tree._builder.limits import Limits, leaves_enough
-from plainfit.tree._builder.ranks import Keys
-from plainfit.tree._builder.sorting import Sorter, count_smaller, new_keys, sort_keys
+from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.targets import Floats, Summary, Targets
-from plainfit.tree._nodes import high_half, low_half
+from plainfit.tree._nodes import high_half, low_half, pack
 
-_SMALL_NODE = 32
-_LANE_NUMBERS = np.arange(LANES, dtype=np.float64)
+_TINY_NODE = 16
+_LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
 
 
 class Search(NamedTuple):
@@ -40,7 +52,7 @@ class Search(NamedTuple):
     low: int
     high: int
     to_beat: float
-    tolerance: float  # Gains this close are tied, and the earlier stands.
+    tolerance: float  # Gains this close are tied, and the lowest cut stands.
 
 
 class Cut(NamedTuple):
@@ -54,8 +66,8 @@ class Cut(NamedTuple):
 class Tallies(NamedTuple):
     criterion: Criterion
     histogram: Histogram
-    buckets: Keys
-    gains: Floats
+    gains: Floats  # of the cuts last judged
+    bucket_keys: Keys
 
     def measure(
         self, targets: Any, rows: Keys, node: Summary, sorter: Sorter, value: Floats
@@ -63,48 +75,133 @@ class Tallies(NamedTuple):
         """Return the loss of the node just loaded."""
         return self.criterion.node_loss(targets, node)
 
-    def best_cut(self, targets: Targets, search: Search, limits: Limits, sorter: Sorter) -> Cut:
-        n_rows, span = search.node.n_rows, search.high - search.low
-        if limits.exact and span >= BUCKETS and n_rows > BUCKETS:
+    def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
+        if search.node.n_rows <= _TINY_NODE:
+            return _cut_by_comparing(self, targets, search, limits)
+        if limits.exact and search.high - search.low >= BUCKETS:
             return _cut_by_sorting(self, targets, search, limits, sorter)
-
-        counting = n_rows <= _SMALL_NODE or (limits.exact and span >= BUCKETS)
-        if counting:
-            count_smaller(search.keys, n_rows, self.buckets)
-            keys, low, shift, last = self.buckets, 0, 0, 0
-            for i in range(n_rows):
-                last = max(last, np.int64(keys[i]))
-        else:
-            # Many more buckets than rows would only be slower to sweep.
-            most = BUCKETS - 1 if limits.exact else min(n_rows, BUCKETS - 1)
-            keys, low = search.keys, search.low
-            shift = max(bit_length(span) - bit_length(most), 0)
-            last = span >> shift
-        for i in range(n_rows):
-            _add_row(self, targets, limits, i, (keys[i] - low) >> shift)
-
-        gain = _judge_cuts(self, targets, search.node, limits, last + 1, last, True)
-        if gain <= search.to_beat:
-            return Cut(gain, 0)
-        bucket = _first_to_reach(self.gains, gain - search.tolerance)
-        if counting:
-            return Cut(gain, _greatest_key_up_to(bucket, self.buckets, search.keys, n_rows))
-        return Cut(gain, low + ((bucket + 1) << shift) - 1)
+        return _cut_by_shifting(self, targets, search, limits)
 
 
 def new_tallies(criterion: Criterion, n_channels: int) -> Tallies:
-    return Tallies(criterion, new_histogram(n_channels), new_keys(BUCKETS), aligned_zeros(BUCKETS))
+    gains, bucket_keys = aligned_zeros(BUCKETS), np.empty(BUCKETS, np.uint32)
+    return Tallies(criterion, new_histogram(n_channels), gains, bucket_keys)
 
 
 @inline
-def _add_row(tallies: Tallies, targets: Targets, limits: Limits, i: Any, bucket: Any) -> None:
-    targets.add_row(tallies.histogram, i, bucket)
+def _judge(
+    tallies: Tallies, node: Summary, limits: Limits, left: Vector, is_cut: Vector, first: int
+) -> Vector:
+    """Write and return the gains of the LANES cuts at hand, which leave `left` weight on the left."""
+    allowed = is_cut & leaves_enough(left, node.weight, limits.min_weight_leaf)
     if limits.min_samples_leaf > 1:
-        tallies.histogram.add_to_bucket(COUNT, bucket, 1.0)
+        n_left = tallies.histogram.get_left(COUNT)
+        allowed &= leaves_enough(n_left, node.n_rows, limits.min_samples_leaf)
+    gains = where(allowed, tallies.criterion.cut_gains(tallies.histogram, node, left), NO_GAIN)
+    store(tallies.gains, first, gains)
+    return gains
 
 
 @inline
-def _judge_cuts(
+def _cut_by_comparing(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> Cut:
+    node, keys, best = search.node, search.keys, splat(NO_GAIN, LANES)
+    for first in range(0, node.n_rows, LANES):
+        keep_loop_plain()
+        cuts = load(keys, first, LANES)
+        _total_up_to(cuts, tallies.histogram, targets, search)
+        is_cut = (load(_LANE_NUMBERS, 0, LANES) < node.n_rows - first) & (cuts < search.high)
+        left = tallies.histogram.get_left(WEIGHT)
+        best = maximum(_judge(tallies, node, limits, left, is_cut, first), best)
+    gain = lane_max(best)
+    if gain <= search.to_beat:
+        return Cut(gain, 0)
+    lowest = splat(np.uint32(NO_KEY), LANES)
+    for first in range(0, node.n_rows, LANES):
+        keep_loop_plain()
+        is_tied = load(tallies.gains, first, LANES) >= gain - search.tolerance
+        lowest = minimum(where(is_tied, load(keys, first, LANES), NO_KEY), lowest)
+    return Cut(gain, int(np.int64(lane_min(lowest))))
+
+
+@inline
+def _total_up_to(cuts: Vector, histogram: Histogram, targets: Targets, search: Search) -> None:
+    for channel in range(search.node.n_channels):
+        count = weight = total = splat(0.0, LANES)
+        for i in range(search.node.n_rows):
+            keep_loop_plain()
+            is_left, row_weight = cuts >= search.keys[i], targets.weights[i]
+            count = where(is_left, count + 1.0, count)
+            weight = where(is_left, weight + row_weight, weight)
+            total = where(is_left, total + row_weight * targets.response(channel, i), total)
+        histogram.set_left(COUNT, count)
+        histogram.set_left(WEIGHT, weight)
+        histogram.set_left(FIRST_CHANNEL + channel, total)
+
+
+@inline
+def _cut_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> Cut:
+    node, span = search.node, search.high - search.low
+    # Many more buckets than rows would only be slower to sweep.
+    enough = BUCKETS - 1 if limits.exact else min(node.n_rows, BUCKETS - 1)
+    shift = max(bit_length(span) - bit_length(enough), 0)
+    last = span >> shift
+    spread = spread_for(node.n_rows, (last + 1) * node.n_channels)
+    placing = ByShift(search.keys, search.low, shift, spread, node.n_rows)
+    _fill_histogram(tallies, targets, limits, placing)
+    for channel in range(FIRST_CHANNEL + node.n_channels if spread else 0):
+        tallies.histogram.merge_copies(channel, last + 1)
+    gain = _sweep_histogram(tallies, targets, node, limits, last + 1, last, True)
+    if gain <= search.to_beat:
+        return Cut(gain, 0)
+    bucket = _first_to_reach(tallies.gains, gain - search.tolerance)
+    return Cut(gain, search.low + ((bucket + 1) << shift) - 1)
+
+
+@subroutine
+def _cut_by_sorting(
+    tallies: Tallies, targets: Targets, search: Search, limits: Limits, sorter: Sorter
+) -> Cut:
+    node = search.node
+    sort_keys(sorter, search.keys[: node.n_rows], search.low, search.high)
+    best, to_beat, done = Cut(NO_GAIN, 0), search.to_beat, 0
+    while done < node.n_rows:
+        pairs = sorter.pairs[0, done : node.n_rows]
+        size, last = _number_buckets(pairs, tallies.bucket_keys)
+        _fill_histogram(tallies, targets, limits, ByList(pairs, size))
+        n_cuts = last + (size < len(pairs))
+        gain = _sweep_histogram(tallies, targets, node, limits, last + 1, n_cuts, done == 0)
+        if gain > to_beat:
+            key = tallies.bucket_keys[_first_to_reach(tallies.gains, gain - search.tolerance)]
+            best, to_beat = Cut(gain, int(np.int64(key))), gain + search.tolerance
+        done += size
+    return best
+
+
+@inline
+def _number_buckets(pairs: Any, bucket_keys: Keys) -> tuple[int, int]:
+    """Replace the first BUCKETS distinct keys by 0, 1, …; return how many rows and the last."""
+    bucket, previous = 0, high_half(pairs[0])
+    for step in range(len(pairs)):
+        key = high_half(pairs[step])
+        bucket += key != previous
+        if bucket == BUCKETS:
+            return step, BUCKETS - 1
+        bucket_keys[np.uint64(bucket)] = previous = key
+        pairs[step] = pack(bucket, low_half(pairs[step]))
+    return len(pairs), bucket
+
+
+@inline
+def _fill_histogram(tallies: Tallies, targets: Targets, limits: Limits, placing: Placing) -> None:
+    targets.add_rows(tallies.histogram, placing)
+    if limits.min_samples_leaf > 1:
+        for step in range(placing.size):
+            keep_loop_plain()
+            tallies.histogram.add_to_bucket(COUNT, placing.place(step)[1], 1.0)
+
+
+@inline
+def _sweep_histogram(
     tallies: Tallies,
     targets: Targets,
     node: Summary,
@@ -113,19 +210,15 @@ def _judge_cuts(
     n_cuts: int,
     restart: bool,
 ) -> Any:
-    """Sweep the histogram, write the gain of the cut after each bucket, and return the best."""
-    histogram, best = tallies.histogram, splat(NO_GAIN, LANES)
+    """Judge the cut after each of the first `n_cuts` buckets, and return the best gain."""
+    best = splat(NO_GAIN, LANES)
     for first in range(0, n_buckets, LANES):
-        left = targets.sweep_channels(histogram, node.n_channels, first, restart)
-        allowed = load(_LANE_NUMBERS, 0, LANES) < n_cuts - first
-        allowed &= leaves_enough(left, node.weight, limits.min_weight_leaf)
+        keep_loop_plain()
+        left = targets.sweep_channels(tallies.histogram, node.n_channels, first, restart)
         if limits.min_samples_leaf > 1:
-            n_left = histogram.sweep(COUNT, first, restart)
-            allowed &= leaves_enough(n_left, node.n_rows, limits.min_samples_leaf)
-        gains = tallies.criterion.cut_gains(histogram, node, left)
-        gains = where(allowed, gains, NO_GAIN)
-        store(tallies.gains, first, gains)
-        best, restart = maximum(gains, best), False
+            tallies.histogram.sweep(COUNT, first, restart)
+        is_cut = load(_LANE_NUMBERS, 0, LANES) < n_cuts - first
+        best, restart = maximum(_judge(tallies, node, limits, left, is_cut, first), best), False
     return lane_max(best)
 
 
@@ -137,37 +230,3 @@ def _first_to_reach(gains: Floats, gain: float) -> Any:
         if reached:
             return first + lowest_bit(reached)
         first += LANES
-
-
-@inline
-def _greatest_key_up_to(bucket: int, buckets: Keys, keys: Keys, n_rows: int) -> int:
-    greatest = 0
-    for i in range(n_rows):
-        greatest = max(greatest, choose(buckets[i] <= bucket, np.int64(keys[i]), 0))
-    return greatest
-
-
-@subroutine
-def _cut_by_sorting(
-    tallies: Tallies, targets: Targets, search: Search, limits: Limits, sorter: Sorter
-) -> Cut:
-    n_rows = search.node.n_rows
-    sort_keys(sorter, search.keys[:n_rows], search.low, search.high)
-    pairs, bucket_keys = sorter.pairs[0], tallies.buckets
-    best, to_beat, done = Cut(NO_GAIN, 0), search.to_beat, 0
-    while done < n_rows:
-        restart, bucket, previous = done == 0, 0, high_half(pairs[done])
-        while done < n_rows:
-            pair = pairs[np.uint64(done)]
-            if bucket + (high_half(pair) != previous) == BUCKETS:
-                break
-            bucket += high_half(pair) != previous
-            bucket_keys[np.uint64(bucket)] = previous = high_half(pair)
-            _add_row(tallies, targets, limits, low_half(pair), bucket)
-            done += 1
-        n_cuts = bucket + (done < n_rows)
-        gain = _judge_cuts(tallies, targets, search.node, limits, bucket + 1, n_cuts, restart)
-        if gain > to_beat:
-            key = bucket_keys[_first_to_reach(tallies.gains, gain - search.tolerance)]
-            best, to_beat = Cut(gain, int(np.int64(key))), gain + search.tolerance
-    return best

@@ -5,15 +5,24 @@ which each row adds weight × target. Gini, entropy, squared error and Poisson d
 of a cut than each channel's total on its left.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._runtime.kernels import compiled_methods
+from plainfit._runtime.kernels import compiled_methods, inline
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.vector import Vector, splat
-from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, WEIGHT, Histogram
-from plainfit.tree._builder.ranks import Keys
+from plainfit.tree._builder.histogram import (
+    COPIES,
+    FIRST_CHANNEL,
+    LANES,
+    WEIGHT,
+    Histogram,
+    Placing,
+    spread_for,
+)
+from plainfit.tree._builder.keys import Keys
 
 Floats = NDArray[np.float64]
 
@@ -35,31 +44,32 @@ class Classes(NamedTuple):
     weights: Floats  # (n_rows,), of the node's rows
     channels: Keys  # (n_outputs, n_rows), of the node's rows
     totals: Floats  # (n_values,), by channel
+    label_weights: Floats  # (COPIES, n_values); all zeros between uses
     channel_of_label: Keys  # (n_values,)
+    output_of_label: Keys  # (n_values,)
+    output_of_channel: Keys  # (n_values,)
 
     def load_node(self, rows: Keys, row_weights: Floats, value: Floats) -> Summary:
         """Take in a node's rows, and write what it predicts to `value`."""
-        n_outputs = len(self.labels)
-        value.fill(0.0)
+        n_outputs, spread = len(self.labels), spread_for(len(rows), len(value))
         for output in range(n_outputs):
+            labels, channels = self.labels[output], self.channels[output]
             for i in range(len(rows)):
-                self.weights[i] = weight = row_weights[rows[i]]
-                self.channels[output, i] = label = self.labels[output, rows[i]]
-                value[label] += weight
-        # Only the classes present get a channel: deep nodes hold two or three.
-        n_channels, weight = 0, 0.0
-        for label in range(len(value)):
-            self.channel_of_label[label] = n_channels
-            self.totals[np.uint64(n_channels)] = value[label]
-            n_channels += value[label] > 0
-            weight += value[label]
+                keep_loop_plain()
+                weight, label = row_weights[rows[i]], labels[rows[i]]
+                self.weights[i], channels[i] = weight, label
+                self.label_weights[np.uint64(i & spread), label] += weight
+        _collect(self.label_weights, spread, value)
+
+        n_channels, weight = _number_channels(self, value)
         weight /= n_outputs
         for label in range(len(value)):
             value[label] /= weight
         if n_outputs < n_channels < len(value):
-            for output in range(n_outputs):
+            for channels in self.channels:
                 for i in range(len(rows)):
-                    self.channels[output, i] = self.channel_of_label[self.channels[output, i]]
+                    keep_loop_plain()
+                    channels[i] = self.channel_of_label[channels[i]]
         return Summary(len(rows), weight, n_channels, n_channels == n_outputs)
 
     def count_outputs(self) -> int:
@@ -69,11 +79,17 @@ class Classes(NamedTuple):
         """How many channels are worth ordering by: of two classes, one mirrors the other."""
         return 1 if node.n_channels == 2 else node.n_channels
 
-    def add_row(self, histogram: Histogram, i: Any, bucket: Any) -> None:
-        histogram.add_to_bucket(FIRST_CHANNEL + self.channels[0, i], bucket, self.weights[i])
-        for output in range(1, len(self.labels)):
-            channel = FIRST_CHANNEL + self.channels[output, i]
-            histogram.add_to_bucket(channel, bucket, self.weights[i])
+    def response(self, channel: int, i: int) -> float:
+        """A row's part in a channel, before weighting."""
+        output = self.output_of_channel[np.uint64(channel)]
+        return float(np.float64(self.channels[output, i] == channel))
+
+    def add_rows(self, histogram: Histogram, placing: Placing) -> None:
+        for channels in self.channels:
+            for step in range(placing.size):
+                keep_loop_plain()
+                i, bucket = placing.place(step)
+                histogram.add_to_bucket(FIRST_CHANNEL + channels[i], bucket, self.weights[i])
 
     def sweep_channels(
         self, histogram: Histogram, n_channels: int, first_bucket: int, restart: bool
@@ -81,15 +97,35 @@ class Classes(NamedTuple):
         """Sweep every channel over LANES buckets, and return the weight left of each cut."""
         weight = splat(0.0, LANES)
         for channel in range(n_channels):
+            keep_loop_plain()
             weight += histogram.sweep(FIRST_CHANNEL + channel, first_bucket, restart)
-        return weight if len(self.labels) == 1 else weight / len(self.labels)
+        return weight * (1 / len(self.labels))
 
-    def response(self, channel: int, i: int) -> float:
-        """A row's part in a channel, before weighting."""
-        found = self.channels[0, i] == channel
-        for output in range(1, len(self.labels)):
-            found |= self.channels[output, i] == channel
-        return float(np.float64(found))
+
+@inline
+def _collect(copies: Floats, spread: int, sums: Floats) -> None:
+    """Add up the copies in use, and clear them."""
+    for label in range(len(sums)):
+        keep_loop_plain()
+        sums[label], copies[0, label] = copies[0, label], 0.0
+    for copy in range(1, spread + 1):
+        for label in range(len(sums)):
+            keep_loop_plain()
+            sums[label], copies[copy, label] = sums[label] + copies[copy, label], 0.0
+
+
+@inline
+def _number_channels(classes: Classes, label_weights: Floats) -> tuple[int, float]:
+    """Give a channel only to the labels present: deep nodes hold two or three."""
+    n_channels, weight = 0, 0.0
+    for label in range(len(label_weights)):
+        keep_loop_plain()
+        classes.channel_of_label[label] = n_channels
+        classes.totals[np.uint64(n_channels)] = label_weights[label]
+        classes.output_of_channel[np.uint64(n_channels)] = classes.output_of_label[label]
+        n_channels += label_weights[label] > 0
+        weight += label_weights[label]
+    return n_channels, weight
 
 
 @compiled_methods
@@ -106,13 +142,15 @@ class Numbers(NamedTuple):
     def load_node(self, rows: Keys, row_weights: Floats, value: Floats) -> Summary:
         weight, is_pure = 0.0, True
         for output in range(len(self.y)):
-            first = self.y[output, rows[0]]
+            y, offsets = self.y[output], self.offsets[output]
+            first = y[rows[0]]
             centre = first if self.centred else 0.0
             weight = total = squares = 0.0
             for i in range(len(rows)):
-                target = self.y[output, rows[i]]
-                self.weights[i] = row_weight = row_weights[rows[i]]
-                self.offsets[output, i] = offset = target - centre
+                keep_loop_plain()
+                target, row_weight = y[rows[i]], row_weights[rows[i]]
+                offset = target - centre
+                self.weights[i], offsets[i] = row_weight, offset
                 weight += row_weight
                 total += row_weight * offset
                 squares += row_weight * offset * offset
@@ -127,32 +165,46 @@ class Numbers(NamedTuple):
     def count_free_channels(self, node: Summary) -> int:
         return node.n_channels
 
-    def add_row(self, histogram: Histogram, i: Any, bucket: Any) -> None:
-        weight = self.weights[i]
-        histogram.add_to_bucket(WEIGHT, bucket, weight)
-        histogram.add_to_bucket(FIRST_CHANNEL, bucket, weight * self.offsets[0, i])
+    def response(self, channel: int, i: int) -> float:
+        return float(self.offsets[np.uint64(channel), i])
+
+    def add_rows(self, histogram: Histogram, placing: Placing) -> None:
+        for step in range(placing.size):
+            keep_loop_plain()
+            i, bucket = placing.place(step)
+            weight, offset = self.weights[i], self.offsets[0, i]
+            histogram.add_to_bucket(WEIGHT, bucket, weight)
+            histogram.add_to_bucket(FIRST_CHANNEL, bucket, weight * offset)
         for output in range(1, len(self.y)):
-            histogram.add_to_bucket(
-                FIRST_CHANNEL + output, bucket, weight * self.offsets[output, i]
-            )
+            for step in range(placing.size):
+                keep_loop_plain()
+                i, bucket = placing.place(step)
+                amount = self.weights[i] * self.offsets[output, i]
+                histogram.add_to_bucket(FIRST_CHANNEL + output, bucket, amount)
 
     def sweep_channels(
         self, histogram: Histogram, n_channels: int, first_bucket: int, restart: bool
     ) -> Vector:
         for channel in range(n_channels):
+            keep_loop_plain()
             histogram.sweep(FIRST_CHANNEL + channel, first_bucket, restart)
         return histogram.sweep(WEIGHT, first_bucket, restart)
-
-    def response(self, channel: int, i: int) -> float:
-        return float(self.offsets[channel, i])
 
 
 Targets = Classes | Numbers
 
 
 def new_classes(labels: Keys, n_values: int) -> Classes:
-    weights, channels = np.empty(labels.shape[1]), np.empty_like(labels)
-    return Classes(labels, weights, channels, np.empty(n_values), np.empty(n_values, np.uint32))
+    return Classes(
+        labels=labels,
+        weights=np.empty(labels.shape[1]),
+        channels=np.empty_like(labels),
+        totals=np.empty(n_values),
+        label_weights=np.zeros((COPIES, n_values)),
+        channel_of_label=np.empty(n_values, np.uint32),
+        output_of_label=np.arange(n_values, dtype=np.uint32) // (n_values // len(labels)),
+        output_of_channel=np.empty(n_values, np.uint32),
+    )
 
 
 def new_numbers(y: Floats, centred: bool) -> Numbers:

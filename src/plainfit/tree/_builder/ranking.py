@@ -1,9 +1,6 @@
-"""Columns replaced by the ranks of their values, so that trees work on small integers.
+"""Replacing each column by the ranks of its values, so that trees work on small integers."""
 
-Equal values share a rank, ranks have no gaps, and missing values rank last.
-"""
-
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,82 +8,19 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
 from plainfit._runtime.intrinsics import float_bits, prefetch
-from plainfit._runtime.kernels import compiled_methods, inline, kernel
+from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.threads import parallel_map
-from plainfit.tree._cells import find, read_only
-
-Keys = NDArray[np.uint32]
-
-NO_RANK = 2**31 - 1  # The missing rank of a column in which nothing is missing.
+from plainfit.tree._builder.columns import DenseRanks, Ranks, SparseRanks
+from plainfit.tree._builder.keys import NO_KEY, Keys
+from plainfit.tree._cells import read_only
 
 _BYTE_VALUES = 256
 _HASH_BITS = 12
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _MAX_TILE_COLUMNS = 16  # A cache line of float32.
 _PREFETCH_ROWS = 16
-
-
-@inline
-def _gather(column: NDArray[Any], rows: Keys, ranks: Keys) -> tuple[int, int]:
-    low, high = np.uint32(NO_RANK), np.uint32(0)
-    for i in range(len(rows)):
-        ranks[i] = column[rows[i]]
-    for i in range(len(rows)):
-        low, high = min(low, ranks[i]), max(high, ranks[i])
-    return int(np.int64(low)), int(np.int64(high))
-
-
-@compiled_methods
-class DenseRanks(NamedTuple):
-    """Each column is in `narrow` if its ranks fit a byte, and else in `wide`.
-
-    Both are (n_features, n_rows). The rows not used are never touched, so they take no memory.
-    """
-
-    narrow: NDArray[np.uint8]
-    wide: NDArray[np.uint32]
-    is_narrow: NDArray[np.bool_]
-    missing_ranks: NDArray[np.int64]
-
-    def gather(self, feature: int, rows: Keys, ranks: Keys) -> tuple[int, int]:
-        """Write the ranks of the ascending `rows` to `ranks`, and return the least and greatest.
-
-        Where those are equal, `ranks` may be left as it was.
-        """
-        if self.is_narrow[feature]:
-            return _gather(self.narrow[feature], rows, ranks)
-        return _gather(self.wide[feature], rows, ranks)
-
-
-@compiled_methods
-class SparseRanks(NamedTuple):
-    """The ranks of the stored cells, column after column, and each column's rank of zero."""
-
-    column_starts: NDArray[np.int64]
-    stored_rows: Keys
-    stored_ranks: Keys
-    zero_ranks: NDArray[np.int64]
-    missing_ranks: NDArray[np.int64]
-
-    def gather(self, feature: int, rows: Keys, ranks: Keys) -> tuple[int, int]:
-        start, stop = self.column_starts[feature], self.column_starts[feature + 1]
-        zero, n_found, low, high = self.zero_ranks[feature], 0, NO_RANK, 0
-        # Walk the shorter list and search the longer.
-        walk_rows = len(rows) < stop - start
-        for step in range(min(len(rows), stop - start)):
-            if walk_rows:
-                i, entry = step, find(self.stored_rows, start, stop, rows[step])
-            else:
-                i, entry = find(rows, 0, len(rows), self.stored_rows[start + step]), start + step
-            if min(i, entry) >= 0:
-                if n_found == 0:
-                    ranks[: len(rows)].fill(zero)
-                ranks[i] = rank = np.int64(self.stored_ranks[entry])
-                n_found, low, high = n_found + 1, min(low, rank), max(high, rank)
-        return (low, high) if n_found == len(rows) else (min(low, zero), max(high, zero))
-
-
-Ranks = DenseRanks | SparseRanks
+_CACHE_BYTES, _CACHE_LINE_BYTES = 1 << 20, 64
+_TRANSPOSED_CELLS = 1 << 18
 
 
 def rank_columns(X: Matrix, n_threads: int) -> Ranks:
@@ -96,26 +30,49 @@ def rank_columns(X: Matrix, n_threads: int) -> Ranks:
 
 def _rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
     n_rows, n_features = X.shape
-    shape, X = (n_features, n_rows), read_only(X)
-    ranks = DenseRanks(
-        narrow=np.empty(shape, np.uint8),
-        wide=np.empty(shape, np.uint32),
-        is_narrow=np.empty(n_features, np.bool_),
-        missing_ranks=np.empty(n_features, np.int64),
-    )
+    narrow, wide = np.empty(X.T.shape, np.uint8), np.empty(X.T.shape, np.uint32)
+    is_narrow, missing_ranks = np.empty(n_features, np.bool_), np.empty(n_features, np.int64)
 
-    def rank_tile(features: slice) -> None:
-        narrow, wide, is_narrow, missing_ranks = (part[features] for part in ranks)
-        tile = np.empty(narrow.shape, X.dtype)
-        _copy_columns(X, features.start, tile)
+    def rank_tile(part: slice) -> None:
+        tile = np.empty(narrow[part].shape, X.dtype)
+        _copy_columns(read_only(X), part.start, tile)
         slots, seen = np.empty(1 << _HASH_BITS, np.int16), np.empty(_BYTE_VALUES)
-        _rank_by_hashing(tile, slots, seen, narrow, is_narrow, missing_ranks)
-        for j in np.flatnonzero(~is_narrow):
-            missing_ranks[j] = _rank_in_order(tile[j], tile[j].argsort(), wide[j])
+        _rank_by_hashing(tile, slots, seen, narrow[part], is_narrow[part], missing_ranks[part])
+        for j in np.flatnonzero(~is_narrow[part]):
+            missing_ranks[part][j] = _rank_in_order(tile[j], tile[j].argsort(), wide[part][j])
 
     tile_columns = min(_MAX_TILE_COLUMNS, n_features // (4 * n_threads))
     parallel_map(rank_tile, row_slices(n_features, tile_columns), n_threads)
-    return ranks
+
+    row_bytes = 4 * n_features - 3 * int(is_narrow.sum())
+    small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
+    if n_rows * row_bytes <= _CACHE_BYTES:
+        small_node = n_rows = 0
+    return DenseRanks(
+        narrow=narrow,
+        wide=wide,
+        is_narrow=is_narrow,
+        missing_ranks=missing_ranks,
+        narrow_by_row=_by_row(narrow, np.flatnonzero(is_narrow), n_rows, n_threads),
+        wide_by_row=_by_row(wide, np.flatnonzero(~is_narrow), n_rows, n_threads),
+        places_in_row=np.where(is_narrow, is_narrow.cumsum(), (~is_narrow).cumsum()).astype(
+            np.uint32
+        )
+        - 1,
+        small_node=small_node,
+    )
+
+
+def _by_row(ranks: NDArray[Any], features: NDArray[np.intp], n_rows: int, n_threads: int) -> Any:
+    by_row = np.empty((n_rows, len(features)), ranks.dtype)
+
+    def transpose(rows: slice) -> None:
+        by_row[rows] = ranks[features, rows].T
+
+    parallel_map(
+        transpose, row_slices(n_rows, _TRANSPOSED_CELLS // max(len(features), 1)), n_threads
+    )
+    return by_row
 
 
 @kernel
@@ -163,7 +120,7 @@ def _rank_by_hashing(
     """Rank the columns that have few values, which need no sort."""
     for j in range(len(tile)):
         n_values = _number_values(tile[j], slots, seen, narrow[j])
-        is_narrow[j], missing_ranks[j] = n_values > 0, NO_RANK
+        is_narrow[j], missing_ranks[j] = n_values > 0, NO_KEY
         rank_of_number = slots
         for number in range(n_values):
             n_smaller = 0
@@ -184,7 +141,7 @@ def _rank_in_order(column: NDArray[Any], order: NDArray[np.intp], ranks: Keys) -
         value = column[np.uint64(row)]
         rank += value != previous
         ranks[np.uint64(row)], previous = rank, value
-    return rank if previous == np.inf else NO_RANK
+    return rank if previous == np.inf else NO_KEY
 
 
 def _rank_sparse(X: Matrix) -> SparseRanks:
@@ -198,7 +155,7 @@ def _rank_sparse(X: Matrix) -> SparseRanks:
 
     ascending = np.cumsum(np.append(False, values[1:] != values[:-1]))
     ascending -= ascending[X.indptr[:-1] + features][owners]
-    ranks, missing_ranks = np.empty(len(order), np.uint32), np.full(n_features, NO_RANK, np.int64)
+    ranks, missing_ranks = np.empty(len(order), np.uint32), np.full(n_features, NO_KEY, np.int64)
     ranks[order] = ascending
     missing_ranks[owners[values == np.inf]] = ascending[values == np.inf]
     return SparseRanks(

@@ -1,0 +1,71 @@
+"""Arrays of small integers that put rows in order, and searches in them, a vector at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.kernels import inline
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
+from plainfit._runtime.simd.lanewise import maximum, minimum, where
+from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, load, splat, store
+
+Keys = NDArray[np.uint32]
+
+NO_KEY = 2**31 - 1  # Greater than any key. Vectors compare as signed.
+
+_LANES = max(8, REGISTER_BYTES // 4)
+_LANE_NUMBERS = np.arange(_LANES, dtype=np.uint32)
+
+
+def new_keys(n_keys: int) -> Keys:
+    """An array of keys, with room for a vector to run past its end."""
+    return np.zeros(n_keys + _LANES, np.uint32)
+
+
+@inline
+def _is_inside(first: int, n_keys: int) -> Vector:
+    return load(_LANE_NUMBERS, 0, _LANES) < n_keys - first
+
+
+@inline
+def nearest_keys(keys: Keys, n_keys: int, at_most: int, above: int) -> tuple[Any, Any]:
+    """The greatest key that is at most one bound, and the least that is above another."""
+    greatest, least = splat(np.uint32(0), _LANES), splat(np.uint32(NO_KEY), _LANES)
+    for first in range(0, n_keys, _LANES):
+        keep_loop_plain()
+        these, inside = load(keys, first, _LANES), _is_inside(first, n_keys)
+        greatest = where(inside & (these <= at_most), maximum(these, greatest), greatest)
+        least = where(inside & (these > above), minimum(these, least), least)
+    return np.int64(lane_max(greatest)), np.int64(lane_min(least))
+
+
+@inline
+def key_range(keys: Keys, n_keys: int) -> tuple[Any, Any]:
+    """The least and the greatest key."""
+    greatest, least = nearest_keys(keys, n_keys, NO_KEY, -1)
+    return least, greatest
+
+
+@inline
+def position_of(keys: Keys, wanted: int) -> Any:
+    """The first place of a key that is known to be there."""
+    first = 0
+    while True:
+        found = mask_bits(load(keys, first, _LANES) == wanted)
+        if found:
+            return first + lowest_bit(found)
+        first += _LANES
+
+
+@inline
+def count_smaller(keys: Keys, n_keys: int, counts: Keys) -> None:
+    """Rank a few keys by comparing each with all."""
+    for first in range(0, n_keys, _LANES):
+        these, smaller = load(keys, first, _LANES), splat(np.uint32(0), _LANES)
+        for i in range(n_keys):
+            keep_loop_plain()
+            smaller = where(these > keys[i], smaller + 1, smaller)
+        store(counts, first, smaller)
