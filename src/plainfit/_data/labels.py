@@ -10,6 +10,7 @@ Codes = NDArray[np.int32]
 
 MISSING = -1
 _MAX_COUNTED_RANGE = 1 << 16
+_SHORT_SERIES = 2000  # Python is done with these before Polars has started.
 
 
 def factorize(column: Any) -> tuple[NDArray[Any], Codes]:
@@ -68,11 +69,12 @@ def _factorize_series(series: nw.Series[Any]) -> tuple[NDArray[Any], Codes]:
         values, order = factorize(np.asarray(uniques))
         return values, np.append(order, np.int32(MISSING))[first_seen]
     if series.dtype in (nw.String, nw.Categorical, nw.Enum):
-        series = series.cast(nw.String)
-        names = sorted(series.drop_nulls().unique().to_list())
-        if names:
-            coded = series.replace_strict(names, list(range(len(names))), return_dtype=nw.Int32)
-            return np.array(names, object), coded.fill_null(MISSING).to_numpy().astype(np.int32)
+        if not series.implementation.is_polars() or len(series) < _SHORT_SERIES:
+            return _factorize_objects(series.to_list())
+        polars = nw.get_native_namespace(series)
+        names = native.unique().drop_nulls().cast(polars.String).sort()
+        coded = native.cast(polars.Enum(names)).to_physical().cast(polars.Int32)
+        return np.array(names.to_list(), object), coded.fill_null(MISSING).to_numpy(writable=True)
     if not series.null_count():
         return factorize(series.to_numpy())
     codes = np.full(len(series), MISSING, np.int32)
