@@ -26,13 +26,18 @@ def run_workload(build: Callable[[float], Trial], scale: float, machine: Machine
     results = measure(trial)
     ours = results[OURS]
     peers = {name: result for name, result in results.items() if name != OURS}
-    fastest = min(peers, key=lambda name: peers[name].seconds)
-    best_quality = max(peer.quality for peer in peers.values())
+    judges = [peers[trial.judge]] if trial.judge else peers.values()
+    least_quality = max(peer.quality for peer in judges) - trial.tolerance
+    # A peer that is fast because it is worse does not count either.
+    fastest = min(
+        (name for name, peer in peers.items() if peer.quality >= least_quality),
+        key=lambda name: peers[name].seconds,
+    )
     return {
         "fastest_peer": fastest,
         "ratio": peers[fastest].seconds / ours.seconds,
         "quality_name": trial.quality_name,
-        "equal_quality": bool(ours.quality >= best_quality - trial.tolerance),
+        "equal_quality": bool(ours.quality >= least_quality),
         "share_of_machine_limit": machine.least_seconds(trial) / ours.seconds or None,
         "contenders": {name: asdict(r) | {"seconds": r.seconds} for name, r in results.items()},
     }

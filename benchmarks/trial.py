@@ -27,6 +27,7 @@ class Trial:
     quality : scores what a run returned; higher is better.
     tolerance : the difference in quality that counts as noise.
     flops, bytes_read : the least work that the job needs, where that is known.
+    judge : the peer whose quality we must reach; by default, the best.
     """
 
     runs: dict[str, Callable[[], Any]]
@@ -36,6 +37,7 @@ class Trial:
     flops: float = 0.0
     precision: str = "float64"
     bytes_read: float = 0.0
+    judge: str | None = None
 
 
 @dataclass

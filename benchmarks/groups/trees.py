@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import sklearn.ensemble
 import sklearn.tree
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.metrics import accuracy_score, r2_score
 
@@ -18,7 +19,7 @@ from benchmarks.peers import optional
 from benchmarks.trial import OURS, Trial
 
 N_TREES = 20
-NOISE_IN_STANDARD_ERRORS = 2
+EXACT = "scikit-learn"
 
 
 class Problem(NamedTuple):
@@ -29,21 +30,20 @@ class Problem(NamedTuple):
     X_test: np.ndarray
     y_test: np.ndarray
     frames: tuple[pl.DataFrame, pl.DataFrame] | None = None
+    needs_fine_bins: bool = False
 
     @property
     def is_regression(self) -> bool:
         return self.y.dtype.kind == "f"
 
-    @property
-    def quality_name(self) -> str:
-        return "R²" if self.is_regression else "accuracy"
-
-    def score(self, predictions: np.ndarray) -> float:
-        return (r2_score if self.is_regression else accuracy_score)(self.y_test, predictions)
-
-    def noise(self) -> float:
-        """Two standard errors of an accuracy of 90%; R² varies about as much between seeds."""
-        return NOISE_IN_STANDARD_ERRORS * np.sqrt(0.9 * 0.1 / len(self.y_test))
+    def trial(self, runs: dict[str, Any], predict: Callable[[Any], np.ndarray]) -> Trial:
+        """Judge what the runs return by its held-out score, against that of the exact trees."""
+        name, score = ("R²", r2_score) if self.is_regression else ("accuracy", accuracy_score)
+        # Two standard errors of an accuracy of 90%; R² varies about as much between seeds.
+        noise = 2 * np.sqrt(0.9 * 0.1 / len(self.y_test))
+        return Trial(
+            runs, lambda result: score(self.y_test, predict(result)), name, noise, judge=EXACT
+        )
 
 
 def held_out(X: np.ndarray, y: np.ndarray, n_test: int, scale: float) -> Problem:
@@ -68,7 +68,8 @@ def heavy_tails(scale: float) -> Problem:
     """The target lives in the last 1% of its columns, where 256 global bins see next to nothing."""
     rng = np.random.default_rng(0)
     X = rng.lognormal(sigma=1.5, size=(50_000 + round(100_000 * scale), 6))
-    return held_out(X, np.minimum(X[:, :3], 500).sum(axis=1) + rng.normal(size=len(X)), 50_000, 1)
+    y = np.minimum(X[:, :3], 500).sum(axis=1) + rng.normal(size=len(X))
+    return held_out(X, y, 50_000, 1)._replace(needs_fine_bins=True)
 
 
 def fine_spatial(scale: float) -> Problem:
@@ -78,7 +79,7 @@ def fine_spatial(scale: float) -> Problem:
     within = rng.normal(size=(n_rows, 2))
     X = rng.uniform(0, 100, (20, 2))[rng.integers(20, size=n_rows)] + 0.1 * within
     y = np.sin(4 * within[:, 0]) * np.cos(4 * within[:, 1]) + 0.1 * rng.normal(size=n_rows)
-    return held_out(X, y, 50_000, 1)
+    return held_out(X, y, 50_000, 1)._replace(needs_fine_bins=True)
 
 
 def real(name: str, scale: float) -> Problem:
@@ -94,46 +95,61 @@ def real(name: str, scale: float) -> Problem:
 
 def forests(problem: Problem) -> dict[str, Any]:
     name = "RandomForestRegressor" if problem.is_regression else "RandomForestClassifier"
-    classes = {
-        OURS: getattr(plainfit.ensemble, name),
-        "intelex": optional("sklearnex.ensemble", name),
-        "scikit-learn": getattr(sklearn.ensemble, name),
-    }
-    return {who: cls(N_TREES, n_jobs=-1, random_state=0) for who, cls in classes.items() if cls}
+    settings = {"n_estimators": N_TREES, "n_jobs": -1, "random_state": 0}
+    models = {OURS: getattr(plainfit.ensemble, name)(**settings)}
+    if intelex := optional("sklearnex.ensemble", name):
+        # Its 256 bins by default lose much of the score on these; so it gets a bin for each row.
+        bins = {"max_bins": len(problem.y)} if problem.needs_fine_bins else {}
+        models["intelex"] = intelex(**settings, **bins)
+    return models | {EXACT: getattr(sklearn.ensemble, name)(**settings)}
 
 
 def single_trees(_: Problem) -> dict[str, Any]:
-    libraries = {OURS: plainfit.tree, "scikit-learn": sklearn.tree}
+    libraries = {OURS: plainfit.tree, EXACT: sklearn.tree}
     return {who: each.DecisionTreeClassifier(random_state=0) for who, each in libraries.items()}
+
+
+def fit_anew(model: Any, X: Any, y: np.ndarray) -> Any:
+    return clone(model).fit(X, y)
 
 
 def fitting(
     load: Callable[[float], Problem],
     scale: float,
     models: Callable[[Problem], dict[str, Any]] = forests,
-    from_frame: bool = False,
 ) -> Trial:
-    """With `from_frame`, we read strings and split categories by subsets; the peers get codes."""
     problem = load(scale)
+    runs = {who: partial(fit_anew, m, problem.X, problem.y) for who, m in models(problem).items()}
+    return problem.trial(runs, lambda model: model.predict(problem.X_test))
 
-    def fit(who: str, model: Any) -> tuple[Any, Any]:
-        use_frames = from_frame and who == OURS and problem.frames
-        X, X_test = use_frames or (problem.X, problem.X_test)
-        return model.fit(X, problem.y), X_test
 
-    def score(fitted: tuple[Any, Any]) -> float:
-        model, X_test = fitted
-        return problem.score(model.predict(X_test))
+def fitting_frame(name: str, scale: float) -> Trial:
+    """We split categories by subsets. The peers' fastest way is to treat their codes as numbers."""
+    problem = real(name, scale)
+    frame, test_frame = problem.frames
 
-    runs = {who: partial(fit, who, model) for who, model in models(problem).items()}
-    return Trial(runs, score, problem.quality_name, problem.noise())
+    def codes(rows: pl.DataFrame) -> np.ndarray:
+        strings = frame.select(pl.col(pl.String))
+        enums = {column.name: pl.Enum(column.unique().drop_nulls().sort()) for column in strings}
+        coded = rows.cast(enums, strict=False).select(pl.all().to_physical().cast(pl.Float32))
+        return coded.fill_null(-1).to_numpy(order="c")
+
+    def fit(model: Any, prepare: Callable[[Any], Any]) -> Callable[[], np.ndarray]:
+        fitted = fit_anew(model, prepare(frame), problem.y)
+        return lambda: fitted.predict(prepare(test_frame))
+
+    runs = {
+        who: partial(fit, model, pl.DataFrame if who == OURS else codes)
+        for who, model in forests(problem).items()
+    }
+    return problem.trial(runs, lambda predict: predict())
 
 
 def predicting(load: Callable[[float], Problem], scale: float) -> Trial:
     problem = load(scale)
     fitted = {who: model.fit(problem.X, problem.y) for who, model in forests(problem).items()}
     runs = {who: partial(model.predict, problem.X_test) for who, model in fitted.items()}
-    return Trial(runs, problem.score, problem.quality_name, problem.noise())
+    return problem.trial(runs, lambda predictions: predictions)
 
 
 WORKLOADS = {
@@ -147,7 +163,7 @@ WORKLOADS = {
     "forest, heavy tails": partial(fitting, heavy_tails),
     "forest, fine spatial": partial(fitting, fine_spatial),
     **{
-        f"from a frame, {name}": partial(fitting, partial(real, name), from_frame=True)
+        f"from a frame, {name}": partial(fitting_frame, name)
         for name in ("diamonds", "adult", "flights")
     },
     **{
