@@ -38,8 +38,8 @@ class Penalty(NamedTuple):
         return Penalty(self.l1 * factor, self.l2 * factor)
 
     def value(self, coef: Floats) -> float:
-        size = np.abs(coef)
-        return float(np.vdot(size, self.l1 + self.l2 / 2 * size))
+        of_l1 = (self.l1 * np.abs(coef)).sum() if np.count_nonzero(self.l1) else 0
+        return float(of_l1 + np.vdot(coef, self.l2 * coef) / 2)
 
     def gradient(self, coef: Floats) -> Floats:
         """The gradient, with the slope of |coef| taken as 0 at 0."""

@@ -86,7 +86,7 @@ class LinearRegressor(Regressor, LinearModel):
     def _keep(self, fit: Fit, is_flat: bool = True) -> None:
         """With `is_flat`, keep one output's vector and number, not a matrix and a vector."""
         self.coef_ = fit.coef[0] if is_flat else fit.coef
-        self.intercept_ = fit.intercept[0] if is_flat else fit.intercept
+        self.intercept_ = fit.intercept[0] if is_flat or not self.fit_intercept else fit.intercept
 
 
 class SeveralOutputs(BaseEstimator):

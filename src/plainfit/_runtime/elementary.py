@@ -15,8 +15,8 @@ from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS
 
 _OPTIONS = {"forceinline": True, "fastmath": False, "error_model": "numpy", **NO_REFERENCE_COUNTS}
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # The first has 21 spare bits.
-_EXP_SERIES = np.array([1 / math.factorial(n) for n in range(14)])
-_ATANH_SERIES = np.array([1 / (2 * n + 1) for n in range(12)])
+_EXP_SERIES = np.array([1 / math.factorial(n) for n in range(16)])
+_ATANH_SERIES = np.array([1 / (2 * n + 1) for n in range(16)])
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
 _ROUNDER = 1.5 * 2.0**_MANTISSA_BITS  # Adding it leaves the nearest integer in the lowest bits.
 
@@ -33,11 +33,18 @@ def log1p(x: Any) -> Any:
 
 
 @vector_sums
-def _polynomial(series: Any, x: float) -> float:
-    even = odd = 0.0  # Two chains of multiplications take half as long as one.
-    for n in range(len(series) - 2, -1, -2):
-        even, odd = even * (x * x) + series[n], odd * (x * x) + series[n + 1]
-    return even + x * odd
+def _cubic(series: Any, first: int, x: float) -> Any:
+    low, high = series[first] + series[first + 1] * x, series[first + 2] + series[first + 3] * x
+    return low + high * (x * x)
+
+
+@vector_sums
+def _polynomial(series: Any, x: float) -> Any:
+    """Of 16 terms, by Estrin's scheme. A loop here would stop the caller's from vectorising."""
+    fourth = (x * x) * (x * x)
+    low = _cubic(series, 0, x) + _cubic(series, 4, x) * fourth
+    high = _cubic(series, 8, x) + _cubic(series, 12, x) * fourth
+    return low + high * (fourth * fourth)
 
 
 @overload(exp, jit_options=_OPTIONS, strict=False)

@@ -63,7 +63,7 @@ class LogisticRegression(Inference, LogisticModel):
     C : float, default=1.0
         The inverse of the penalty's strength. `np.inf` means no penalty.
     l1_ratio : float from 0 to 1, default=0.0
-    tol : float, default=1e-9
+    tol : float, default=1e-8
         How near the minimum to stop, relative to the objective.
     fit_intercept : bool, default=True
     class_weight : "balanced" or dict, optional
@@ -100,7 +100,7 @@ class LogisticRegression(Inference, LogisticModel):
         C: float = 1.0,
         l1_ratio: float | None = 0.0,
         dual: bool = False,
-        tol: float = 1e-9,
+        tol: float = 1e-8,
         fit_intercept: bool = True,
         intercept_scaling: float = 1,
         class_weight: Any = None,

@@ -94,7 +94,7 @@ random_state
         dual: bool = False,
         scoring: Any = "neg_log_loss",
         solver: str = "lbfgs",
-        tol: float = 1e-9,
+        tol: float = 1e-8,
         max_iter: int = 200,
         class_weight: Any = None,
         n_jobs: int | None = None,

@@ -31,7 +31,7 @@ class PoissonRegressor(Inference, LinearRegressor):
     alpha : float, default=1.0
     fit_intercept : bool, default=True
     max_iter : int, default=200
-    tol : float, default=1e-9
+    tol : float, default=1e-8
         How near the minimum to stop, relative to the objective.
     warm_start : bool, default=False
     verbose : int, default=0
@@ -60,7 +60,7 @@ class PoissonRegressor(Inference, LinearRegressor):
         fit_intercept: bool = True,
         solver: str = "lbfgs",
         max_iter: int = 200,
-        tol: float = 1e-9,
+        tol: float = 1e-8,
         warm_start: bool = False,
         verbose: int = 0,
     ) -> None:

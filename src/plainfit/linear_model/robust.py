@@ -36,7 +36,7 @@ class HuberRegressor(LinearRegressor):
     alpha : float, default=1e-4
     warm_start : bool, default=False
     fit_intercept : bool, default=True
-    tol : float, default=1e-9
+    tol : float, default=1e-8
         How near the minimum to stop, relative to the objective.
 
     Attributes
@@ -65,7 +65,7 @@ class HuberRegressor(LinearRegressor):
         alpha: float = 0.0001,
         warm_start: bool = False,
         fit_intercept: bool = True,
-        tol: float = 1e-9,
+        tol: float = 1e-8,
     ) -> None:
         self.epsilon = epsilon
         self.max_iter = max_iter

@@ -71,7 +71,7 @@ class GradientDescent(Sparsifiable, LinearModel):
         if stopping.tol is not None:
             stopping = stopping._replace(tol=stopping.tol * units.loss)
 
-        totals = np.array([problem.total_weight, len(problem.y)])
+        totals = np.array([problem.total_weight, len(problem.y)], np.float64)
         found = self._descend(problem, validation, choice, progress, units, totals, stopping, seed)
 
         if not found.converged and (self.tol, self.update_tol) != (None, None):
@@ -82,7 +82,7 @@ class GradientDescent(Sparsifiable, LinearModel):
     def _partial_fit(self: Any, problem: Problem, choice: Choice, n_outputs: int) -> None:
         if self.early_stopping:
             raise ValueError("early_stopping should be False with partial_fit.")
-        totals = np.array([problem.total_weight, len(problem.y)])
+        totals = np.array([problem.total_weight, len(problem.y)], np.float64)
         if hasattr(self, "_progress"):
             check_finite(problem.X)
             progress, units, totals = replace(self._progress), self._units, totals + self._totals

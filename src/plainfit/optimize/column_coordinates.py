@@ -13,7 +13,7 @@ from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.kernels import inline, kernel
 from plainfit.optimize.coordinates import Coordinates, best_move
 from plainfit.optimize.design import Design
-from plainfit.optimize.hessian import loss_diagonal
+from plainfit.optimize.hessian import curvature_sums
 from plainfit.optimize.objective import Objective, Point
 from plainfit.optimize.steps import conjugate_gradients
 
@@ -37,7 +37,7 @@ def descend_columns(
 ) -> None:
     """Minimise Newton's model at `point` in place, until a sweep gains very little."""
     design, start = objective.design, point.theta
-    diagonal = loss_diagonal(objective, point)
+    _, diagonal = curvature_sums(objective, point)
     diagonal[:, :-1] += objective.penalty.l2
     curvatures = np.array(point.curvatures.T, order="C")
     shares = curvatures / design.weights * objective.is_softmax

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only, row_slices
@@ -16,6 +17,7 @@ from plainfit.optimize.row_kernels import DenseRows, SparseRows
 Floats = NDArray[np.float64]
 
 _SMALL_CELLS = 1 << 16
+_RARE_SAMPLE, _HANDFUL = 1000, 5
 _SLAB_CELLS = 1 << 20
 # Subtracting centre·coef after X·coef loses as many digits as the centre is spreads away from 0.
 _MAX_SPREADS = 1e4
@@ -41,7 +43,7 @@ class Design:
         self.centre = np.zeros_like(self.origin)  # The part of the origin that X still holds.
         if not isinstance(X, np.ndarray):
             X = shifted(X.astype(np.float64, copy=False), self.origin)
-        elif X.size <= _SMALL_CELLS or _is_far(X, self.origin):
+        elif X.size <= _SMALL_CELLS or (fit_intercept and _is_far(X, self.origin)):
             X = np.subtract(X, self.origin, order="C")
         else:
             self.centre = self.origin
@@ -51,8 +53,10 @@ class Design:
         rows = Rows(X, read_only(y, np.float64), read_only(weights), n_jobs=n_jobs)
         # Each block returns a gradient, which should be small beside the block.
         rows.block_rows = max(rows.block_rows, 8 * rows.n_columns * rows.n_rows // rows.n_cells)
-        self.rows = rows
-        vars(self).pop("kernel_rows", None)
+        held, self.rows = getattr(self, "rows", None), rows
+        if X is not getattr(held, "X", None):
+            for name in ("kernel_rows", "prominence", "rare_columns"):
+                vars(self).pop(name, None)
 
     def _holding(self, X: Any, y: Floats, weights: Floats) -> "Design":
         other = copy(self)
@@ -92,6 +96,35 @@ class Design:
             return {each.rows.start: DenseRows(read_only(each.X)) for each in self.rows.blocks}
         return {}
 
+    @cached_property
+    def prominence(self) -> Floats | None:
+        """How much more often than others each row should be sampled, or None if all are alike.
+
+        A few rows hold nearly all of a rare column. This gives them as much of the sample as the
+        column has of the parameters.
+        """
+        rare = np.flatnonzero(self.rare_columns)
+        if not rare.size:
+            return None
+        totals = self.rows.reduce(lambda block: self._squares(block, rare).sum(axis=0))
+        shares = self.rows.n_rows / self.rows.n_columns / np.where(totals > 0, totals, np.inf)
+        return 1 + self.rows.stack(lambda block: self._squares(block, rare) @ shares)
+
+    @cached_property
+    def rare_columns(self) -> NDArray[np.bool_]:
+        """Those whose spread, in a sample, comes from a handful of rows or from none."""
+        few = self.rows.X[:: max(1, self.rows.n_rows // _RARE_SAMPLE)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares = np.square((few.toarray() if self.rows.is_sparse else few) - self.centre)
+            return np.asarray(squares.sum(axis=0) <= _HANDFUL * squares.max(axis=0))
+
+    def _squares(self, block: Block, columns: NDArray[np.intp]) -> Any:
+        cells = take_columns(block.X, columns)
+        if self.rows.is_sparse:
+            return scipy.sparse.csr_array(cells).power(2)
+        with np.errstate(over="ignore"):
+            return np.square(cells - self.centre[columns])
+
     def to_theta(self, coef: Floats, intercept: Floats) -> Floats:
         return np.column_stack([coef, (intercept + coef @ self.origin) * self.ones])
 
@@ -102,13 +135,16 @@ class Design:
 
     def uncentred(self, theta: Floats) -> Floats:
         """The parameters that give the same scores on [X, 1]."""
+        if self.rows.is_sparse and self.ones and theta.flags.c_contiguous:
+            return theta
         result = theta.copy()
         result[:, -1] = theta[:, -1] * self.ones - theta[:, :-1] @ self.centre
         return result
 
     def centred(self, gradient: Floats) -> Floats:
         """Turn a gradient on [X, 1] into one on Z, in place."""
-        gradient[:, :-1] -= gradient[:, -1:] * self.centre
+        if not self.rows.is_sparse:
+            gradient[:, :-1] -= gradient[:, -1:] * self.centre
         gradient[:, -1] *= self.ones
         return gradient
 

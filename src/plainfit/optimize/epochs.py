@@ -48,7 +48,7 @@ class Progress:
     n_updates: int = 0
 
     def result(self) -> Floats:
-        return self.sums / self.n_averaged if self.n_averaged else self.theta.copy()
+        return self.sums / self.n_averaged if self.n_averaged else self.theta
 
 
 def targets_by_output(y: Floats, loss: Loss, n_outputs: int) -> Floats:
@@ -133,21 +133,23 @@ class StochasticEpochs:
             )
             progress.n_updates += -(-len(order) // len(self.moves))
         progress.theta = np.column_stack([weights.coef, self.intercepts[0]])
-        progress.sums = np.column_stack([weights.sums, self.intercepts[1]])
         progress.n_averaged = int(weights.clock[AVERAGED])
+        if progress.n_averaged:
+            progress.sums = np.column_stack([weights.sums, self.intercepts[1]])
         return progress.result(), total / len(self.order) + self.penalty.value(progress.theta)
 
     def _kernel_rows(self, X: Any) -> DenseDescent | SparseDescent:
         progress, (l1, l2) = self.progress, (each[:-1] for each in self.penalty)
-        coef, sums, clock = progress.theta[:, :-1].copy(), progress.sums[:, :-1].copy(), np.zeros(3)
-        clock[AVERAGED] = progress.n_averaged
+        coef, sums = progress.theta[:, :-1].copy(), progress.sums[:, :-1].copy()
+        clock = np.array([1.0, progress.n_averaged, 0.0])
         weights = Weights(coef, np.zeros_like(coef), sums, l1, l2, bool(l1.any()), l2.max(), clock)
         if isinstance(X, np.ndarray):
             centre, scale = progress.standard
             batch = np.empty((len(self.moves), len(centre)))
             return DenseDescent(by_row(X), centre.copy(), 1 / scale, batch, weights)
-        seen = np.tile(clock, (X.shape[1], 1))
-        return SparseDescent(compressed(progress.standard.apply(X)), seen, weights)
+        is_lazy = bool(weights.has_l1 or l2.min() < l2.max() or self.plan.average_from < np.inf)
+        seen = np.tile(clock[:2], (X.shape[1] * is_lazy, 1))
+        return SparseDescent(compressed(progress.standard.apply(X)), seen, is_lazy, weights)
 
 
 def by_row(X: NDArray[Any]) -> NDArray[Any]:

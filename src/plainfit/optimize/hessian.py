@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from plainfit._data.blocks import Block
+from plainfit._data.blocks import Block, read_only
 from plainfit._data.gram import weighted_products
 from plainfit._data.moments import require_finite
+from plainfit._runtime.kernels import kernel
 from plainfit.optimize.design import Design, dense_slabs
 from plainfit.optimize.objective import Objective, Point
 
@@ -30,8 +31,7 @@ def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> 
     """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
     design, own = objective.design, own_curvatures(objective, point)
     if objective.is_softmax:
-        stride = _stride(own.sum(axis=1), n_sample)
-        arguments = design, point.curvatures, own, stride
+        arguments = design, point.curvatures, own, _chances(design, own.sum(axis=1), n_sample)
         matrix = design.rows.reduce(_softmax_products, *arguments, cost=point.theta.size)
     else:
         matrix = weighted_gram(design, own[:, 0], n_sample)
@@ -47,12 +47,15 @@ def class_hessians(objective: Objective, point: Point, n_sample: int) -> list[Fl
     return [weighted_gram(objective.design, each, n_sample) + penalty for each in by_class]
 
 
-def loss_diagonal(objective: Objective, point: Point) -> Floats:
-    """The Hessian's diagonal without the penalty, in the shape of `theta`."""
+def curvature_sums(objective: Objective, point: Point) -> tuple[Floats, Floats]:
+    """Σ curvature·z and Σ curvature·z², in the shape of `theta`: without the penalty, the Hessian's
+    row for each intercept, and its diagonal."""
     design, own = objective.design, own_curvatures(objective, point)
-    squares = design.rows.reduce(_weighted_squares, design.centre, own, cost=own.shape[1])
-    require_finite(squares, design.rows.X)
-    return np.column_stack([squares, own.sum(axis=0) * design.ones])
+    sums = np.empty((2, *point.theta.shape))
+    sums[..., :-1] = design.rows.reduce(_power_sums, design, own, cost=2 * own.shape[1])
+    sums[..., -1] = own.sum(axis=0) * design.ones
+    require_finite(sums[1], design.rows.X)
+    return sums[0], sums[1]
 
 
 def own_curvatures(objective: Objective, point: Point) -> Floats:
@@ -66,10 +69,8 @@ def own_curvatures(objective: Objective, point: Point) -> Floats:
 
 def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) -> Floats:
     """Zᵀ·diag(weights)·Z"""
-    cost = 1 + design.rows.n_columns / 16
-    return np.asarray(
-        design.rows.reduce(_products, design, weights, _stride(weights, n_sample), cost=cost)
-    )
+    chances, cost = _chances(design, weights, n_sample), 1 + design.rows.n_columns / 16
+    return np.asarray(design.rows.reduce(_products, design, weights, chances, cost=cost))
 
 
 def passes_for_hessian(design: Design, n_outputs: int, size: int, n_rows: int) -> float:
@@ -108,35 +109,35 @@ def _penalty_diagonal(objective: Objective, point: Point) -> Floats:
     return diagonal
 
 
-def _stride(importance: Floats, n_sample: int | None) -> float:
-    """The importance that one sampled row stands for, or 0 to take every row."""
-    return 0.0 if n_sample is None or n_sample >= len(importance) else importance.sum() / n_sample
+def _chances(design: Design, curvatures: Floats, n_sample: int | None) -> Floats | None:
+    """Each row's chance to be drawn, in proportion to what it adds; or None to take them all."""
+    if n_sample is None or n_sample >= len(curvatures):
+        is_mostly_flat = len(curvatures) > 2 * np.count_nonzero(curvatures) + 1024
+        return 1.0 * (curvatures > 0) if is_mostly_flat else None
+    importance = curvatures if design.prominence is None else curvatures * design.prominence
+    return np.asarray(importance * (n_sample / (importance.sum() or 1)))
 
 
-def _draw(block: Block, importance: Floats, stride: float) -> tuple[Any, Any, Any]:
-    """Choose rows in proportion to their importance: their cells, places and multipliers."""
-    if stride == 0:
-        if len(importance) < 1024 or np.count_nonzero(importance) > len(importance) / 2:
-            return block.X, slice(None), 1.0
-        chances = 1.0 * (importance > 0)
-    else:
-        chances = np.minimum(importance / stride, 1)
-    draws = np.random.default_rng(block.rows.start).random(len(chances))
-    chosen = np.flatnonzero(draws < chances)
-    return block.X[chosen], chosen, 1 / chances[chosen]
+def _draw(block: Block, chances: Floats | None) -> tuple[Any, Any, Any]:
+    """The drawn rows of a block: their cells, their places, and how many each stands for."""
+    if chances is None:
+        return block.X, slice(None), 1.0
+    own = chances[block.rows]
+    chosen = np.flatnonzero(np.random.default_rng(block.rows.start).random(len(own)) < own)
+    return block.X[chosen], chosen, np.maximum(1 / own[chosen], 1)
 
 
-def _products(block: Block, design: Design, weights: Floats, stride: float) -> Floats:
-    X, chosen, multipliers = _draw(block, weights[block.rows], stride)
+def _products(block: Block, design: Design, weights: Floats, chances: Floats | None) -> Floats:
+    X, chosen, multipliers = _draw(block, chances)
     ones = np.full((X.shape[0], 1), design.ones)
     return weighted_products(X, design.centre, ones, weights[block.rows][chosen] * multipliers)
 
 
 def _softmax_products(
-    block: Block, design: Design, masses: Floats, own: Floats, stride: float
+    block: Block, design: Design, masses: Floats, own: Floats, chances: Floats | None
 ) -> Floats:
     """Σ weight·(diag(p) − p·pᵀ) ⊗ z·zᵀ"""
-    X, chosen, multipliers = _draw(block, own[block.rows].sum(axis=1), stride)
+    X, chosen, multipliers = _draw(block, chances)
     shares = masses[block.rows][chosen] * np.sqrt(multipliers / block.weights[chosen])[:, None]
     own = (own[block.rows][chosen].T * multipliers).T
     n_classes, width = shares.shape[1], X.shape[1] + 1
@@ -153,9 +154,23 @@ def _softmax_products(
     return total
 
 
-def _weighted_squares(block: Block, centre: Floats, weights: Floats) -> Floats:
+def _power_sums(block: Block, design: Design, weights: Floats) -> Floats:
+    weights = read_only(weights[block.rows])
+    if design.rows.is_sparse:
+        sums = np.zeros((len(design.centre), weights.shape[1], 2))
+        _add_sparse_power_sums(design.kernel_rows[block.rows.start].X, weights, sums)
+        return sums.T
     with np.errstate(over="ignore", invalid="ignore"):
-        if not isinstance(block.X, np.ndarray):
-            return np.asarray(weights[block.rows].T @ block.X.power(2))
-        squares = block.X - centre
-        return np.asarray(weights[block.rows].T @ np.square(squares, out=squares))
+        Z = block.X - design.centre
+        return np.array([weights.T @ Z, weights.T @ np.square(Z, out=Z)])
+
+
+@kernel
+def _add_sparse_power_sums(X: Any, weights: Floats, sums: Floats) -> None:
+    for i in range(len(weights)):
+        for c in range(weights.shape[1]):
+            weight = weights[i, c]
+            for at in range(X.starts[i], X.starts[i + 1]):
+                j, value = X.places[at], X.values[at]
+                sums[j, c, 0] += weight * value
+                sums[j, c, 1] += weight * value * value

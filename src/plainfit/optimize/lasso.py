@@ -25,6 +25,7 @@ from plainfit.penalties import Penalty
 Floats = NDArray[np.float64]
 
 _MAX_WHOLE_COLUMNS = 1024
+_TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
 
 
 class Standing(NamedTuple):
@@ -68,8 +69,8 @@ class LassoPath:
         while self.has_gram and n_iter < limits.max_iter:
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
             pulls[self.columns] = -np.inf
-            outside = int(np.sum(pulls > 0))
-            if is_solved and not outside:
+            outside = int(np.sum(pulls > _TIE * penalty.l1))
+            if is_solved and (not outside or self._is_perfect(penalty)):
                 break
             if outside:
                 # Columns that nearly pull hard enough are cheaper to take now than after a pass.
@@ -107,6 +108,9 @@ class LassoPath:
             return max(0.0, float(slack + pulls @ pulls / (2 * penalty.l2)))
         shrink = penalty.l1 / (penalty.l1 + pulls.max()) if pulls.any() else 1.0
         return max(0.0, float((1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)))
+
+    def _is_perfect(self, penalty: Penalty) -> bool:
+        return penalty == (0, 0) and self.standing.loss <= 1e-20 * self.null_loss
 
     def _descend(self, penalty: Penalty, limits: Limits, is_final: bool) -> bool:
         if penalty.l2 != self.l2:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dtrtri
 from scipy.sparse.linalg import LinearOperator, lsqr
@@ -100,10 +101,13 @@ class Ridges:
         factors = self.factors = self.factors or factorise(self.rows, self.fit_intercept, self.sums)
         if alpha == 0 or not factors.root.size:
             return factors.inverse, factors.target, factors.condition
-        # The penalty is the squared residual of one more row for each column.
-        Q, R = np.linalg.qr(np.vstack([factors.root, np.sqrt(alpha) * np.eye(width)]))
-        target = Q[: len(factors.root)].T @ factors.target
-        return dtrtri(R)[0], target, factors.condition
+        # With coef = inverse·t, the objective is |t − target|² + alpha·|inverse·t|². Taking the
+        # largest rows first keeps their least squares solution accurate in any units.
+        stacked = np.vstack([np.eye(len(factors.root)), np.sqrt(alpha) * factors.inverse])
+        order = np.argsort(-abs(stacked).max(axis=1))
+        R, pivots = scipy.linalg.qr(stacked[order], mode="r", pivoting=True)
+        turn = dtrtri(R[: len(pivots)])[0]
+        return factors.inverse[:, pivots] @ turn, turn.T @ factors.target[pivots], factors.condition
 
     def _refined(self, coef: Floats, intercept: Floats, inverse: Floats, alpha: float) -> Model:
         """One Newton step from an exact gradient wins back the digits that factoring lost."""

@@ -1,10 +1,14 @@
 """How far to go along a step."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
+from plainfit.optimize.design import Design
 from plainfit.optimize.objective import Objective
+from plainfit.penalties import Penalty
 
 Floats = NDArray[np.float64]
 
@@ -14,15 +18,11 @@ _SHRINK, _SHORTEST = 8.0, 1e-30
 
 def lowest_along(objective: Objective, theta: Floats, step: Floats) -> float:
     """Find where the slope along the step turns. Scores are linear in it, so one pass serves."""
-    design, coef, turn = objective.design, theta[:, :-1], step[:, :-1]
-    scores, moves = np.hsplit(design.scores(np.vstack([theta, step])), 2)
-    y, weighted_moves = design.y[:, None], design.weights[:, None] * moves
+    along, coef, turn = _loss_slope(objective, theta, step), theta[:, :-1], step[:, :-1]
 
     def slope(length: float) -> float:
         with np.errstate(invalid="ignore", over="ignore"):
-            slopes = objective.loss.derivatives(y, scores + length * moves)[1]
-            of_penalty = np.vdot(objective.penalty.gradient(coef + length * turn), turn)
-            total = np.vdot(slopes, weighted_moves) + of_penalty
+            total = along(length) + np.vdot(objective.penalty.gradient(coef + length * turn), turn)
         return float(total) if np.isfinite(total) else np.finfo(float).max
 
     at_start, low, high = slope(_SHORTEST), 1.0, 1.0
@@ -38,3 +38,14 @@ def lowest_along(objective: Objective, theta: Floats, step: Floats) -> float:
         return 0.0 if _FLAT_ENOUGH * at_start <= found <= 0 else found
 
     return float(brentq(unless_flat, low, high, xtol=_SHORTEST, rtol=1e-10, disp=False))
+
+
+def _loss_slope(objective: Objective, theta: Floats, step: Floats) -> Callable[[float], float]:
+    design, loss = objective.design, objective.loss
+    both = design.scores(np.vstack([theta, step]))
+    if not objective.is_softmax:  # A model of two columns: the scores, and how they move.
+        line = Objective(Design(both, design.y, design.weights, False), loss, Penalty())
+        return lambda length: float(line.at(np.array([[1, length, 0.0]])).gradient[0, 1])
+    scores, moves = np.hsplit(both, 2)
+    y, weighted = design.y[:, None], design.weights[:, None] * moves
+    return lambda length: float(np.vdot(loss.derivatives(y, scores + length * moves)[1], weighted))

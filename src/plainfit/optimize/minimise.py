@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import Design, typical_spreads
 from plainfit.optimize.newton import Limits, first_point, newton
@@ -109,9 +110,15 @@ def minimise_path(
     design = Design(*problem)
     theta = None if start is None else design.to_theta(*start)
     for penalty in penalties:
-        theta, n_iter, converged = method(Objective(design, loss, penalty, positive), theta, limits)
-        model = design.to_model(theta)
-        yield Fit(*(space.to_model(*model) if space else model), n_iter, converged)
+        objective = Objective(design, loss, penalty, positive)
+        with single_threaded_blas():  # Or its idle threads would spin on the cores of each pass.
+            theta, n_iter, converged = method(objective, theta, limits)
+        coef, intercept = (
+            space.to_model(*design.to_model(theta)) if space else design.to_model(theta)
+        )
+        if objective.is_softmax:
+            intercept -= intercept.mean()  # Only their differences matter.
+        yield Fit(coef, intercept, n_iter, converged)
 
 
 def best_intercepts(loss: Loss, y: Floats, weights: Floats | None) -> Floats:
@@ -150,7 +157,9 @@ def _from_sample(sample: Objective, constant: Floats, whole: Objective) -> Float
     stronger = sample._replace(
         penalty=Penalty(l1, l2 * whole.design.rows.n_rows / sample.design.rows.n_rows)
     )
-    return _from_point(stronger, point, Limits(3e-3, 10, floor=1e-4 * point.value)).theta
+    theta = _from_point(stronger, point, Limits(3e-3, 10, floor=1e-4 * point.value)).theta
+    theta[:, :-1] *= ~whole.design.rare_columns  # The sample knows too little of these.
+    return theta
 
 
 def _from_point(objective: Objective, point: Point, limits: Limits) -> Solution:

@@ -43,9 +43,14 @@ def first_point(objective: Objective, theta: Floats) -> Point:
 
 
 class Steps(Protocol):
-    """A way to find steps. `is_exact` says whether the last came from the true Hessian."""
+    """A way to find steps.
+
+    is_exact : whether the last step came from the true Hessian.
+    is_on_course : whether it is so sure to help that checking it is not worth a pass.
+    """
 
     is_exact: bool
+    is_on_course: bool
 
     def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
         """A step, and the gain that it promises: near the optimum, the gap to it."""
@@ -60,6 +65,8 @@ def newton(objective: Objective, point: Point, limits: Limits, steps: Steps) -> 
         enough = limits.enough(point.value)
         step, gain = steps.propose(point, enough)
         limits.advance()
+        if gain <= enough and steps.is_on_course:
+            return Solution(point.theta + step, n_iter, True)
         after = objective.at(point.theta + step)
         doubts = doubts + 1 if gain <= enough else 0
         if doubts > _MAX_DOUBTS or (doubts and _bends_alike(point, after)):

@@ -32,7 +32,7 @@ def proximal_newton(objective: Objective, point: Point, limits: Limits) -> Solut
         pulls = excess_pulls(point.gradient[:, :-1], objective.penalty.l1, objective.positive)
         pulls = np.where(in_use, np.inf, pulls.max(axis=0))
         outside = int(np.count_nonzero(np.delete(pulls, columns) > 0))
-        if is_tight and not outside:
+        if (is_tight and not outside) or point.value <= limits.floor:
             return Solution(point.theta, n_iter, True)
         is_tight = n_iter > 0 and outside <= 0.02 * len(columns)
         size = max(FIRST_COLUMNS, 2 * int(in_use.sum()), len(columns) + min(outside, 16))
@@ -48,7 +48,11 @@ def proximal_newton(objective: Objective, point: Point, limits: Limits) -> Solut
         theta[:, kept] = found.theta
         if is_tight and not found.converged:
             return found._replace(theta=theta)
-        point, n_iter = objective.at(theta), n_iter + 1
+        before, point, n_iter = point.value, objective.at(theta), n_iter + 1
+        # What still pulls may be rounding, as with a copy of a column that is in use.
+        had_all = np.count_nonzero(pulls > 0) <= len(columns)
+        if is_tight and had_all and before - point.value <= 1e-3 * limits.enough(before):
+            return Solution(theta, n_iter, True)
     return Solution(point.theta, n_iter, False)
 
 
@@ -70,7 +74,7 @@ def _on_every_column(objective: Objective, point: Point, limits: Limits) -> Solu
 class ProximalSteps:
     """Steps to the minimum of the loss's quadratic model plus the exact penalty."""
 
-    is_exact = True
+    is_exact, is_on_course = True, False
 
     def __init__(self, objective: Objective, shape: tuple[int, ...]) -> None:
         self.objective, design, size = objective, objective.design, shape[0] * shape[1]

@@ -21,30 +21,33 @@ _LANES = 8
 
 @compiled_methods
 class DenseRows(NamedTuple):
+    """Each method prefetches half of the next tile, so that memory is never idle."""
+
     X: NDArray[Any]
 
     def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
         """dots = X[first:] @ coef, for as many rows as `dots` has."""
         X, width = self.X, len(coef)
-        whole = width - width % _LANES
+        whole, ahead = width - width % _LANES, (first + TILE_ROWS) * width
         for r in range(len(dots)):
-            start, sums = (first + r) * width, splat(0.0, _LANES)
+            start, even = (first + r) * width, splat(0.0, _LANES)
+            odd = even
             for j in range(0, whole, _LANES):
-                sums = fma(_cells(X, start + j), load(coef, j, _LANES), sums)
-            dot = lane_sum(sums)
-            for j in range(width % _LANES):
-                dot += X[first + r, whole + j] * coef[whole + j]
-            dots[r] = dot
+                prefetch(X, ahead + (r * width + j) // 2)
+                even, odd = odd, fma(_cells(X, start + j), load(coef, j, _LANES), even)
+            dots[r] = lane_sum(even + odd)
+        for j in range(whole, width):
+            for r in range(len(dots)):
+                dots[r] += X[np.uintp(first + r), np.uintp(j)] * coef[np.uintp(j)]
 
     def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
-        """total += factors @ X[first:], while the next tile is fetched."""
+        """total += factors @ X[first:]"""
         X, width = self.X, len(total)
-        whole = width - width % _LANES
-        ahead = (first + TILE_ROWS) * width
+        whole, ahead = width - width % _LANES, (first + TILE_ROWS * 3 // 2) * width
         for j in range(0, whole, _LANES):
             even = odd = splat(0.0, _LANES)
             for r in range(len(factors)):
-                prefetch(X, ahead + j * TILE_ROWS + r * _LANES)
+                prefetch(X, ahead + (j * TILE_ROWS + r * _LANES) // 2)
                 even, odd = odd, fma(_cells(X, (first + r) * width + j), factors[r], even)
             store(total, j, load(total, j, _LANES) + even + odd)
         for j in range(whole, width):

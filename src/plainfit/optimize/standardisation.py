@@ -64,11 +64,16 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
 
 
 def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float:
-    """About the largest eigenvalue of ZᵀZ / batch_size, for a batch of standardised rows."""
+    """The inverse of a safe rate for the squared loss on batches of standardised rows.
+
+    It is about the largest eigenvalue of a batch's ZᵀZ / batch_size. It grows with the steps that
+    an epoch has for each column, since those allow a lower rate, which leaves less noise.
+    """
     Z = standard.apply(X[:: max(1, X.shape[0] // _SAMPLE_ROWS)])
     direction, largest = np.random.default_rng(0).uniform(0.5, 1, Z.shape[1]), 0.0
     for _ in range(_POWER_STEPS if batch_size > 1 else 0):
         direction = Z.T @ (Z @ (direction / (np.linalg.norm(direction) or 1))) / Z.shape[0]
         largest = float(np.linalg.norm(direction))
     squares = np.square(Z if isinstance(Z, np.ndarray) else Z.data).sum() / Z.shape[0]
-    return max(largest, 1.0) + float(squares) / batch_size
+    curvature = max(largest, 1.0) + float(squares) / batch_size
+    return curvature * max(1.0, np.sqrt(X.shape[0] / (batch_size * X.shape[1])))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from plainfit.optimize.hessian import (
     Solve,
     class_hessians,
+    curvature_sums,
     factor,
     hessian,
-    loss_diagonal,
     passes_for_hessian,
 )
 from plainfit.optimize.objective import Objective, Point
@@ -22,6 +22,8 @@ MAX_FACTORED = 4096  # Parameters in one dense Hessian.
 _MAX_FACTORED_AT_ONCE = 512
 _SLOW = 0.1  # The share of the gain that is left after a step that went badly.
 _MAX_PRODUCTS = 1000
+# On words, part of the loss's diagonal does better than all of it (Hsia, Chiang and Lin, 2018).
+_SPARSE_DIAGONAL_SHARE = 0.3
 
 
 def smooth_steps(objective: Objective, theta: Floats) -> "FactoredSteps | ConjugateSteps":
@@ -43,16 +45,21 @@ class FactoredSteps:
         self.n_sample = max(min(300 * size, self.n_rows // 8), 20 * size, 1 << 14)
         self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self.solve: Solve | None = None
-        self.is_exact, self.last_gain = False, np.inf
+        self.is_exact, self.is_on_course, self.last_gain = False, False, np.inf
 
     def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
-        self.is_exact = False
+        self.is_exact = self.is_on_course = False
         if self.solve is not None and (cost := self._cost(len(point.theta))) > 1:
             step, gain = _with_gain(point, self._step(point, self.solve))
             is_slow = gain > _SLOW * self.last_gain and len(self.history) >= cost / 2
-            if not is_slow and self.last_gain > enough:
+            # When few rows bend, one more or less can hide the gap from an old Hessian.
+            self.is_on_course = gain <= min(enough, _SLOW * self.last_gain) and self._has_many_rows(
+                point
+            )
+            if not is_slow and (gain > enough or self.is_on_course):
                 self.last_gain = gain
                 return step, gain
+            self.is_on_course = False
             self.n_sample *= 2
         self.is_exact = 2 * self.n_sample > self.n_rows
         n_sample = None if self.is_exact else self.n_sample
@@ -68,6 +75,11 @@ class FactoredSteps:
         moved, change = after.theta - before.theta, after.gradient - before.gradient
         if (curvature := np.vdot(moved, change)) > 0:
             self.history.append((moved, change, float(curvature)))
+
+    def _has_many_rows(self, point: Point) -> bool:
+        curvatures = point.curvatures
+        is_sampled = 2 * self.n_sample <= self.n_rows
+        return bool(is_sampled and curvatures.sum() > 20 * self.size * curvatures.max())
 
     def _cost(self, n_outputs: int) -> float:
         """In passes. A new sample is never free: it would replace what L-BFGS has learned."""
@@ -93,7 +105,7 @@ class ConjugateSteps:
     as factoring would, it is replaced by factors, so the total is within twice the better choice.
     """
 
-    is_exact = True
+    is_exact, is_on_course = True, False
 
     def __init__(self, objective: Objective, n_outputs: int) -> None:
         self.objective, design = objective, objective.design
@@ -125,14 +137,21 @@ class ConjugateSteps:
         self.progress = max(before.value - after.value, 0) / before.value
 
     def _diagonal(self, point: Point) -> Solve:
-        # On word counts, a hundredth of the loss's diagonal does better than all of it (Hsia,
-        # Chiang and Lin, 2018), and it still takes large units out.
-        diagonal = loss_diagonal(self.objective, point)
-        if self.objective.design.rows.is_sparse:
-            diagonal[:, :-1] /= 100
+        """The Hessian's diagonal, in coordinates centred so that the intercept stands apart."""
+        firsts, seconds = curvature_sums(self.objective, point)
+        means = firsts * _inverse(seconds[:, -1:])
+        diagonal = np.maximum(seconds - firsts * means, 1e-12 * seconds)
+        diagonal[:, -1], means[:, -1] = seconds[:, -1], 0
+        diagonal *= _SPARSE_DIAGONAL_SHARE if self.objective.design.rows.is_sparse else 1
         diagonal[:, :-1] += self.objective.penalty.l2
-        inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
-        return lambda vector: inverse * vector
+        inverse = _inverse(diagonal)
+
+        def solve(vector: Floats) -> Floats:
+            result = (vector - means * vector[:, -1:]) * inverse
+            result[:, -1] -= np.vecdot(means, result)
+            return np.asarray(result)
+
+        return solve
 
     def _factored(self, point: Point) -> Solve:
         solvers = [factor(each) for each in class_hessians(self.objective, point, self.n_sample)]
@@ -159,6 +178,10 @@ def conjugate_gradients(
         size = np.vdot(residual, steered)
         direction = steered + size / previous * direction
     return x, max_iter
+
+
+def _inverse(values: Floats) -> Floats:
+    return np.asarray(1 / np.where(values > 0, values, np.inf))
 
 
 def _with_gain(point: Point, step: Floats) -> tuple[Floats, float]:

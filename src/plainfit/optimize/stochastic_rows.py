@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from plainfit._data.compressed import Compressed
 from plainfit._runtime.elementary import exp, log1p
 from plainfit._runtime.intrinsics import prefetch
-from plainfit._runtime.kernels import compiled_methods, inline, vector_sums
+from plainfit._runtime.kernels import compiled_methods, inline, subroutine, vector_sums
 from plainfit.optimize.cholesky_updates import add_multiple, dot
+from plainfit.penalties import soft_threshold
 
 Floats = NDArray[np.float64]
 
-# The clock: the rates so far; the steps averaged; and −log of the share that L2 has left.
-RATES, AVERAGED, DECAY = range(3)
+# The clock: the share of the coefficients that L2 has left; the steps averaged; the rates' sum.
+KEPT, AVERAGED, RATES = range(3)
+_LEAST_KEPT = 1e-9
 _LINE_CELLS = 8
 
 
@@ -37,11 +39,11 @@ class Weights(NamedTuple):
 
 
 @inline
-def _pay_l1(weights: Weights, c: int, j: int, rates: float) -> None:
-    old, owed = weights.coef[c, j], rates * weights.l1[j]
-    due = max(owed + np.sign(old) * weights.paid[c, j], 0.0)
-    new = old - min(max(old, -due), due)
-    weights.coef[c, j] = new
+def _pay_l1(weights: Weights, c: int, j: int, rates: float, kept: float) -> None:
+    old = kept * weights.coef[c, j]
+    due = max(rates * weights.l1[j] + np.sign(old) * weights.paid[c, j], 0.0)
+    new = soft_threshold(old, due)
+    weights.coef[c, j] = new / kept
     weights.paid[c, j] += new - old
 
 
@@ -82,7 +84,7 @@ class DenseDescent(NamedTuple):
         for c in range(len(weights.coef)):
             if weights.has_l1:
                 for j in range(len(weights.l1)):
-                    _pay_l1(weights, c, j, rates)
+                    _pay_l1(weights, c, j, rates, 1.0)
             if is_averaged:
                 add_multiple(weights.sums[c], 1.0, weights.coef[c], len(weights.l1))
 
@@ -101,11 +103,16 @@ def _standardise(cells: NDArray[Any], centre: Floats, inverse_scale: Floats, row
 
 @compiled_methods
 class SparseDescent(NamedTuple):
-    """X is standardised already. A column catches up with the clock only when a row uses it, so a
-    step costs no more than its rows' cells. `seen` : (n_columns, 3) is the clock when each did."""
+    """X is standardised already, and a step costs no more than its rows' cells.
+
+    Within an epoch the coefficients are clock[KEPT]·coef, so L2 shrinks them all by one product.
+    If `is_lazy`, a column also owes L1, averaging or a weaker L2, and catches up when a row uses
+    it. `seen` : (n_columns, 2) holds clock[KEPT] and clock[AVERAGED] as of then.
+    """
 
     X: Compressed
     seen: Floats
+    is_lazy: bool
     weights: Weights
 
     def fetch_row(self, i: int) -> None:
@@ -115,70 +122,60 @@ class SparseDescent(NamedTuple):
             prefetch(self.X.places, at)
 
     def score_row(self, i: int, place: int, scores: Floats) -> float:
-        values, places, starts = self.X
-        squared_length, clock = 0.0, _read(self.weights.clock)
-        for at in range(starts[i], starts[i + 1]):
-            _catch_up(self.weights, self.seen, places[at], clock)
-            squared_length += values[at] * values[at]
-        for c in range(len(scores)):
-            total = scores[c]
+        (values, places, starts), weights = self.X, self.weights
+        if self.is_lazy:
             for at in range(starts[i], starts[i + 1]):
-                total += values[at] * self.weights.coef[c, places[at]]
-            scores[c] = total
+                _catch_up(weights, self.seen, places[at])
+        for c in range(len(scores)):
+            coef, total, squared_length = weights.coef[c], 0.0, 0.0
+            for at in range(starts[i], starts[i + 1]):
+                total += values[at] * coef[places[at]]
+                squared_length += values[at] * values[at]
+            scores[c] += weights.clock[KEPT] * total
         return squared_length
 
     def decay_all(self, rate: float) -> None:
-        lost = min(rate * self.weights.highest_l2, 1 - 1e-9)
-        self.weights.clock[DECAY] += log1p(lost / (1 - lost))
+        self.weights.clock[KEPT] *= max(1 - rate * self.weights.highest_l2, _LEAST_KEPT)
+        if self.weights.clock[KEPT] < _LEAST_KEPT:
+            _settle(self)
 
     def add_row(self, i: int, place: int, c: int, factor: float) -> None:
         values, places, starts = self.X
-        weights = self.weights
+        coef, factor = self.weights.coef[c], factor / self.weights.clock[KEPT]
         for at in range(starts[i], starts[i + 1]):
-            j = places[at]
-            _decay(weights, self.seen, j, weights.clock[DECAY])
-            weights.coef[c, j] += factor * values[at]
+            coef[places[at]] += factor * values[at]
 
     def end_step(self, is_averaged: bool) -> None:
         return
 
     def end_epoch(self) -> None:
-        for j in range(len(self.seen)):
-            _catch_up(self.weights, self.seen, j, _read(self.weights.clock))
+        _settle(self)
+
+
+@subroutine
+def _settle(rows: SparseDescent) -> None:
+    """Bring every column up to date, and multiply clock[KEPT] in."""
+    coef, clock = rows.weights.coef, rows.weights.clock
+    for j in range(len(rows.seen) if rows.is_lazy else 0):
+        _catch_up(rows.weights, rows.seen, j)
+        rows.seen[j, KEPT] = 1
+    for c in range(len(coef)):
+        for j in range(coef.shape[1]):
+            coef[c, j] *= clock[KEPT]
+    clock[KEPT] = 1
 
 
 @inline
-def _read(clock: Floats) -> tuple[float, float, float]:
-    return clock[RATES], clock[AVERAGED], clock[DECAY]
-
-
-@inline
-def _decay(weights: Weights, seen: Floats, j: int, now: float) -> float:
-    """Apply the L2 steps that column j has missed, and return the share that they left."""
-    if now == seen[j, DECAY]:
-        return 1.0
-    kept = exp((seen[j, DECAY] - now) * weights.l2[j] / weights.highest_l2)
-    seen[j, DECAY] = now
+def _catch_up(weights: Weights, seen: Floats, j: int) -> None:
+    kept, rates, then = weights.clock[KEPT], weights.clock[RATES], seen[j, KEPT]
+    missed, spared = weights.clock[AVERAGED] - seen[j, AVERAGED], 1.0
+    if weights.l2[j] < weights.highest_l2:
+        spared = exp((1 - weights.l2[j] / weights.highest_l2) * log1p(then / kept - 1))
     for c in range(len(weights.coef)):
-        weights.coef[c, j] *= kept
-    return float(kept)
-
-
-@inline
-def _catch_up(weights: Weights, seen: Floats, j: int, clock: tuple[float, float, float]) -> None:
-    missed = clock[AVERAGED] - seen[j, AVERAGED]
-    if missed:  # By the trapezoid rule: half before the shrinking, and half after.
-        _add_to_sums(weights, j, missed / 2)
-    _decay(weights, seen, j, clock[DECAY])
-    if weights.has_l1:
-        for c in range(len(weights.coef)):
-            _pay_l1(weights, c, j, clock[RATES])
-    if missed:
-        _add_to_sums(weights, j, missed / 2)
-        seen[j, AVERAGED] = clock[AVERAGED]
-
-
-@inline
-def _add_to_sums(weights: Weights, j: int, steps: float) -> None:
-    for c in range(len(weights.coef)):
-        weights.sums[c, j] += steps * weights.coef[c, j]
+        before = then * weights.coef[c, j]
+        weights.coef[c, j] *= spared
+        if weights.has_l1:
+            _pay_l1(weights, c, j, rates, kept)
+        if missed:  # By the trapezoid rule.
+            weights.sums[c, j] += missed * (before + kept * weights.coef[c, j]) / 2
+    seen[j, KEPT], seen[j, AVERAGED] = kept, weights.clock[AVERAGED]

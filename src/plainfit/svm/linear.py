@@ -38,7 +38,7 @@ class LinearSVC(LinearClassifier):
     penalty : "l2" or "l1", default="l2"
         "l1" replaces Σcoef² / 2 by Σ|coef|.
     loss : "squared_hinge" or "hinge", default="squared_hinge"
-    tol : float, default=1e-9
+    tol : float, default=1e-8
         How near the minimum to stop, relative to the objective.
     C : float, default=1.0
     multi_class : "ovr"
@@ -70,7 +70,7 @@ class LinearSVC(LinearClassifier):
         loss: str = "squared_hinge",
         *,
         dual: Any = "auto",
-        tol: float = 1e-9,
+        tol: float = 1e-8,
         C: float = 1.0,
         multi_class: str = "ovr",
         fit_intercept: bool = True,

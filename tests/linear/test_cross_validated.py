@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import sklearn.linear_model as theirs
+from numpy.testing import assert_allclose
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import GroupKFold, cross_val_score
+
+from plainfit import linear_model as ours
+from tests.linear.tables import dense, noisy, signs, table
+
+WEIGHTS = np.random.default_rng(3).uniform(0.5, 2, 120)
+
+
+def assert_alike(found, expected, names, tolerance=1e-6):
+    for name in names.split():
+        a, b = getattr(found, name), getattr(expected, name)
+        assert np.shape(a) == np.shape(b), name
+        assert_allclose(a, b, rtol=tolerance, atol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize("kind", ["plain", "sparse", "wide"])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("LassoCV", {"alphas": 12, "eps": 0.03}),
+        ("LassoCV", {"alphas": [0.1, 1, 0.3], "positive": True, "fit_intercept": False}),
+        ("ElasticNetCV", {"alphas": 6, "eps": 0.03, "l1_ratio": [0.3, 0.9]}),
+    ],
+)
+def test_paths_match_scikit_learn(kind, name, settings):
+    X, signal = table(kind)
+    data = noisy(signal), WEIGHTS[: len(signal)]
+    found = getattr(ours, name)(cv=3, **settings).fit(X, *data)
+    expected = getattr(theirs, name)(cv=3, tol=1e-12, max_iter=10**6, **settings)
+    assert_alike(found, expected.fit(dense(X), *data), "alpha_ alphas_ mse_path_ coef_ intercept_")
+
+
+@pytest.mark.parametrize("kind", ["wide", "wide sparse"])
+def test_a_path_on_working_sets_equals_separate_fits(kind):
+    X, signal = table(kind, 400)
+    model = ours.ElasticNetCV(l1_ratio=[1, 0.5], alphas=8, eps=0.01, cv=2).fit(
+        X, y := noisy(signal)
+    )
+    alone = ours.ElasticNet(model.alphas_[1, -1])
+    errors = -cross_val_score(alone, X, y, cv=2, scoring="neg_mean_squared_error")
+    assert_allclose(model.mse_path_[1, -1], errors, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["plain", "sparse", "wide", "rank-deficient"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"store_cv_results": True},
+        {"store_cv_results": True, "scoring": "neg_mean_absolute_error", "fit_intercept": False},
+        {"alpha_per_target": True},
+        {"alpha_per_target": True, "scoring": get_scorer("r2")},
+        {"cv": 3},
+    ],
+)
+def test_ridge_matches_scikit_learn(kind, settings):
+    X, signal = table(kind)
+    Y, weights = np.column_stack([noisy(signal), noisy(0 * signal)]), WEIGHTS[: len(signal)]
+    names = "alpha_ best_score_ coef_ intercept_" + " cv_results_" * (
+        "store_cv_results" in settings
+    )
+    for y in [Y] if "alpha_per_target" in settings else [Y, Y[:, 0]]:
+        found = ours.RidgeCV([0.1, 3, 100], **settings).fit(X, y, weights)
+        assert_alike(
+            found, theirs.RidgeCV([0.1, 3, 100], **settings).fit(dense(X), y, weights), names
+        )
+
+
+@pytest.mark.parametrize("kind", ["unscaled offset", "unscaled wide"])
+def test_leave_one_out_equals_refitting_in_any_units(kind):
+    X, signal = table(kind, 40)
+    y, rows = noisy(signal), np.arange(len(signal))
+    refits = [ours.Ridge().fit(X[rows != i], y[rows != i]).predict(X[[i]])[0] for i in rows]
+    found = ours.RidgeCV([1.0], store_cv_results=True).fit(X, y).cv_results_[:, 0]
+    assert_allclose(found, (y - refits) ** 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("settings", [{}, {"refit": False}, {"class_weight": "balanced"}])
+def test_logistic_matches_scikit_learn(n_classes, settings):
+    X, signal = table("plain")
+    y = np.array(["a", "b", "c"])[np.digitize(noisy(signal), [-1, 1][: n_classes - 1])]
+    settings = settings | {"Cs": [0.01, 1, 100], "l1_ratios": (0.0,), "cv": 3, "tol": 1e-12}
+    settings |= {"scoring": "neg_log_loss", "use_legacy_attributes": False}
+    found = ours.LogisticRegressionCV(**settings).fit(X, y, WEIGHTS)
+    expected = theirs.LogisticRegressionCV(solver="newton-cholesky", **settings).fit(X, y, WEIGHTS)
+    assert_alike(found, expected, "C_ l1_ratio_ Cs_ scores_ coefs_paths_ coef_ intercept_", 1e-5)
+
+
+@pytest.mark.parametrize(
+    "scoring", ["accuracy", "neg_log_loss", "roc_auc", "f1_macro", "balanced_accuracy"]
+)
+def test_logistic_scores_are_those_of_separate_fits(scoring):
+    X, signal = table("plain")
+    y, groups, cv = signs(signal), np.arange(len(X)) % 7, GroupKFold(3)
+    model = ours.LogisticRegressionCV(Cs=[0.1, 2], l1_ratios=[0, 0.5], cv=cv, scoring=scoring)
+    alone = ours.LogisticRegression(C=2, l1_ratio=0.5)
+    expected = cross_val_score(alone, X, y, groups=groups, cv=cv, scoring=scoring)
+    assert_allclose(model.fit(X, y, groups=groups).scores_[:, 1, 1], expected, rtol=1e-6)
