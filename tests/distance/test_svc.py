@@ -10,7 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from plainfit.svm import SVC, _one_against_one
+from plainfit.svm import SVC, _fitted, _one_against_one
 
 
 def problem(n_rows, n_classes=2, **options):
@@ -21,6 +21,7 @@ def problem(n_rows, n_classes=2, **options):
 @pytest.fixture(params=["whole", "working sets"])
 def rounds(request, monkeypatch):
     if request.param == "working sets":
+        monkeypatch.setattr(_fitted, "_FEW_ROWS", 0)
         monkeypatch.setattr(_one_against_one, "_working_rows", lambda X, n_rows: (16, 24))
 
 

@@ -6,12 +6,16 @@ import numpy as np
 
 from plainfit._distance.terms import ROUNDING, Array
 from plainfit._distance.tiles import unsigned
-from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.intrinsics import choose, lowest_bit
 from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.simd.across import mask_bits
+from plainfit._runtime.simd.lanewise import maximum, minimum, where
+from plainfit._runtime.simd.vector import Vector, load, store
 
+_LANES = 8
 _NO_ROW = np.iinfo(np.intp).max
 _ROOM_FOR_OTHERS = 1 << 20
-_SHORT = 12  # A heap this small is kept fully sorted, which takes more steps but no branches.
+_SHORT = 128  # Up to here, sliding a sorted list along is quicker than a heap's branches.
 
 
 class Wanted(NamedTuple):
@@ -24,7 +28,8 @@ class Wanted(NamedTuple):
 class FoundSoFar(NamedTuple):
     """Distances here are a measure's sums, before any root is taken."""
 
-    distances: Array  # (n_queries, k): heaps with the farthest first.
+    k: int
+    distances: Array  # For each query, a list or heap with the farthest first, and then padding.
     rows: Array
     limits: Array  # The k-th distance so far, or the radius.
     is_rooted: bool  # Whether sums that have the same square root are equally far.
@@ -38,11 +43,14 @@ class FoundSoFar(NamedTuple):
 def nothing_found(
     wanted: Wanted, limits: Array, is_rooted: bool, own_rows: Array, n_rows: int
 ) -> FoundSoFar:
-    shape = len(limits), wanted.k
+    shape = len(limits), wanted.k + -wanted.k % _LANES + 1
     room = min(len(limits) * n_rows, max(n_rows, _ROOM_FOR_OTHERS)) if wanted.others else 0
     others = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
-    heaps = np.full(shape, np.inf), np.full(shape, _NO_ROW)
-    return FoundSoFar(*heaps, limits, is_rooted, own_rows, *others, np.zeros(1, np.intp))
+    nearest = np.full(shape, -np.inf), np.full(shape, _NO_ROW)
+    nearest[0][:, : wanted.k] = np.inf
+    return FoundSoFar(
+        wanted.k, *nearest, limits, is_rooted, own_rows, *others, np.zeros(1, np.intp)
+    )
 
 
 @inline
@@ -52,19 +60,18 @@ def is_void(found: FoundSoFar) -> bool:
 
 @inline
 def offer(found: FoundSoFar, query: int, row: int, distance: float) -> None:
-    """Keep a row if it is near enough. Of rows equally far, the heap keeps the lowest."""
+    """Keep a row if it is near enough. Of rows equally far, the lowest are kept."""
     if found.is_rooted:
         distance = np.sqrt(distance) ** 2
     if distance > found.limits[query] or row == found.own_rows[query]:
         return
-    k = found.rows.shape[1]
-    if k:
+    if found.k:
         last_distance, last_row = found.distances[query, 0], found.rows[query, 0]
         if _is_before(distance, row, last_distance, last_row):
-            if k <= _SHORT:
+            if found.k <= _SHORT:
                 _slide(found, query, row, distance)
             else:
-                _sink(found, query, k, row, distance)
+                _sink(found, query, found.k, row, distance)
             found.limits[query] = found.distances[query, 0]
             row, distance = last_row, last_distance
     if len(found.other_rows) and distance <= found.limits[query] and row != _NO_ROW:
@@ -76,24 +83,24 @@ def offer(found: FoundSoFar, query: int, row: int, distance: float) -> None:
 
 
 @inline
-def _is_before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+def _is_before(distance: float, row: int, other_distance: Vector, other_row: Vector) -> Vector:
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 
 
 @inline
 def _slide(found: FoundSoFar, query: int, row: int, distance: float) -> None:
-    """Replace the first of a list that runs from the farthest to the nearest."""
-    distances, rows, was_nearer = found.distances[query], found.rows[query], True
-    for at in range(len(rows) - 1):
-        is_nearer = _is_before(distance, row, distances[at + 1], rows[at + 1])
-        distances[at] = max(min(distance, distances[at]), distances[at + 1])
-        rows[at] = choose(is_nearer, rows[at + 1], choose(was_nearer, row, rows[at]))
-        was_nearer = is_nearer
-    last = unsigned(len(rows) - 1)
-    distances[last], rows[last] = (
-        min(distance, distances[last]),
-        choose(was_nearer, row, rows[last]),
-    )
+    """Drop the first of a list that runs from the farthest to the nearest, and insert a row."""
+    first = int(np.intp(query)) * found.rows.shape[1]
+    for at in range(first, first + found.k, _LANES):
+        distances, rows = load(found.distances, at, _LANES), load(found.rows, at, _LANES)
+        nearer, nearer_rows = (
+            load(found.distances, at + 1, _LANES),
+            load(found.rows, at + 1, _LANES),
+        )
+        kept_rows = where(_is_before(distance, row, distances, rows), row, rows)
+        is_passed = _is_before(distance, row, nearer, nearer_rows)
+        store(found.rows, at, where(is_passed, nearer_rows, kept_rows))
+        store(found.distances, at, maximum(minimum(distances, distance), nearer))
 
 
 @inline
@@ -113,17 +120,20 @@ def _sink(found: FoundSoFar, query: int, size: int, row: int, distance: float) -
 
 def nearest_first(found: FoundSoFar) -> tuple[Array, Array]:
     """The k distances and rows of each query, in order."""
-    if found.rows.shape[1] <= _SHORT:
-        return found.distances[:, ::-1].copy(), found.rows[:, ::-1].copy()
-    _sort_heaps(found)
-    return found.distances, found.rows
+    if found.k > _SHORT:
+        _sort_heaps(found)
+    step = 1 if found.k > _SHORT else -1
+    distances, rows = (
+        each[:, : found.k][:, ::step].copy() for each in (found.distances, found.rows)
+    )
+    return distances, rows
 
 
 @kernel
 def _sort_heaps(found: FoundSoFar) -> None:
     distances, rows = found.distances, found.rows
     for query in range(len(rows)):
-        for size in range(rows.shape[1] - 1, 0, -1):
+        for size in range(found.k - 1, 0, -1):
             row, distance = rows[query, size], distances[query, size]
             rows[query, size], distances[query, size] = rows[query, 0], distances[query, 0]
             _sink(found, query, size, row, distance)
@@ -141,6 +151,11 @@ def put_rows(target: Array, places: Array, rows: Array) -> None:
 def offer_block(found: FoundSoFar, block: Array, first_row: int, n_rows: int) -> None:
     """Offer each query the `n_rows` distances that start its row of `block`."""
     for query in range(len(block)):
-        for at in range(n_rows):
-            if block[query, at] <= found.limits[query] * ROUNDING:
+        for first in range(0, n_rows, _LANES):
+            near = (1 << min(_LANES, n_rows - first)) - 1
+            if first + _LANES <= n_rows:
+                distances = load(block, query * block.shape[1] + first, _LANES)
+                near = mask_bits(distances <= found.limits[query] * ROUNDING)
+            while near:
+                at, near = first + lowest_bit(near), near & (near - 1)
                 offer(found, query, first_row + at, block[query, at])

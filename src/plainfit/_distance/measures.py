@@ -68,7 +68,8 @@ class Chebyshev(Measure):
 class Minkowski(Measure):
     def __init__(self, p: float) -> None:
         self.p = p
-        self.term = self.search_term = terms.PoweredGaps(p)
+        self.term = terms.WholePoweredGaps(int(p)) if p in range(17) else terms.PoweredGaps(p)
+        self.search_term = self.term
 
     def finish(self, sums: Array) -> Array:
         if np.isinf(sums).any():

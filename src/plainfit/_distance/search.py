@@ -18,7 +18,7 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum
 from plainfit._runtime.simd.products import count_bits, lane_count
-from plainfit._runtime.simd.vector import aligned_zeros, load, splat
+from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat
 
 GROUP = 64
 Points = Any  # ExactPoints or SketchedPoints.
@@ -31,7 +31,8 @@ class QueryGroup(NamedTuple):
     homes: Array
     reaches: Array
     bars: Array
-    picks: Array
+    picks: Array  # The queries in the current tile.
+    waiting: Array  # For each, a mask of the panel's rows that are yet to be offered.
     scores: Array  # (TILE_ROWS, lanes)
     stack: Array  # Nodes to visit, each with its mask.
 
@@ -45,6 +46,7 @@ def new_group(points: Points, tree: KdTree) -> QueryGroup:
         reaches=floats[0],
         bars=np.zeros(GROUP, dtype),
         picks=np.zeros(TILE_ROWS, np.intp),
+        waiting=np.zeros(TILE_ROWS, np.int64),
         scores=np.zeros((TILE_ROWS, lanes), dtype),
         stack=np.zeros((GROUP + 64, 2), np.int64),
     )
@@ -78,9 +80,7 @@ def _start_walk(
         group.homes[member] = queries.homes[first + member]
         for axis in range(len(group.columns)):
             group.columns[axis, member] = queries.placed[first + member, axis]
-        limit = found.limits[first + member]
-        group.bars[member] = points.score_bar(queries, first + member, limit)
-        group.reaches[member] = points.box_reach(limit)
+        _note_limit(points, queries, first, member, group, found)
     height = _push(group, 0, 1, everyone & ~_at_home(group, 1))
     while everyone:
         home = int(group.homes[lowest_bit(everyone)])
@@ -146,13 +146,9 @@ def _scan_leaf(
         six = picks[0], picks[1], picks[2], picks[3], picks[4], picks[5]
         for panel in panels:
             scores = points.tile_scores(queries, six, panel)
-            if not _any_passed(scores, six, group.bars, first):
-                continue
-            store_tile(group.scores, (0, 1, 2, 3, 4, 5), 0, scores)
-            passed = _passed(scores, six, group.bars, first) & ((1 << n_picks) - 1)
-            while passed:
-                slot, passed = lowest_bit(passed), passed & (passed - 1)
-                _settle(points, tree, panel, queries, first, slot, scores[0], group, found)
+            if _any_passed(scores, six, group.bars, first):
+                store_tile(group.scores, (0, 1, 2, 3, 4, 5), 0, scores)
+                _settle(points, tree, panel, queries, first, n_picks, scores[0], group, found)
 
 
 @inline
@@ -164,37 +160,57 @@ def _any_passed(scores: Six, picks: Six, bars: Array, first: int) -> bool:
 
 
 @inline
-def _passed(scores: Six, picks: Six, bars: Array, first: int) -> int:
-    """A bit for each picked query that has a score within its bar."""
-    passed = 0
-    for slot in range(TILE_ROWS):
-        passed |= (mask_bits(scores[slot] <= cell(bars, picks[slot] - first)) != 0) << slot
-    return passed
-
-
-@inline
 def _settle(
     points: Points,
     tree: KdTree,
     panel: int,
     queries: QueryRows,
     first: int,
-    slot: int,
-    like: Any,
+    n_picks: int,
+    like: Vector,
     group: QueryGroup,
     found: FoundSoFar,
 ) -> None:
-    """Offer one query the panel's rows that pass its bar, which falls as it goes."""
-    lanes, query = lane_count(like), unsigned(group.picks[slot])
-    member = unsigned(group.picks[slot] - first)
-    scores = load(group.scores, slot * lanes, lanes)
-    waiting = (1 << min(lanes, len(tree.order) - panel * lanes)) - 1
-    waiting &= mask_bits(scores <= group.bars[member])
-    while waiting:
-        at, waiting = lowest_bit(waiting), waiting & (waiting - 1)
-        row, score = cell(tree.order, panel * lanes + at), cell(group.scores, slot * lanes + at)
-        distance = points.true_distance(queries, query, row, score, found.limits[query])
-        offer(found, query, row, distance)
-        group.bars[member] = points.score_bar(queries, query, found.limits[query])
-        waiting &= mask_bits(scores <= group.bars[member])
-    group.reaches[member] = points.box_reach(found.limits[query])
+    """Offer each picked query the panel's rows that pass its bar, which falls as it goes.
+
+    The queries take turns, so that one's work overlaps another's wait for its new bar.
+    """
+    lanes, busy = lane_count(like), 0
+    for slot in range(n_picks):
+        group.waiting[slot] = (1 << min(lanes, len(tree.order) - panel * lanes)) - 1
+        busy |= _is_still_busy(group, slot, first, like) << slot
+    while busy:
+        turns, busy = busy, 0
+        while turns:
+            slot, turns = lowest_bit(turns), turns & (turns - 1)
+            at = lowest_bit(cell(group.waiting, slot))
+            group.waiting[unsigned(slot)] ^= 1 << at
+            row, score = cell(tree.order, panel * lanes + at), cell(group.scores, slot * lanes + at)
+            query = unsigned(cell(group.picks, slot))
+            distance = points.true_distance(queries, query, row, score, found.limits[query])
+            offer(found, query, row, distance)
+            _note_limit(points, queries, first, cell(group.picks, slot) - first, group, found)
+            busy |= _is_still_busy(group, slot, first, like) << slot
+
+
+@inline
+def _note_limit(
+    points: Points,
+    queries: QueryRows,
+    first: int,
+    member: int,
+    group: QueryGroup,
+    found: FoundSoFar,
+) -> None:
+    limit = cell(found.limits, first + member)
+    group.bars[unsigned(member)] = points.score_bar(queries, unsigned(first + member), limit)
+    group.reaches[unsigned(member)] = points.box_reach(limit)
+
+
+@inline
+def _is_still_busy(group: QueryGroup, slot: int, first: int, like: Vector) -> int:
+    """Strike from a pick's waiting rows those above its bar, and return 1 if any is left."""
+    scores = load(group.scores, slot * lane_count(like), lane_count(like))
+    bar = cell(group.bars, cell(group.picks, slot) - first)
+    group.waiting[unsigned(slot)] &= mask_bits(scores <= bar)
+    return int(cell(group.waiting, slot) != 0)

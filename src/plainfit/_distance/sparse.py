@@ -91,11 +91,18 @@ def _fill_sums(
                 b = columns.values[entry]
                 correction = _term(term, a, b) - (_term(term, a, 0.0) + _term(term, b, 0.0))
                 sums[i, unsigned(columns.places[entry])] += correction
+        own, n_lost = x_alone[i], 0
         for j in range(len(y_alone)):
-            alone = x_alone[i] + y_alone[j]
-            sums[i, j] += alone
-            if not abs(sums[i, j]) >= CANCELLED * alone:
+            sums[i, j] += own + y_alone[j]
+            n_lost += _is_lost(sums[i, j], own + y_alone[j])
+        for j in range(len(y_alone) if n_lost else 0):  # Apart, so that the loop above vectorises.
+            if _is_lost(sums[i, j], own + y_alone[j]):
                 sums[i, j] = _merged_sum(term, X, i, Y, j)
+
+
+@inline
+def _is_lost(total: float, alone: float) -> bool:
+    return not abs(total) >= CANCELLED * alone
 
 
 @subroutine

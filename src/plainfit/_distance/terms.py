@@ -69,6 +69,19 @@ class PoweredGaps(NamedTuple):
 
 
 @compiled_methods
+class WholePoweredGaps(NamedTuple):
+    """A few multiplications are many times quicker than `power`."""
+
+    p: int
+
+    def add_term(self, total: Vector, a: Vector, b: Vector) -> Vector:
+        product = gap = absolute(a - b)
+        for _ in range(self.p - 1):
+            product = product * gap
+        return total + product
+
+
+@compiled_methods
 class PlainProducts(NamedTuple):
     columns_at_once: int = 1
 

@@ -93,9 +93,10 @@ class _Clusters:
 
     def move_centres(self, on_sphere: bool) -> float:
         """Return the sum of the squared movements."""
-        means = self.members.origin + self.totals[:, :WEIGHT] / self.totals[:, WEIGHT, None]
+        means = self.totals[:, :WEIGHT] / self.totals[:, WEIGHT, None]
+        means += self.members.origin
         if on_sphere:  # Opposite rows have no mean direction, so their centre stays.
             means = np.where(means.any(axis=1, keepdims=True), unit_rows(means), self.centres)
-        shift = float(np.square(means - self.centres).sum())
+        moves = means - self.centres
         self.centres, self.is_stale = means, True
-        return shift
+        return float(np.einsum("ij,ij", moves, moves))

@@ -6,7 +6,7 @@ every residual up to date at once, so that the kernel's rows are computed many a
 Joachims, "Making large-scale SVM learning practical", 1999.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from plainfit._distance.tiles import INTEGER_LANES
 from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag
 from plainfit.svm._gram import Gram, check_kernel_values
-from plainfit.svm._smo import Dual, take_steps
+from plainfit.svm._smo import Dual, survey, take_steps
 
 _SHARE_OF_GAP = 0.02  # Solving a working set much further than the rest would be wasted.
 _STEPS_PER_ROUND = 100_000
@@ -45,15 +45,11 @@ def solve_dual(gram: Gram, signs: Array, costs: Array, limits: DualLimits) -> Du
     dual = Dual(np.zeros(len(signs)), signs.copy(), np.minimum(bounds, 0), np.maximum(bounds, 0))
     n_steps = 0
     while True:
-        rising = np.where(dual.coefs < dual.highs, dual.residuals, -np.inf)
-        falling = np.where(dual.coefs > dual.lows, dual.residuals, np.inf)
-        gap, tol = (
-            rising.max() - falling.min(),
-            max(limits.tol, _ROUNDING * abs(dual.residuals).max()),
-        )
+        gap, largest, intercept = survey(dual)
+        tol = max(limits.tol, _ROUNDING * check_kernel_values(largest))
         if gap <= tol or n_steps >= limits.max_steps or limits.stop[0]:
             break
-        rows = _working_set(rising, falling, limits.n_new, limits.most_free)
+        rows = _working_set(dual, limits.n_new, limits.most_free)
         goal = tol if len(rows) == len(signs) else max(tol, _SHARE_OF_GAP * gap)
         allowed = min(_STEPS_PER_ROUND, limits.max_steps - n_steps)
         has_moved, taken = _improve(gram, dual, rows, goal, allowed)
@@ -61,18 +57,19 @@ def solve_dual(gram: Gram, signs: Array, costs: Array, limits: DualLimits) -> Du
         limits.after_round()
         if not has_moved:  # The steps have become too small to change any coefficient.
             break
-    intercept = _intercept(dual, rising, falling)
     margins = signs - dual.residuals + intercept
     return DualSolution(dual.coefs, margins, intercept, n_steps, bool(gap <= tol))
 
 
-def _working_set(rising: Array, falling: Array, n_new: int, most_free: int) -> Array:
+def _working_set(dual: Dual, n_new: int, most_free: int) -> Array:
     """The worst offenders on each side, and the rows strictly between their bounds.
 
     Those hold each other in balance, so moving only some of them would take many more rounds.
     """
-    if len(rising) <= n_new:
-        return np.arange(len(rising))
+    if len(dual.coefs) <= n_new:
+        return np.arange(len(dual.coefs))
+    rising = np.where(dual.coefs < dual.highs, dual.residuals, -np.inf)
+    falling = np.where(dual.coefs > dual.lows, dual.residuals, np.inf)
     chosen = rising == falling
     free = np.flatnonzero(chosen)
     if len(free) > most_free:
@@ -84,12 +81,12 @@ def _working_set(rising: Array, falling: Array, n_new: int, most_free: int) -> A
     return np.flatnonzero(chosen)
 
 
-def _improve(gram: Gram, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[bool, int]:
+def _improve(gram: Any, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[bool, int]:
     """Step among `rows`. Return whether any changed, and the number of steps."""
     padded = rows.take(np.arange(len(rows) + -len(rows) % INTEGER_LANES), mode="clip")
-    part = Dual(*(each[padded] for each in dual))
-    for each in part:
-        each[len(rows) :] = 0  # The padding can neither rise nor fall.
+    entries = np.array([each[padded] for each in dual])
+    entries[:, len(rows) :] = 0  # The padding can neither rise nor fall.
+    part = Dual(*entries)
     K = gram.block(padded)
     positions = np.arange(len(K), dtype=np.float64)
     n_steps = take_steps(
@@ -98,18 +95,9 @@ def _improve(gram: Gram, dual: Dual, rows: Array, gap: float, limit: int) -> tup
 
     moves = part.coefs[: len(rows)] - dual.coefs[rows]
     dual.coefs[rows] = part.coefs[: len(rows)]
-    changed = np.flatnonzero(moves)
+    changed = moves.nonzero()[0]
     if len(rows) == gram.n_rows:
-        dual.residuals[:] -= moves[changed] @ K[changed, : len(rows)]
+        dual.residuals[:] = part.residuals[: len(rows)]
     else:
         dual.residuals[:] -= gram.product(rows[changed], moves[changed])
-    check_kernel_values(dual.residuals)
     return len(changed) > 0, n_steps
-
-
-def _intercept(dual: Dual, rising: Array, falling: Array) -> float:
-    """Rows strictly between their bounds lie on the margin. Without any, take the middle."""
-    if (is_free := rising == falling).any():
-        return float(dual.residuals[is_free].mean())
-    ends = [end for end in (rising.max(), falling.min()) if np.isfinite(end)]
-    return float(np.mean(ends)) if ends else 0.0

@@ -10,14 +10,15 @@ from plainfit._data.parameters import check_flag, check_integer
 from plainfit._data.state import State, require, stored_array
 from plainfit._distance.choice import stored_for
 from plainfit._distance.inputs import is_sparse
-from plainfit._distance.measures import Gaussian
+from plainfit._distance.matrix import Targets
+from plainfit._distance.measures import Gaussian, Precomputed
 from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
 from plainfit.svm._kernel_choice import KernelChoice, check_kernel
 from plainfit.svm._machines import Machines
 from plainfit.svm._one_against_one import Training, fit_pairs, joined_support
 
-_MANY_ROWS = 1000
+_FEW_ROWS, _MANY_ROWS = 200, 1000
 _FLOAT32_ROUNDOFF = 2.0**-24
 
 
@@ -98,6 +99,9 @@ def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Ar
             error = _FLOAT32_ROUNDOFF * np.linalg.norm(costs * (lengths + np.sqrt(X.shape[1]) / 8))
         if error < training.tol / 4:
             X, measure = unit, Gaussian(1.0, np.float32)
+    if len(costs) <= _FEW_ROWS and training.codes.max() > 1 and kernel.name != "precomputed":
+        with np.errstate(all="ignore"):  # So small a matrix is quicker made once for all pairs.
+            X, measure = Targets(measure, X).matrix(X, n_jobs=1), Precomputed()
     return training._replace(X=X, measure=measure), origin
 
 

@@ -1,6 +1,7 @@
 """The kernel matrix of the training rows, which is never held whole."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _WORK_PER_THREAD = 1 << 19
 
 
 class Gram:
-    """Blocks of K, and products with it, for the chosen rows of X."""
+    """Blocks of K for the chosen rows of X. Subclasses add `product`, which is coefs @ K[rows]."""
 
     def __init__(self, measure: Measure, X: Matrix, rows: Array) -> None:
         self.measure, self.n_rows = measure, len(rows)
@@ -33,10 +34,6 @@ class Gram:
         with np.errstate(all="ignore"):
             sums = self.measure.against(self.Y[rows])(self.X[self.places[rows]])
             return self.measure.finish(sums)
-
-    def product(self, rows: Array, coefs: Array) -> Array:
-        """coefs @ K[rows]"""
-        raise NotImplementedError
 
 
 class LinearGram(Gram):
@@ -100,7 +97,7 @@ class CachedGram(Gram):
         return missing
 
 
-def check_kernel_values(values: Array) -> Array:
+def check_kernel_values(values: Any) -> Any:
     if not np.isfinite(values).all():
         raise ValueError(
             "The kernel's values are not finite. Scale the columns, or lower gamma or degree."

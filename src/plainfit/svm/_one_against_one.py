@@ -84,11 +84,13 @@ def _fit_pair(
         return PairFit(rows[:0], signs[:0], float(np.sign(signs.sum())), 0, True, sigmoid)
 
     gram: Gram
-    if type(training.measure) is Measure:
+    sizes = _working_rows(training.X, len(rows))
+    if sizes[0] >= len(rows):
+        gram = Gram(training.measure, training.X, rows)
+    elif type(training.measure) is Measure:
         gram = LinearGram(training.measure, training.X, rows)
     else:
         gram = CachedGram(training.measure, training.X, rows, training.cache_bytes, n_threads)
-    sizes = _working_rows(training.X, len(rows))
     limits = DualLimits(training.tol, training.max_steps, *sizes, stop, after_round)
 
     def solve(costs: Array) -> DualSolution:

@@ -13,6 +13,7 @@ import numpy as np
 
 from plainfit._distance.terms import Array
 from plainfit._distance.tiles import FLOAT_LANES as LANES
+from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import lane_max, lane_min
 from plainfit._runtime.simd.lanewise import fma, maximum, minimum, where
@@ -36,9 +37,9 @@ def take_steps(
 ) -> int:
     """Step until the residuals are within `gap`, at most `limit` times. Return how many."""
     up, down, step = len(K) - 1, len(K) - 1, 0.0
-    for n_steps in range(limit):
+    for n_steps in range(limit + 1):
         up, spread = _apply_and_pick_riser(K, positions, dual, up, down, step)
-        if not spread > gap:
+        if not spread > gap or n_steps == limit:
             return n_steps
         down = _pick_faller(K, diagonal, positions, dual, up)
         curvature = max(diagonal[up] + diagonal[down] - 2 * K[up, down], _LEAST_CURVATURE)
@@ -47,6 +48,28 @@ def take_steps(
         dual.coefs[up] = dual.highs[up] if step == room_up else dual.coefs[up] + step
         dual.coefs[down] = dual.lows[down] if step == room_down else dual.coefs[down] - step
     return limit
+
+
+@kernel
+def survey(dual: Dual) -> tuple[float, float, float]:
+    """The gap between the residuals, the largest of them in size, and the intercept.
+
+    Rows strictly between their bounds lie on the margin. Without any, the intercept is midway.
+    """
+    highest, lowest, largest, on_margin, n_free = -np.inf, np.inf, 0.0, 0.0, 0
+    for row in range(len(dual.coefs)):
+        residual = dual.residuals[row]
+        can_rise, can_fall = dual.coefs[row] < dual.highs[row], dual.coefs[row] > dual.lows[row]
+        highest = max(highest, choose(can_rise, residual, -np.inf))
+        lowest = min(lowest, choose(can_fall, residual, np.inf))
+        largest = max(largest, abs(residual) if residual == residual else np.inf)
+        on_margin += choose(can_rise & can_fall, residual, 0.0)
+        n_free += can_rise & can_fall
+    if n_free:
+        return highest - lowest, largest, on_margin / n_free
+    if highest == -np.inf or lowest == np.inf:  # No row of one class, or of either, has a cost.
+        return 0.0, largest, lowest if lowest < np.inf else max(highest, 0.0)
+    return highest - lowest, largest, (highest + lowest) / 2
 
 
 @inline
