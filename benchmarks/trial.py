@@ -62,7 +62,8 @@ def measure(trial: Trial) -> dict[str, Measurement]:
             if name not in results:
                 results[name] = Measurement(float(trial.quality(outcome)))
             results[name].times.append(seconds)
-            results[name].peak_megabytes = megabytes
+            if megabytes is not None:  # Later rounds may reuse memory that the allocator kept.
+                results[name].peak_megabytes = max(megabytes, results[name].peak_megabytes or 0)
             del outcome
     return results
 

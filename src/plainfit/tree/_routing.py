@@ -30,6 +30,7 @@ Floats = NDArray[np.float64]
 CONVOY = 256
 
 _MIXED = -1
+_LOOK_AHEAD = 32
 _SPLITS_PER_CACHE_LINE = 2
 
 
@@ -108,7 +109,8 @@ def _step(routes: Routes, X: Cells, rows: Any, places: Any, is_numeric: bool) ->
             left = _is_below(split, value)
         else:
             left = _goes_left(split, routes.members, value)
-        places[i] = choose(left, split.left, split.right)
+        places[i] = place = choose(left, split.left, split.right)
+        prefetch(routes.splits, max(place, 0))
 
 
 @inline
@@ -151,7 +153,10 @@ def add_values(
 ) -> None:
     """`sums[rows] += values[leaves[rows]]`."""
     width = sums.shape[1]
-    for row in rows:
+    for i in range(len(rows)):
+        if i + _LOOK_AHEAD < len(rows) and width <= 2:
+            prefetch(values, leaves[rows[i + _LOOK_AHEAD]] * width)
+        row = rows[i]
         leaf = leaves[row]
         if width > 2 and sole_class[leaf] != _MIXED:
             sums[row, np.uint32(sole_class[leaf])] += 1.0

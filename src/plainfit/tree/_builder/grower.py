@@ -72,7 +72,7 @@ class Grower:
         advance: Advance = no_progress,
     ) -> list[TreeArrays]:
         """Grow a tree for each seed, on the rows' weights that `weigh_rows(seed)` gives."""
-        idle = [_Workshop(self) for _ in range(min(self.n_threads, len(seeds)))]
+        idle = [_Workshop(self) for _ in range(max(1, min(self.n_threads, len(seeds))))]
 
         def grow_one(seed: int, stop: StopFlag) -> TreeArrays:
             workshop = idle.pop()

@@ -1,0 +1,112 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from plainfit.ensemble import RandomForestClassifier, RandomForestRegressor
+from plainfit.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+COLUMNS = {"town": ["a", "b", "c", None, "a", "b", "c", "b"], "size": [1, 2, None, 4, 5, 6, 7, 8]}
+Y = [1, 0, 1, 1, 1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pl.DataFrame,
+        pa.table,
+        pd.DataFrame,
+        lambda columns: pd.DataFrame(columns).convert_dtypes(),
+        lambda columns: pd.DataFrame(columns, dtype=object),
+        lambda columns: pd.DataFrame(columns).astype({"town": "category"}),
+        lambda columns: pl.DataFrame(columns).cast({"town": pl.Categorical}),
+    ],
+)
+def test_string_column_of_any_frame_is_split_by_subset(make):
+    model = DecisionTreeClassifier().fit(make(COLUMNS), Y)
+    assert model.is_categorical_.tolist() == [True, False]
+    assert model.categories_[0].tolist() == ["a", "b", "c"]
+    assert model.get_n_leaves() == 2
+    assert model.tree_.left_categories(0).tolist() == [1]
+    new = pl.DataFrame({"town": ["b", "never seen", None, "c"], "size": [0, 0, 0, 0]})
+    assert model.predict(new).tolist() == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("chosen", [[0], ["code"], [True, False]])
+def test_numeric_column_can_be_declared_categorical(chosen):
+    X = pd.DataFrame({"code": [-5, 10, 10**9, -5, 10, 10**9], "other": 0})
+    stump = DecisionTreeClassifier(max_depth=1, categorical_features=chosen)
+    assert stump.fit(X, X.code == 10).score(X, X.code == 10) == 1
+
+
+def test_category_order_of_a_pandas_column_does_not_matter_at_prediction():
+    model = DecisionTreeClassifier().fit(
+        pd.DataFrame({"c": pd.Categorical(list("xyz"))}), [0, 1, 2]
+    )
+    new = pd.DataFrame({"c": pd.Categorical(list("zx"), categories=list("zqx"))})
+    assert model.predict(new).tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("n_categories", [40, 200, 3000])
+@pytest.mark.parametrize("model", [DecisionTreeRegressor(max_depth=1), RandomForestRegressor(10)])
+def test_informative_column_is_learnt_whatever_its_number_of_categories(model, n_categories):
+    rng = np.random.default_rng(0)
+    effects, codes = rng.integers(2, size=n_categories), np.arange(20 * n_categories) % n_categories
+    X = pl.DataFrame({"noise": rng.normal(size=len(codes)), "shop": codes.astype(str)})
+    model.set_params(random_state=0).fit(X, effects[codes])
+    assert_allclose(model.predict(X[:n_categories]), effects, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_categories", [500, 10**9])
+@pytest.mark.parametrize("model", [DecisionTreeClassifier(max_depth=4), RandomForestClassifier(30)])
+def test_column_of_many_meaningless_categories_does_not_take_over(model, n_categories):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=6000)
+    y = x + rng.normal(size=6000) > 0
+    X = pl.DataFrame({"x": x, "id": rng.integers(n_categories, size=6000).astype(str)})
+    with_id = model.set_params(random_state=0).fit(X[:3000], y[:3000]).score(X[3000:], y[3000:])
+    assert model.feature_importances_[1] < 0.15
+    without = model.fit(X[:3000, :1], y[:3000]).score(X[3000:, :1], y[3000:])
+    assert with_id > without - 0.01
+
+
+def test_categories_that_matter_only_together_are_separated():
+    X = pl.DataFrame({"a": list("ppqqrrss") * 5, "b": list("uv") * 20})
+    y = X["a"].is_in(["p", "r"]).to_numpy() ^ (X["b"] == "u").to_numpy()
+    assert_array_equal(DecisionTreeClassifier().fit(X, y).predict(X), y)
+
+
+def test_each_of_many_classes_can_be_parted_from_the_rest():
+    X, y = pl.DataFrame({"c": list("abcdef") * 20}), [0, 1, 2, 2, 1, 0] * 20
+    model = DecisionTreeClassifier().fit(X, y)
+    assert (model.get_n_leaves(), model.score(X, y)) == (3, 1)
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, lambda c: pd.DataFrame(c).astype("datetime64[ns]")])
+def test_dates_are_ordered(make):
+    days = [datetime.date(2024, 1, day) for day in (1, 2, 20, 21)]
+    model = DecisionTreeClassifier().fit(make({"day": [*days, None]}), [0, 0, 1, 1, 0])
+    new = pl.DataFrame(
+        {"day": [datetime.datetime(2023, 5, 5), datetime.datetime(2025, 5, 5), None]}
+    )
+    assert model.predict(new).tolist() == [0, 1, 0]
+
+
+def test_strings_that_are_not_declared_get_an_error_with_the_cure():
+    with pytest.raises(ValueError, match=r"'town'.*categorical_features"):
+        DecisionTreeClassifier(categorical_features=None).fit(pl.DataFrame(COLUMNS), Y)
+
+
+def test_unknown_column_name_is_refused():
+    with pytest.raises(ValueError, match="'Town'"):
+        DecisionTreeClassifier(categorical_features=["Town"]).fit(pl.DataFrame(COLUMNS), Y)
+
+
+def test_column_that_changes_type_is_not_silently_taken_as_unseen():
+    model = DecisionTreeClassifier().fit(pl.DataFrame({"zip": ["1", "2"]}), [0, 1])
+    with pytest.raises(ValueError, match=r"'zip'.*same type"):
+        model.predict(pl.DataFrame({"zip": [1, 2]}))
