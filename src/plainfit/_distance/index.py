@@ -92,7 +92,7 @@ class Index:
         n_queries, n_columns = queries.shape
         check_width(queries, self.X)
         route = self._route(n_queries, n_jobs)
-        n_threads = count_threads(n_jobs, work=n_queries * route.work_per_query)
+        n_threads = count_threads(n_jobs, work=n_queries * route.work_per_query / 2)
         own_rows = np.arange(n_queries) if Q is None else np.broadcast_to(-1, n_queries)
         job = _Job(self, route, wanted, np.broadcast_to(radius, n_queries), own_rows, receive)
 

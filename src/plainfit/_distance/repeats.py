@@ -8,7 +8,8 @@ from plainfit._data.features import Matrix
 from plainfit._distance.sketch import evenly_spaced
 from plainfit._distance.terms import Array
 
-_FEW_ROWS, _SAMPLE_ROWS, _MANY_COLUMNS = 64, 512, 256
+_FEW_ROWS, _SAMPLE_ROWS, _MANY_COLUMNS = 256, 512, 256
+_MIXERS = np.random.default_rng(0).integers(2**64, size=_MANY_COLUMNS, dtype=np.uint64) | 1
 _LEAST_REPEATS = 0.02  # In a sample, which has far fewer than the whole.
 
 
@@ -25,10 +26,6 @@ def without_repeats(X: Matrix | None) -> tuple[Matrix | None, Any]:
 
 
 def _digests(X: Array) -> Array:
-    digests = np.zeros(len(X), np.uint64)
-    for column in X.view(f"u{X.itemsize}").T:
-        digests += column
-        digests ^= digests >> 32
-        digests *= 0x9E3779B97F4A7C15
-        digests ^= digests >> 32
-    return digests
+    bits = X.view(f"u{X.itemsize}")
+    folded = bits ^ (bits >> 4 * X.itemsize)  # A float's low bits are often all 0.
+    return folded @ _MIXERS[: X.shape[1]]

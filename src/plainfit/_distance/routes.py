@@ -24,11 +24,11 @@ from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 
 _FEW_COLUMNS = 7  # Up to here, boxes prune so well that a screen has little left to save.
-_FEW_ROWS = 512
+_FEW_ROWS, _FEW_CELLS = 512, 1 << 20
 _EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 16, 256
 _PROJECT_FROM_ROWS = 4096
 _MAX_TASK_QUERIES = 4096
-_TASK_WORK = 1 << 29
+_TASK_WORK = 1 << 28
 
 
 def choose_route(measure: Measure, X: Matrix, *, thorough: bool, n_jobs: int | None) -> Any:
@@ -66,10 +66,10 @@ class _TreeRoute:
     tree: KdTree
 
     def __init__(self, X: Array, n_jobs: int | None) -> None:
-        self.n_jobs, self.n_threads = n_jobs, count_threads(n_jobs, work=4 * X.size)
+        self.n_jobs, self.n_threads = n_jobs, count_threads(n_jobs, work=X.size / 4 + 8 * len(X))
         n_rows, n_columns = X.shape
         rows_visited = min(n_rows, 64 << min(n_columns, 32))
-        self.work_per_query = 500 + rows_visited * (4 + n_columns) // 16
+        self.work_per_query = 500 + rows_visited * (4 + n_columns) // 32
         n_groups = _TASK_WORK // (GROUP * self.work_per_query)
         self.task_queries = min(max(1, n_groups) * GROUP, _MAX_TASK_QUERIES)
 
@@ -142,16 +142,20 @@ class SketchedRoute(_TreeRoute):
 
     def resolves_leaves(self) -> bool:
         """False if rows crowd into a few cells of the sketch, as in tight groups far apart."""
+        if len(self.tree.cuts) == 1:
+            return True
         sides = (self.tree.highs - self.tree.lows)[len(self.tree.cuts) :]
         return bool(np.median(np.linalg.norm(sides, axis=1)) > 8 * self.frame.bound.slack)
 
     def _sketch(self, X: Array) -> Sketch:
+        if X.size <= _FEW_CELLS:
+            return self.frame.draw(X)
         sketch = self.frame.blank(len(X))
 
         def draw(block: Block) -> None:
             self.frame.draw(block.X, Sketch(*(each[block.rows] for each in sketch)))
 
-        Rows(X, n_jobs=self.n_jobs).map(draw, cost=2)
+        Rows(X, n_jobs=self.n_jobs).map(draw)
         return sketch
 
     def _on_axes(self, sketch: Sketch) -> Array:

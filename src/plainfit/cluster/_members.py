@@ -17,7 +17,7 @@ from plainfit._distance.terms import Array
 from plainfit.cluster._blocks import DenseBlock, SketchedBlock, SparseBlock, paneled_centres
 
 _FEW_CELLS, _FEW_CENTRES = 1 << 14, 32
-_MOST_BLOCK_CELLS, _LEAST_BLOCK_WORK = 1 << 22, 1 << 21
+_MOST_BLOCK_CELLS, _LEAST_BLOCK_WORK = 1 << 22, 1 << 23
 _CACHED_CELLS = 1 << 17
 
 
