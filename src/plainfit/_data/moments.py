@@ -1,5 +1,6 @@
 """The mean and variance of each column, in one pass."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from plainfit._data.features import check_finite
 from plainfit._runtime.kernels import inline, kernel, vector_sums
 
 Floats = NDArray[np.float64]
+PowerSums = Callable[[Block, Floats, bool], Floats]
 
 _CENTRE_SAMPLE = 15
 _MAX_CANCELLATION = 1e3
@@ -36,8 +38,8 @@ class Moments(NamedTuple):
 def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     """A typical value of each column: its median over a few evenly spread rows.
 
-    Sums about it hardly cancel, a constant column less it is exactly 0, and it is 0 for a column
-    that is mostly 0.
+    Sums about it hardly cancel, a constant column less it is exactly 0, and it is 0 for a sparse
+    column unless nearly every cell is stored.
     """
     positions = (np.arange(_CENTRE_SAMPLE) + 0.5) / _CENTRE_SAMPLE
     if weights is None:
@@ -48,7 +50,7 @@ def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     if isinstance(X, np.ndarray):
         return _finite_median(sample)
     centre = np.zeros(X.shape[1])
-    common = np.bincount(sample.indices, minlength=X.shape[1]) > _CENTRE_SAMPLE // 2
+    common = np.bincount(sample.indices, minlength=X.shape[1]) >= _CENTRE_SAMPLE - 1
     if common.any():
         centre[common] = _finite_median(sample[:, common].toarray())
     return centre
@@ -65,10 +67,15 @@ def column_moments(rows: Rows, *, skip_nan: bool = False) -> Moments:
     The pass checks the values too: it refuses infinity, and NaN unless told to skip it. A column
     that has no cells left has weight, mean and variance 0.
     """
-    centre = rough_centre(rows.X, rows.weights)
-    moments = _moments_about(rows, centre, skip_nan)
-    if (abs(moments.mean - centre) > np.sqrt(_MAX_CANCELLATION * moments.variance)).any():
-        return _moments_about(rows, moments.mean, skip_nan)
+    return moments_about(rows, rough_centre(rows.X, rows.weights), _power_sums, skip_nan)
+
+
+def moments_about(rows: Rows, centre: Floats, power_sums: PowerSums, skip_nan: bool) -> Moments:
+    """The moments from sums about a rough centre, taken again if it proves too far off."""
+    moments = _one_pass(rows, centre, power_sums, skip_nan)
+    is_far = abs(moments.mean - centre) > np.sqrt(_MAX_CANCELLATION * moments.variance)
+    if (is_far & (moments.weight > 0)).any():
+        return _one_pass(rows, moments.mean, power_sums, skip_nan)
     return moments
 
 
@@ -79,9 +86,9 @@ def require_finite(sums: Any, X: Any, *, allow_nan: bool = False) -> None:
         raise ValueError("The data holds values too large to square. Use larger units.")
 
 
-def _moments_about(rows: Rows, centre: Floats, skip_nan: bool) -> Moments:
+def _one_pass(rows: Rows, centre: Floats, power_sums: PowerSums, skip_nan: bool) -> Moments:
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = rows.reduce(_power_sums, centre, skip_nan)
+        sums = rows.reduce(power_sums, centre, skip_nan)
     require_finite(sums, rows.X, allow_nan=skip_nan)
     weight = sums[0]
     offset, mean_square = sums[1:] / np.where(weight > 0, weight, 1)
@@ -106,7 +113,7 @@ def _power_sums(block: Block, centre: Floats, skip_nan: bool) -> Floats:
 
 
 @inline
-def _powers(deviation: float, weight: float, skip_nan: bool) -> tuple[float, float, float]:
+def powers(deviation: float, weight: float, skip_nan: bool) -> tuple[float, float, float]:
     if skip_nan and deviation != deviation:
         return 0.0, 0.0, 0.0
     return weight, weight * deviation, weight * deviation * deviation
@@ -119,7 +126,7 @@ def _add_dense_powers(
     for i in range(len(X)):
         weight = weights[i]
         for j in range(len(centre)):
-            zeroth, first, second = _powers(X[i, j] - centre[j], weight, skip_nan)
+            zeroth, first, second = powers(X[i, j] - centre[j], weight, skip_nan)
             sums[0, j] += zeroth
             sums[1, j] += first
             sums[2, j] += second
@@ -140,7 +147,7 @@ def _powers_of(
 ) -> tuple[float, float, float]:
     weight = total = squares = 0.0
     for i in range(len(column)):
-        zeroth, first, second = _powers(column[i] - centre, weights[i], skip_nan)
+        zeroth, first, second = powers(column[i] - centre, weights[i], skip_nan)
         weight, total, squares = weight + zeroth, total + first, squares + second
     return weight, total, squares
 
@@ -151,7 +158,7 @@ def _add_sparse_powers(X: Compressed, weights: Floats, skip_nan: bool, sums: Flo
     for i in range(len(weights)):
         total += weights[i]
         for at in range(X.starts[i], X.starts[i + 1]):
-            zeroth, first, second = _powers(X.values[at], weights[i], skip_nan)
+            zeroth, first, second = powers(X.values[at], weights[i], skip_nan)
             j = X.places[at]
             sums[0, j] += zeroth - weights[i]
             sums[1, j] += first
