@@ -5,13 +5,20 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
+import scipy.special
 import sklearn.metrics
 from numpy.testing import assert_allclose
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit import metrics
 
-REGRESSION = ["mean_squared_error", "root_mean_squared_error", "mean_absolute_error", "r2_score"]
+REGRESSION = [
+    "mean_squared_error",
+    "root_mean_squared_error",
+    "mean_absolute_error",
+    "mean_absolute_percentage_error",
+    "r2_score",
+]
 SIZES = [50, 500_001]
 
 
@@ -146,6 +153,29 @@ def test_log_loss_refuses_bad_input(truth, proba, labels, message):
         metrics.log_loss(truth, proba, labels=labels)
 
 
-def test_log_loss_warns_of_rows_that_are_not_distributions():
+def test_log_loss_warns_of_rounded_rows_and_refuses_others_that_do_not_sum_to_one():
     with pytest.warns(UserWarning, match="sum to one"):
-        metrics.log_loss([0, 1], [[0.5, 0.4], [0.5, 0.5]])
+        metrics.log_loss([0, 1, 2], np.full((3, 3), 0.33))
+    with pytest.raises(ValueError, match=r"row 1 sums to 0\.9"):
+        metrics.log_loss([0, 1], [[0.5, 0.5], [0.5, 0.4]])
+
+
+def test_mape_is_undefined_only_where_a_counted_target_is_zero():
+    with pytest.warns(UndefinedMetricWarning, match="undefined"):
+        errors = metrics.mean_absolute_percentage_error(
+            [[0, 2], [1, 4]], [[1, 1], [1, 4]], multioutput="raw_values"
+        )
+    assert_allclose(errors, [np.nan, 0.25])
+    assert metrics.mean_absolute_percentage_error([0, 4], [1, 3], sample_weight=[0, 1]) == 0.25
+    assert metrics.mean_absolute_percentage_error([1e-20], [2e-20]) == 1
+
+
+def test_huber_loss_agrees_with_scipy():
+    rng = np.random.default_rng(0)
+    (truth, guess), weights = rng.normal(size=(2, 99)) * 3, rng.random(99)
+    expected = np.average(scipy.special.huber(1.5, truth - guess), weights=weights)
+    loss = metrics.huber_loss(truth, guess, delta=1.5, sample_weight=weights)
+    assert loss == pytest.approx(expected)
+    assert metrics.huber_loss(np.uint8([0]), np.uint8([200])) == 199.5
+    with pytest.raises(ValueError, match="y_pred contains infinity"):
+        metrics.huber_loss([1], [np.inf])

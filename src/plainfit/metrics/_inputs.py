@@ -2,18 +2,24 @@
 
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from plainfit._data.labels import Codes
+from plainfit._data.contingency import Coded
+from plainfit._data.features import check_finite
+from plainfit._data.labels import Codes, factorize
 from plainfit._data.targets import check_label_columns
+from plainfit.metrics._sums import sum_over_rows
+
+_MAX_OWN_CODES = 64
 
 
 def count_rows(y_true: Any, y_pred: Any) -> int:
     """The number of rows, which must be the same in both and not zero."""
-    n_true, n_predicted = (y.shape[0] if hasattr(y, "shape") else len(y) for y in (y_true, y_pred))
+    n_true, n_predicted = _length(y_true), _length(y_pred)
     if n_true != n_predicted:
         raise ValueError(
             f"Found inconsistent numbers of samples: {n_true} true values but {n_predicted} "
@@ -22,6 +28,17 @@ def count_rows(y_true: Any, y_pred: Any) -> int:
     if not n_true:
         raise ValueError("Found empty input: a metric needs at least one row.")
     return int(n_true)
+
+
+def _length(values: Any) -> int:
+    shape = values.shape if hasattr(values, "shape") else (len(values),) if _is_list(values) else ()
+    if not shape:
+        raise ValueError(f"A metric needs an array or a list of values, but was given {values!r}.")
+    return int(shape[0])
+
+
+def _is_list(values: Any) -> bool:
+    return hasattr(values, "__len__") and not isinstance(values, str | bytes | dict | set)
 
 
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
@@ -35,9 +52,71 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     return np.asarray(check_array(values, dtype=np.float64, **options))
 
 
+def as_scores(values: Any, name: str) -> NDArray[Any]:
+    """Finite numbers, with a single column made 1-D."""
+    scores = as_numbers(values, name)
+    check_finite(scores, name)
+    return scores.reshape(-1) if scores.size == len(scores) else scores
+
+
+def has_columns(y: Any) -> bool:
+    """Whether y has several columns, rather than one label a row."""
+    shape = y.shape if hasattr(y, "shape") else (len(y), *np.shape(next(iter(y))))
+    return len(shape) > 1 and shape[1] > 1
+
+
+def as_indicators(y: Any, name: str) -> Any:
+    """A matrix of zeros and ones, with a column for each label, as booleans. Sparse stays so."""
+    is_sparse = scipy.sparse.issparse(y)
+    matrix = scipy.sparse.csr_array(y) if is_sparse else as_numbers(y, name)
+    cells: Any = matrix.data if is_sparse else matrix
+    if cells.dtype != bool and ((cells != 0) & (cells != 1)).any():
+        raise ValueError(
+            f"{name} has several columns, so it must hold only zeros and ones. "
+            "Pass labels, not probabilities."
+        )
+    return matrix.astype(bool)
+
+
+def dense(y: Any) -> Any:
+    return y.toarray() if scipy.sparse.issparse(y) else y
+
+
+def coded_labels(y: Any, n_rows: int) -> Coded:
+    """One column of labels of any type. A few whole numbers are used as they are."""
+    if type(y) is not np.ndarray:
+        series = nw.from_native(y, series_only=True, pass_through=True)
+        is_series = isinstance(series, nw.Series)
+        if is_series and (series.dtype.is_numeric() or series.dtype == nw.Boolean):
+            y = y if series.null_count() else series.to_numpy()
+    if type(y) is np.ndarray and y.ndim == 1 and is_whole(y):
+        low, high = int(y.min()), int(y.max())
+        if high - low < _MAX_OWN_CODES and abs(low) < 2**53:
+            return Coded(np.arange(low, high + 1).astype(y.dtype), y, low)
+    columns = label_columns(y, n_rows)
+    if len(columns) > 1:
+        raise ValueError(f"This metric needs one label a row, but got {len(columns)} columns.")
+    return Coded(*columns[0])
+
+
+def present_labels(y: Any, n_rows: int) -> Coded:
+    """As `coded_labels`, with no unused label."""
+    column = coded_labels(y, n_rows)
+    if len(column.labels) <= 2:
+        return column
+    used, codes = factorize(column.places())
+    return Coded(column.labels[used], codes)
+
+
+def is_whole(column: NDArray[Any]) -> bool:
+    if column.dtype.kind == "f":
+        return not sum_over_rows(lambda block: block - np.rint(block) != 0, column, weights=None)
+    return column.dtype.kind in "iub"
+
+
 def label_columns(y: Any, n_rows: int) -> list[tuple[NDArray[Any], Codes]]:
     """Each output's sorted classes and codes. A sparse matrix of indicators is made dense."""
-    return check_label_columns(y.toarray() if scipy.sparse.issparse(y) else y, n_rows)
+    return check_label_columns(dense(y), n_rows)
 
 
 def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> Codes:
@@ -50,3 +129,36 @@ def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> Codes:
         )
     place = {label: index for index, label in enumerate(known)}
     return np.array([place.get(label, -1) for label in wanted], np.int32)
+
+
+def listed_labels(labels: Any) -> NDArray[Any]:
+    """A `labels` parameter, in the order given."""
+    listed = np.asarray(labels)
+    if listed.ndim != 1 or not listed.size or len(set(listed.tolist())) < listed.size:
+        raise ValueError(f"labels must list one or more different labels, but is {labels!r}.")
+    return listed
+
+
+def class_indices(y_true: Any, labels: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The sorted classes, which are `labels` or else those in y_true, and each row's index."""
+    column = present_labels(y_true, n_rows)
+    if labels is None:
+        return column.labels, column.places()
+    classes = np.sort(listed_labels(labels))
+    places = places_among(column.labels, classes)
+    if places.min() < 0:
+        lacking = column.labels[places < 0].tolist()
+        raise ValueError(f"y_true contains {lacking}, which `labels` lacks.")
+    return classes, places.take(column.places())
+
+
+def positive_place(pos_label: Any, classes: NDArray[Any]) -> int:
+    """The index of `pos_label` among at most two classes, or -1 if the only class is another."""
+    known = classes.tolist()
+    if pos_label in known:
+        return int(known.index(pos_label))
+    if len(known) > 1 or isinstance(pos_label, str) != isinstance(known[0], str):
+        raise ValueError(
+            f"pos_label={pos_label!r} is not a valid label. It should be one of {known}."
+        )
+    return -1

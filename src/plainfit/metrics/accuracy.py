@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_flag
 from plainfit._data.targets import check_weights
-from plainfit.metrics._inputs import count_rows, label_columns, places_among
+from plainfit.metrics._inputs import count_rows, is_whole, label_columns, places_among
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
 
@@ -44,13 +44,7 @@ def _are_plain_labels(*columns: Any) -> bool:
     """Whether the arrays can be compared as they are, without finding their classes."""
     if not all(type(column) is np.ndarray and column.ndim == 1 for column in columns):
         return False
-    return all(column.dtype.kind == "U" for column in columns) or all(map(_is_whole, columns))
-
-
-def _is_whole(column: NDArray[Any]) -> bool:
-    if column.dtype.kind == "f":
-        return not sum_over_rows(lambda block: block - np.rint(block) != 0, column, weights=None)
-    return column.dtype.kind in "iub"
+    return all(column.dtype.kind == "U" for column in columns) or all(map(is_whole, columns))
 
 
 def _right_rows(y_true: Any, y_pred: Any, n_rows: int) -> NDArray[np.bool_]:

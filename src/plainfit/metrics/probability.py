@@ -7,11 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.features import check_finite
-from plainfit._data.labels import Codes, factorize
+from plainfit._data.labels import Codes
 from plainfit._data.parameters import check_flag
 from plainfit._data.targets import Floats, check_weights
-from plainfit.metrics._inputs import as_numbers, count_rows, label_columns, places_among
+from plainfit.metrics._inputs import (
+    as_indicators,
+    as_numbers,
+    class_indices,
+    count_rows,
+    dense,
+    has_columns,
+)
 from plainfit.metrics._sums import sum_over_rows, total_weight
+
+# Probabilities written to two decimals are each off by up to this, and their sum by a few times it.
+_ROUNDING, _MAX_ROUNDING = 0.005, 0.05
 
 
 def log_loss(
@@ -81,6 +91,7 @@ def _indicated_logs(probabilities: NDArray[Any], indicators: NDArray[np.bool_]) 
 
 
 def _check_probabilities(y_proba: Any) -> NDArray[Any]:
+    """Floats from 0 to 1: one column, made 1-D, or several that sum to one."""
     probabilities = as_numbers(y_proba, "y_proba")
     if probabilities.dtype.kind != "f":
         probabilities = probabilities.astype(np.float64)
@@ -95,31 +106,27 @@ def _check_probabilities(y_proba: Any) -> NDArray[Any]:
     tolerance = np.sqrt(np.finfo(probabilities.dtype).eps)
     ones = np.ones(probabilities.shape[1], probabilities.dtype)
     if sum_over_rows(lambda rows: abs(rows @ ones - 1) > tolerance, probabilities, weights=None):
-        message = "The y_proba values do not sum to one. Make sure to pass probabilities."
-        warnings.warn(message, UserWarning, stacklevel=3)
+        sums = probabilities.sum(axis=1, dtype=np.float64)
+        row = abs(sums - 1).argmax()
+        message = f"The y_proba values do not sum to one: row {row} sums to {sums[row]:.9g}."
+        if abs(sums[row] - 1) > tolerance + min(_ROUNDING * len(ones), _MAX_ROUNDING):
+            raise ValueError(f"{message} Pass a probability for every class.")
+        warnings.warn(f"{message} They may have been rounded.", UserWarning, stacklevel=3)
     return probabilities
 
 
 def _true_classes(y_true: Any, labels: Any, n_rows: int) -> tuple[int, NDArray[Any]]:
     """The number of classes, and each row's index among them or its row of indicators."""
-    columns = label_columns(y_true, n_rows)
-    if len(columns) > 1:
-        if not all(set(values.tolist()) <= {0, 1} for values, _ in columns):
-            raise ValueError("A y_true with several columns must hold only zeros and ones.")
-        return len(columns), np.column_stack([(values == 1)[codes] for values, codes in columns])
+    if has_columns(y_true):
+        indicators = dense(as_indicators(y_true, "y_true"))
+        return indicators.shape[1], indicators
 
-    ((present, codes),) = columns
-    classes = present if labels is None else factorize(labels)[0]
+    classes, codes = class_indices(y_true, labels, n_rows)
     if len(classes) < 2:
         raise ValueError(
             f"There is only one label, {classes.tolist()}. Pass all the classes as `labels`."
         )
-    if labels is None:
-        return len(classes), codes
-    if not np.array_equal(classes, labels):
+    if labels is not None and not np.array_equal(classes, labels):
         message = f"The columns of y_proba are taken in the labels' sorted order: {classes}."
         warnings.warn(message, UserWarning, stacklevel=3)
-    places = places_among(present, classes)
-    if places.min() < 0:
-        raise ValueError(f"y_true contains {present[places < 0].tolist()}, which `labels` lacks.")
-    return len(classes), places.take(codes)
+    return len(classes), codes
