@@ -5,10 +5,13 @@ from typing import Any
 
 # To make an estimator savable, give it the two methods of `_data.state` and add it here.
 ESTIMATORS = {
+    "BernoulliNB": "plainfit.naive_bayes",
+    "CategoricalNB": "plainfit.naive_bayes",
     "DecisionTreeClassifier": "plainfit.tree",
     "DecisionTreeRegressor": "plainfit.tree",
     "ElasticNet": "plainfit.linear_model",
     "ElasticNetCV": "plainfit.linear_model",
+    "GaussianNB": "plainfit.naive_bayes",
     "HuberRegressor": "plainfit.linear_model",
     "KMeans": "plainfit.cluster",
     "KNeighborsClassifier": "plainfit.neighbors",
@@ -19,7 +22,10 @@ ESTIMATORS = {
     "LinearSVC": "plainfit.svm",
     "LogisticRegression": "plainfit.linear_model",
     "LogisticRegressionCV": "plainfit.linear_model",
+    "MixedNB": "plainfit.naive_bayes",
+    "MultinomialNB": "plainfit.naive_bayes",
     "NearestNeighbors": "plainfit.neighbors",
+    "PCA": "plainfit.decomposition",
     "PoissonRegressor": "plainfit.linear_model",
     "QuantileRegressor": "plainfit.linear_model",
     "RandomForestClassifier": "plainfit.ensemble",

@@ -44,6 +44,7 @@ FAMILIES = {
     "linear": Family("linear_model", "LogisticRegression", "Ridge", "onehot"),
     "knn": Family("neighbors", "KNeighborsClassifier", "KNeighborsRegressor", "onehot"),
     "svm": Family("svm", "SVC", None, "onehot", {"probability": True}),
+    "bayes": Family("naive_bayes", "MixedNB", None, "codes"),
 }
 DEFAULT_FAMILY = "forest"
 

@@ -1,0 +1,166 @@
+"""The principal axes: the eigenvectors of the scatter AᵀA, where A = √w·(X − mean).
+
+Every route gives the same axes. They differ in which shapes of X they are quick on.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse.linalg
+
+from plainfit._data.blocks import Block, Rows
+from plainfit._data.compressed import shifted
+from plainfit._data.gram import scatter, weighted_products
+from plainfit._data.moments import column_moments, rough_centre
+from plainfit._data.targets import Floats
+from plainfit.decomposition._lanczos import block_lanczos
+
+# An eigenvalue is known to about eps times the largest, so below this share it has few digits.
+_TRUSTED = 1e-7
+_REFINEMENTS = 2
+_ITERATE_FROM = 1000  # Rows and columns. Up to here, the whole scatter is cheap to factorise.
+_ITERATE_SPARSE_FROM = 300
+_FIRST_SPARSE_COUNT = 32
+
+
+class Axes(NamedTuple):
+    """Unit directions as rows; the squares of A along each, falling, and along all; the mean."""
+
+    directions: Floats
+    squares: Floats
+    total: float
+    mean: Floats
+
+
+def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
+    """At least the first `count` axes, or enough for a `share` of the total, if A has so many."""
+    narrow = min(rows.n_rows, rows.n_columns)
+    if rows.is_sparse and rows.n_columns > _ITERATE_SPARSE_FROM:
+        tried = count if share is None else _FIRST_SPARSE_COUNT
+        while tried < narrow / 4:
+            axes = _by_sparse_iteration(rows, max(tried, 1))
+            if share is None or axes.squares.sum() > share * axes.total:
+                return axes
+            tried *= 4
+    elif narrow > _ITERATE_FROM and (found := _by_iteration(rows, count)):
+        return found
+    if rows.n_rows < rows.n_columns:
+        return _from_row_products(rows, count, share)
+    return _from_scatter(rows, count, share)
+
+
+def count_for_share(squares: Floats, total: float, share: float) -> int:
+    """The fewest axes that hold more than this share of the total."""
+    return min(int(squares.cumsum().searchsorted(share * total, "right")) + 1, len(squares))
+
+
+def _from_scatter(rows: Rows, count: int, share: float | None) -> Axes:
+    _, mean, products = scatter(rows)
+    total = products.trace()
+    squares, directions = _leading(products, count if share is None else len(products))
+    count = count if share is None else count_for_share(squares, total, share)
+    if _count_trusted(squares) < count and len(squares) < len(products):
+        squares, directions = _leading(products, len(products))
+
+    # Small axes are found again from the data's part along them, where no large one drowns them.
+    sure = 0
+    for _ in range(_REFINEMENTS):
+        sure += _count_trusted(squares[sure:])
+        if sure >= count or not total:
+            break
+        rest = directions[sure:]
+        inner = rows.reduce(_scatter_along, mean, rest, cost=1 + len(rest) / 8)
+        squares[sure:], turn = _leading(inner, len(rest))
+        directions[sure:] = turn @ rest
+    order = np.argsort(-squares, kind="stable")
+    return Axes(directions[order], squares[order], total, mean)
+
+
+def _scatter_along(block: Block, mean: Floats, directions: Floats) -> Floats:
+    X = block.X if isinstance(block.X, np.ndarray) else block.X.toarray()
+    scores = (X - mean) @ directions.T
+    return weighted_products(scores, np.zeros(len(directions)), scores[:, :0], block.weights)
+
+
+def _from_row_products(rows: Rows, count: int, share: float | None) -> Axes:
+    """For wide data. If AAᵀu = λu, then Aᵀu / √λ is an axis."""
+    A, mean = _centred(rows)
+    products = A @ A.T
+    total = products.trace()
+    most = len(A) - 1  # Centring takes away one dimension.
+    squares, mixtures = _leading(products, min(count, most))
+    count = len(squares) if share is None else count_for_share(squares, total, share)
+    if _count_trusted(squares) < count:
+        directions, lengths, _ = scipy.linalg.svd(A.T, full_matrices=False, overwrite_a=True)
+        return Axes(directions.T, lengths**2, total, mean)
+    scaled = mixtures[:count] / np.sqrt(squares[:count, None])
+    return Axes(scaled @ A, squares[:count], total, mean)
+
+
+def _by_iteration(rows: Rows, count: int) -> Axes | None:
+    """For a few axes of a large dense matrix; None if they settle too slowly to pay."""
+    narrow = min(rows.n_rows, rows.n_columns)
+    if count > narrow / 16:
+        return None
+    A, mean = _centred(rows)
+    found = block_lanczos(A, max(count, 1), max_vectors=narrow // 2)
+    if found is None or _count_trusted(found[0]) < count:
+        return None
+    return Axes(found[1], found[0], float(np.vdot(A.ravel("K"), A.ravel("K"))), mean)
+
+
+def _by_sparse_iteration(rows: Rows, count: int) -> Axes:
+    """ARPACK, with the mean taken off each product so that X stays sparse."""
+    weight, mean, variance = column_moments(rows)
+    if not (total := float(weight @ variance)):
+        return Axes(np.empty((0, rows.n_columns)), np.empty(0), total, mean)
+    centre = rough_centre(rows.X, rows.weights)
+    X, offset = shifted(rows.X, centre).astype(np.float64, copy=False), mean - centre
+    roots, turned = 1.0 if rows.weights is None else np.sqrt(rows.weights), X.T
+
+    def times(vector: Floats) -> Floats:
+        return np.asarray(roots * (X @ vector - (offset * vector).sum()))
+
+    def transposed_times(vector: Floats) -> Floats:
+        return np.asarray(turned @ (roots * vector) - offset * (roots * vector).sum())
+
+    if rows.n_rows >= rows.n_columns:
+        squares, axes = _arpack(lambda v: transposed_times(times(v)), rows.n_columns, count)
+        return Axes(axes, squares, total, mean)
+    squares, mixtures = _arpack(lambda u: times(transposed_times(u)), rows.n_rows, count)
+    axes = np.array([transposed_times(mixture) for mixture in mixtures])
+    return Axes(axes / np.linalg.norm(axes, axis=1, keepdims=True), squares, total, mean)
+
+
+def _arpack(product: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
+    operator = scipy.sparse.linalg.LinearOperator((size, size), product, dtype=np.float64)
+    start = np.random.default_rng(0).normal(size=size)
+    values, vectors = scipy.sparse.linalg.eigsh(operator, count, which="LA", v0=start, tol=1e-10)
+    kept = np.flatnonzero(values > 1e3 * np.spacing(values.max()))[::-1]
+    return values[kept], vectors.T[kept]
+
+
+def _centred(rows: Rows) -> tuple[Floats, Floats]:
+    """A itself, and the mean."""
+    mean = column_moments(rows).mean
+    A = (rows.X.toarray() if rows.is_sparse else rows.X) - mean
+    if rows.weights is not None:
+        A *= np.sqrt(rows.weights)[:, None]
+    return A, mean
+
+
+def _leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
+    """The largest eigenvalues, falling, and their vectors as rows."""
+    size, count = len(symmetric), max(count, 1)
+    if size > 100 and count < size / 6:
+        chosen = (size - count, size - 1)
+        values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=chosen, check_finite=False)
+    else:
+        values, vectors = np.linalg.eigh(symmetric)
+    return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def _count_trusted(squares: Floats) -> int:
+    return int(np.count_nonzero(squares > _TRUSTED * squares[0]))

@@ -1,0 +1,84 @@
+"""From the axes to PCA's components: how many, of what sign, and with what variance."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plainfit._data.blocks import Rows
+from plainfit._data.parameters import is_integer, refuse
+from plainfit._data.targets import Floats
+from plainfit.decomposition._axes import count_for_share, principal_axes
+from plainfit.decomposition._evidence import likeliest_count
+
+_EPS = np.finfo(np.float64).eps
+
+
+class Components(NamedTuple):
+    """As `Axes`, with the squares along the axes left out. `divisor` makes squares variances."""
+
+    directions: Floats
+    squares: Floats
+    left_out: float
+    mean: Floats
+    n_samples: int
+    divisor: float
+
+
+def find_components(X: Any, weights: Floats | None, wanted: Any) -> Components:
+    """The components that PCA's `n_components` asks for."""
+    n_samples, divisor = _sample_size(weights, X.shape[0])
+    most = min(n_samples, X.shape[1])
+    count, share = _check_wanted(wanted, most, is_wide=n_samples < X.shape[1])
+    directions, squares, total, mean = principal_axes(Rows(X, weights=weights), count, share)
+
+    has_all = len(squares) >= min(X.shape[0] - 1, X.shape[1])
+    rounding = (_EPS * (100 + X.shape[1])) ** 2 * total
+    squares = np.pad(np.where(squares > rounding, squares, 0), (0, max(0, count - len(squares))))
+    if share is not None:
+        count = count_for_share(squares, total, share) if total else 1
+    elif isinstance(wanted, str):
+        count = likeliest_count(squares, n_samples)
+    # Beside a huge axis, the total less the kept would be all rounding.
+    left_out = squares[count:].sum() if has_all else total - squares[:count].sum()
+    directions = _completed(directions[: np.count_nonzero(squares[:count])], count)
+    largest = directions[np.arange(count), abs(directions).argmax(axis=1)]
+    directions = directions * np.sign(largest)[:, None]
+    left_out = float(left_out) if left_out > 0 and squares[:count].all() else 0.0
+    return Components(directions, squares[:count], left_out, mean, n_samples, divisor)
+
+
+def _sample_size(weights: Floats | None, n_rows: int) -> tuple[int, float]:
+    if weights is None or not (weights % 1).any():
+        n_samples = n_rows if weights is None else int(weights.sum())
+        divisor = n_samples - 1.0
+    else:  # These count no repeats, so only their ratios matter.
+        n_samples, total = int(np.count_nonzero(weights)), weights.sum()
+        divisor = float(weights @ (1 - weights / total))
+    if n_samples < 2:
+        raise ValueError("PCA needs two or more rows to find a variance, but has 1 sample.")
+    return n_samples, divisor
+
+
+def _check_wanted(wanted: Any, most: int, is_wide: bool) -> tuple[int, float | None]:
+    """The number of axes to find at most, and any share of the variance that would do."""
+    if wanted is None or (isinstance(wanted, str) and wanted == "mle" and not is_wide):
+        return most, None
+    if is_integer(wanted) and 0 <= wanted <= most:
+        return int(wanted), None
+    if isinstance(wanted, float | np.floating) and 0 < wanted < 1:
+        return most, float(wanted)
+    choices = (
+        f"between 0 and min(n_samples, n_features)={most}, a fraction between 0 and 1, None, "
+        "or 'mle' if n_samples >= n_features"
+    )
+    raise refuse("n_components", wanted, choices)
+
+
+def _completed(directions: Floats, count: int) -> Floats:
+    """Add directions of no variance. Any would do; these depend on the others' span alone."""
+    if len(directions) == count:
+        return directions
+    extra = np.random.default_rng(0).normal(size=(count - len(directions), directions.shape[1]))
+    for _ in range(2):
+        extra = np.linalg.qr((extra - (extra @ directions.T) @ directions).T)[0].T
+    return np.concatenate([directions, extra])

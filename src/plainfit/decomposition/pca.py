@@ -1,0 +1,218 @@
+"""Principal component analysis."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from plainfit._data.blocks import Block, Rows
+from plainfit._data.compressed import shifted
+from plainfit._data.features import check_features, check_fitted, check_matrix
+from plainfit._data.moments import require_finite
+from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import Floats, check_weights
+from plainfit.decomposition._components import Components, find_components
+
+# Up to this many standard deviations out, the mean can come off after the product.
+_NEAR_THE_ORIGIN = 100
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Project rows onto the directions along which they vary most.
+
+    Parameters
+    ----------
+    n_components : int, float or "mle", optional
+        How many to keep; or the fewest that explain more than this share of the variance; or as
+        many as stand out from the noise by Minka's rule. By default, all.
+    whiten : bool, default=False
+        Scale each output column to variance 1.
+    copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer, random_state
+        Accepted as in scikit-learn. X is never changed, and its shape picks the route to the one
+        answer.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_features)
+        Orthogonal unit rows, each with its largest entry positive.
+    explained_variance_, explained_variance_ratio_, singular_values_ : ndarray (n_components_,)
+    mean_ : ndarray of shape (n_features,)
+    noise_variance_ : float
+        The mean variance of the components left out.
+    n_components_, n_samples_, n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> pca = PCA(n_components=0.9).fit([[0, 0], [3, 4], [6, 8]])
+    >>> pca.components_, pca.explained_variance_
+    (array([[0.6, 0.8]]), array([25.]))
+    """
+
+    def __init__(
+        self,
+        n_components: float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | str = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the components of X, dense or sparse. Whole weights repeat their rows."""
+        self._check_parameters()
+        X = check_features(self, X, reset=True, sparse="csr", values="unchecked")
+        weights = check_weights(sample_weight, X.shape[0])
+        self._store(find_components(X, weights, self.n_components))
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """Each row's score on each component. float32 stays float32."""
+        X = self._check_new_data(X)
+        return self._project(X, self.components_ / self._scales()[:, None])
+
+    def inverse_transform(self, X: Any) -> NDArray[Any]:
+        """The rows that have these scores, and nothing along the components left out."""
+        check_fitted(self, "components_")
+        scores = check_matrix(X)
+        if scores.shape[1] != self.n_components_:
+            raise ValueError(f"X has {scores.shape[1]} columns, not one for each component.")
+        restored = scores @ (self.components_ * self._scales()[:, None]).astype(scores.dtype)
+        restored += self.mean_
+        return np.asarray(restored)
+
+    def get_covariance(self) -> Floats:
+        """The covariance of probabilistic PCA: the components, and equal noise across the rest."""
+        return self._matrix_with(*self._variances())
+
+    def get_precision(self) -> Floats:
+        """The inverse of `get_covariance`."""
+        variances, noise = self._positive_variances()
+        return self._matrix_with(1 / variances, 1 / noise)
+
+    def score_samples(self, X: Any) -> Floats:
+        """Each row's log density under the normal of `mean_` and `get_covariance`."""
+        X = check_features(self, X, reset=False) - self.mean_
+        variances, noise = self._positive_variances()
+        scores, n_left_out = X @ self.components_.T, self.n_features_in_ - self.n_components_
+        distances = scores**2 @ (1 / variances)
+        if n_left_out:
+            distances += ((X - scores @ self.components_) ** 2).sum(axis=1) / noise
+        log_volume = np.log(2 * np.pi * variances).sum() + n_left_out * np.log(2 * np.pi * noise)
+        return np.asarray(-(distances + log_volume) / 2)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def _check_parameters(self) -> None:
+        check_flag("copy", self.copy)
+        check_flag("whiten", self.whiten)
+        solvers = ("auto", "full", "covariance_eigh", "arpack", "randomized")
+        check_choice("svd_solver", self.svd_solver, solvers)
+        check_number("tol", self.tol, at_least=0)
+        if self.iterated_power != "auto":
+            check_integer("iterated_power", self.iterated_power, at_least=0)
+        check_integer("n_oversamples", self.n_oversamples, at_least=1)
+        normalizers = ("auto", "QR", "LU", "none")
+        check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
+
+    def _check_new_data(self, X: Any) -> Any:
+        check_fitted(self, "components_")
+        return check_features(self, X, reset=False, sparse="csr", values="unchecked")
+
+    def _store(self, found: Components) -> None:
+        self._found = found
+        self.components_, squares, left_out, self.mean_ = found[:4]
+        self.n_samples_, self.n_components_ = found.n_samples, len(squares)
+        self.singular_values_, self.explained_variance_ = np.sqrt(squares), squares / found.divisor
+        self.explained_variance_ratio_ = squares / (squares.sum() + left_out or 1)
+        n_left_out = min(self.n_samples_, self.n_features_in_) - len(squares)
+        self.noise_variance_ = left_out / found.divisor / n_left_out if n_left_out else 0.0
+
+    def _scales(self) -> Floats:
+        deviations = np.sqrt(self.explained_variance_)
+        return np.where((deviations > 0) & self.whiten, deviations, 1.0)
+
+    def _project(self, X: Any, directions: Floats) -> NDArray[Any]:
+        reach = _NEAR_THE_ORIGIN * np.sqrt(self.explained_variance_.min(initial=np.inf))
+        centre = np.where(abs(self.mean_) > reach, self.mean_, 0).astype(X.dtype)
+        offset = (directions @ (self.mean_ - centre)).astype(X.dtype)
+        matrix = np.ascontiguousarray(directions.T, X.dtype)
+        with np.errstate(invalid="ignore", over="ignore"):
+            scores = Rows(X).stack(_scores, centre, matrix, offset, cost=1 + len(offset) / 8)
+        require_finite(scores, X)
+        return scores.astype(X.dtype, copy=False)
+
+    def _variances(self) -> tuple[Floats, float]:
+        check_fitted(self, "components_")
+        return np.maximum(self.explained_variance_, self.noise_variance_), self.noise_variance_
+
+    def _positive_variances(self) -> tuple[Floats, float]:
+        variances, noise = self._variances()
+        if self.n_components_ == self.n_features_in_:
+            noise = variances[0]  # No direction is left to have it.
+        if not (noise and variances.all()):
+            raise ValueError(
+                "Some direction has no variance, so no density. Keep fewer components."
+            )
+        return variances, noise
+
+    def _matrix_with(self, along_components: Floats, elsewhere: float) -> Floats:
+        excess = (self.components_.T * (along_components - elsewhere)) @ self.components_
+        return np.asarray(excess + elsewhere * np.eye(self.n_features_in_))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _export_state(self) -> State:
+        return {
+            "components": self.components_,
+            "squares": self._found.squares,
+            "left_out_squares": self._found.left_out,
+            "mean": self.mean_,
+            "n_samples": self.n_samples_,
+            "divisor": self._found.divisor,
+        }
+
+    def _import_state(self, state: State) -> None:
+        width = self.n_features_in_
+        directions = stored_array(state, "components", np.float64, (None, width))
+        squares = stored_array(state, "squares", np.float64, (len(directions),))
+        mean = stored_array(state, "mean", np.float64, (width,))
+        left_out = check_number("left_out_squares", state["left_out_squares"], at_least=0)
+        n_samples = check_integer("n_samples", state["n_samples"], at_least=len(squares))
+        require(len(squares) <= width and (squares >= 0).all(), "its variances are invalid")
+        divisor = check_number("divisor", state["divisor"], above=0)
+        self._store(Components(directions, squares, left_out, mean, n_samples, divisor))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _scores(block: Block, centre: Any, matrix: Any, offset: Any) -> NDArray[Any]:
+    X = block.X
+    if centre.any():
+        X = X - centre if isinstance(X, np.ndarray) else shifted(X, centre)
+    scores = X @ matrix
+    scores -= offset
+    return np.asarray(scores)

@@ -1,0 +1,167 @@
+"""What every naive Bayes model shares: learning batch by batch, priors, and Bayes' rule."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._base import Classifier
+from plainfit._data.blocks import Rows
+from plainfit._data.features import check_fitted
+from plainfit._data.state import State, require, stored_array
+from plainfit._data.targets import Floats, check_labels, check_weights
+
+# Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
+_NEVER = np.finfo(np.float64).tiny
+
+
+class NaiveBayes(Classifier):
+    """A subclass keeps running totals for each class, and turns them into likelihoods."""
+
+    classes_: NDArray[Any]
+    class_count_: Floats
+    _log_prior: Floats
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from these rows alone. A whole weight repeats its row."""
+        return self._learn(X, y, None, sample_weight, reset=True)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch of rows. The first call needs every label, as `classes`."""
+        is_first = not hasattr(self, "classes_")
+        if classes is None and is_first:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
+        if not is_first and not np.array_equal(known, self.classes_):
+            raise ValueError(f"classes is {known}, but was {self.classes_} in earlier calls.")
+        return self._learn(X, y, known, sample_weight, reset=is_first)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each row; of equally likely ones, the first."""
+        likeliest = self._from_joint(X, lambda joint: joint.argmax(axis=0))
+        return np.asarray(self.classes_[likeliest])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """P(class | row), of shape (n_samples, n_classes)."""
+        return self._from_joint(X, _posterior)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """log P(class | row), which stays finite where the probability is too small to hold."""
+        return self._from_joint(X, _log_posterior)
+
+    def predict_joint_log_proba(self, X: Any) -> Floats:
+        """log P(class) + log P(row | class)."""
+        return self._from_joint(X, np.asarray)
+
+    def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, reset: bool) -> Self:
+        before = vars(self).copy()
+        try:
+            X = self._check_rows(X, reset)
+            labels, codes = check_labels(y, X.shape[0])
+            weights = check_weights(sample_weight, len(codes))
+            self.classes_ = labels if classes is None else classes
+            codes = codes if classes is None else _places(labels, classes)[codes]
+            counts = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
+            self.class_count_ = counts if reset else self.class_count_ + counts
+            self._add_rows(X, codes, weights, reset)
+            self._estimate()
+        except BaseException:  # A refused batch must not spoil what earlier ones taught.
+            self.__dict__ = before
+            raise
+        return self
+
+    def _from_joint(self, X: Any, finish: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+        check_fitted(self, "classes_")
+
+        def of_block(block: Any) -> NDArray[Any]:
+            # A row for each class, since NumPy is slow to reduce a short last axis.
+            joint = np.add(self._log_likelihoods(block.X), self._log_prior[:, None], order="C")
+            if not np.isfinite(joint.max(axis=0)).all():
+                raise ValueError("X holds values too large to give any class a probability.")
+            return finish(joint).T
+
+        rows = Rows(self._as_matrix(self._check_rows(X, reset=False)))
+        return np.ascontiguousarray(rows.stack(of_block, cost=len(self.classes_)))
+
+    def _prior(self, name: str, given: Any) -> Floats:
+        """The parameter of this name, checked; or if it is None, the classes' shares."""
+        if given is None:
+            return np.asarray(self.class_count_ / self.class_count_.sum())
+        prior = np.array(given, np.float64)
+        if prior.shape != self.classes_.shape:
+            raise ValueError(
+                f"Number of priors must match number of classes, {len(self.classes_)}."
+            )
+        if not (prior >= 0).all():
+            raise ValueError(f"Priors must be non-negative, but {name} is {given}.")
+        if abs(prior.sum() - 1) > 1e-5:
+            raise ValueError(
+                f"The sum of the priors should be 1, but is {prior.sum():g} in {name}."
+            )
+        return prior
+
+    def _export_state(self) -> State:
+        return {"classes": self.classes_, "class_count": self.class_count_}
+
+    def _import_classes(self, state: State) -> Floats:
+        """Set the classes and their counts, and return their priors."""
+        self.classes_ = stored_array(state, "classes", None, (None,))
+        self.class_count_ = stored_amounts(state, "class_count", self.classes_.shape)
+        require(self.class_count_.any(), "it has seen no rows")
+        return self._prior("class_prior", stored_amounts(state, "class_prior", self.classes_.shape))
+
+    def _check_rows(self, X: Any, reset: bool) -> Any:
+        raise NotImplementedError
+
+    def _as_matrix(self, X: Any) -> Any:
+        """What `_log_likelihoods` takes blocks of."""
+        return X
+
+    def _add_rows(self, X: Any, codes: Any, weights: Floats | None, reset: bool) -> None:
+        """Replace the running totals, without writing into the old ones."""
+        raise NotImplementedError
+
+    def _estimate(self) -> None:
+        """Set the fitted attributes and `_log_prior`, from the totals."""
+        raise NotImplementedError
+
+    def _log_likelihoods(self, X: Any) -> Floats:
+        """log P(row | class), of shape (n_classes, n_samples)."""
+        raise NotImplementedError
+
+
+def stored_amounts(state: State, name: str, shape: tuple[int | None, ...]) -> Floats:
+    """A stored array of finite numbers that are not negative."""
+    amounts = stored_array(state, name, np.float64, shape)
+    require((amounts >= 0).all(), f"{name} is negative")
+    return amounts
+
+
+def log_of_prior(prior: Floats, possible: Any = True) -> Floats:
+    return np.asarray(np.log(prior, out=np.full(len(prior), -np.inf), where=(prior > 0) & possible))
+
+
+def log_shares(parts: Floats, wholes: Floats) -> Floats:
+    """log(parts / wholes), always finite."""
+    shares = parts / np.where(wholes > 0, wholes, 1)
+    return np.log(np.maximum(shares, _NEVER))
+
+
+def _places(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    place = {label: index for index, label in enumerate(classes.tolist())}
+    if unknown := [label for label in labels.tolist() if label not in place]:
+        raise ValueError(
+            f"The labels {unknown} in y do not exist in the initial classes {classes}."
+        )
+    return np.array([place[label] for label in labels.tolist()], np.int32)
+
+
+def _log_posterior(joint: Floats) -> Floats:
+    joint -= joint.max(axis=0)
+    return np.asarray(joint - np.log(np.exp(joint).sum(axis=0)))
+
+
+def _posterior(joint: Floats) -> Floats:
+    odds = np.exp(joint - joint.max(axis=0))
+    return np.asarray(odds / odds.sum(axis=0))

@@ -1,0 +1,126 @@
+"""A raw table as `MixedNB` reads it, and the distribution that suits each of its columns."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._data.blocks import Rows
+from plainfit._data.labels import Codes, factorize
+from plainfit._data.parameters import check_choice, is_integer, refuse
+from plainfit._data.targets import Floats
+from plainfit.naive_bayes._normal import class_moments
+from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, native
+
+DISTRIBUTIONS = ("normal", "poisson", "exponential", "bernoulli", "categorical")
+TABULATED = ("bernoulli", "categorical")
+
+_MAX_LEVELS = 12
+_MIN_ROWS_A_LEVEL = 5
+_MAX_DISPERSION = 1.5  # A Poisson count's variance equals its mean; this factor is near enough.
+
+
+class Field(NamedTuple):
+    """One column, with what it holds: "number", "date", "category", or None if nothing."""
+
+    name: Any
+    kind: str | None
+    cells: Column
+
+    def values(self) -> Any:
+        """Labels as they are; or float64 with NaN for missing cells, and dates as days."""
+        if self.kind is None:
+            return np.full(len(self.cells), np.nan)
+        if self.kind == "category":
+            return native(self.cells)
+        if self.kind == "date":
+            return date_part(as_dates(self.cells), "days")
+        numbers = as_numbers(self.cells)
+        if (is_infinite := np.isinf(numbers)).any():
+            where = f"row {is_infinite.argmax()} of column {self.name!r}"
+            raise ValueError(f"Input X contains infinity, first at {where}. Make it missing.")
+        return numbers
+
+
+class Table(NamedTuple):
+    shape: tuple[int, int]
+    fields: list[Field]
+
+
+def given_distributions(
+    fields: list[Field], distributions: Any, categorical_features: Any
+) -> dict[int, str]:
+    """What the two parameters of these names say, by column index."""
+    given = {}
+    if categorical_features is not None:
+        marks = np.asarray(categorical_features)
+        if marks.dtype != bool or marks.shape != (len(fields),):
+            wanted = "True or False for each column"
+            raise refuse("categorical_features", categorical_features, wanted)
+        given = dict.fromkeys(np.flatnonzero(marks).tolist(), "categorical")
+    if not isinstance(distributions, Mapping | None):
+        raise refuse("distributions", distributions, "a dict from column to distribution")
+    index_of = {field.name: index for index, field in enumerate(fields)}
+    for key, name in (distributions or {}).items():
+        index: Any = key if is_integer(key) else index_of.get(key)
+        if index not in range(len(fields)):
+            raise ValueError(f"distributions names the column {key!r}, which X does not have.")
+        given[index] = check_choice("distributions", name, DISTRIBUTIONS)
+        if fields[index].kind == "category" and name != "categorical":
+            raise ValueError(f"Column {key!r} holds labels, so it must be categorical.")
+    return given
+
+
+def choose_distribution(field: Field, codes: Codes, weights: Floats | None, n_classes: int) -> str:
+    if field.kind != "number":
+        return "categorical" if field.kind == "category" else "normal"
+    values = np.ascontiguousarray(field.values())
+    moments = class_moments(Rows(values[:, None], codes, weights), n_classes, skip_nan=True)
+    weight, mean, variance = (each[moments.weight > 0] for each in moments)
+    seen = values[(values == values) & (weights is None or weights > 0)]
+    if not len(seen):
+        return "normal"
+    is_whole, lowest = (np.rint(seen) == seen).all(), seen.min()
+    if is_whole and lowest >= 0 and seen.max() <= 1:
+        return "bernoulli"
+    if is_whole and lowest >= 0:
+        dispersion = weight @ variance / (weight @ mean)
+        if 1 / _MAX_DISPERSION < dispersion < _MAX_DISPERSION:
+            return "poisson"
+    if _has_few_values(seen, int(min(_MAX_LEVELS, weight.sum() / _MIN_ROWS_A_LEVEL))):
+        return "categorical"
+    if lowest >= 0 and (varied := (variance > 0) & (mean > 0)).any():
+        # Each one's mean log density at its best fit.
+        normal = -np.log(2 * np.pi * np.e * variance[varied]) / 2
+        exponential = -np.log(np.e * mean[varied])
+        if weight[varied] @ (exponential - normal) > 0:
+            return "exponential"
+    return "normal"
+
+
+def _has_few_values(values: Floats, most: int) -> bool:
+    return all(len(np.unique(part)) <= most for part in (values[:1000], values))
+
+
+def check_possible(distribution: str, values: Floats, column: Any) -> None:
+    is_impossible = values < 0
+    if distribution == "bernoulli":
+        is_impossible |= (values > 0) & (values != 1)
+    if is_impossible.any():
+        raise ValueError(
+            f"Column {column!r} is {distribution}, so it cannot hold {values[is_impossible][0]:g}. "
+            "Choose another distribution for it with `distributions`."
+        )
+
+
+def coded(values: Any, categories: list[Any], *, learn_from: Any = None) -> NDArray[Any]:
+    """Each cell's index in `categories`, or -1. Appends new ones from the rows `learn_from`."""
+    labels, codes = factorize(values)
+    index = {category: place for place, category in enumerate(categories)}
+    if learn_from is not None:
+        occurs = np.bincount(codes[learn_from] + 1, minlength=len(labels) + 1)[1:] > 0
+        for label in labels[occurs].tolist():
+            if index.setdefault(label, len(categories)) == len(categories):
+                categories.append(label)
+    return np.array([*(index.get(label, -1) for label in labels.tolist()), -1], np.float64)[codes]
