@@ -84,6 +84,7 @@ class Rows:
         self.is_sparse = not isinstance(X, np.ndarray)
         self.n_cells = max(1, X.size)  # A sparse matrix's size counts its stored cells.
         cells = min(max(self.n_cells // _WANTED_BLOCKS, _MIN_BLOCK_CELLS), _MAX_BLOCK_CELLS)
+        cells = max(cells, _WANTED_BLOCKS * self.n_columns)  # Results may be that long.
         usual = -(-cells * self.n_rows // self.n_cells)
         self.block_rows = block_rows or min(max(usual, _MIN_BLOCK_ROWS), _MAX_BLOCK_ROWS)
 

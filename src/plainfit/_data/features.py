@@ -30,6 +30,7 @@ def check_features(
     dtypes: Sequence[DTypeLike] = FLOATS,
     sparse: SparseFormat | None = None,
     values: Values = "finite",
+    ordered: bool = True,
 ) -> Matrix:
     """Check X for an estimator, as `check_matrix` does, and its columns' number and names too.
 
@@ -40,8 +41,8 @@ def check_features(
         check_fitted(estimator)
     if type(X) is not np.ndarray and hasattr(X, "columns"):
         check_columns(estimator, X, reset=reset)  # A wrong name explains more than a wrong value.
-        return check_matrix(X, dtypes=dtypes, sparse=sparse, values=values)
-    X = check_matrix(X, dtypes=dtypes, sparse=sparse, values=values)
+        return check_matrix(X, dtypes=dtypes, sparse=sparse, values=values, ordered=ordered)
+    X = check_matrix(X, dtypes=dtypes, sparse=sparse, values=values, ordered=ordered)
     check_columns(estimator, X, reset=reset)
     return X
 
@@ -68,6 +69,7 @@ def check_matrix(
     dtypes: Sequence[DTypeLike] = FLOATS,
     sparse: SparseFormat | None = None,
     values: Values = "finite",
+    ordered: bool = True,
 ) -> Matrix:
     """Return X as a 2-D array with rows and columns, in any layout, copied only if it must be.
 
@@ -75,6 +77,7 @@ def check_matrix(
     sparse : the format to give sparse input, with sorted and unique indices. None refuses it.
     values : "unchecked" is for a caller whose own first pass notices what is not finite, and who
         then calls `check_finite` for the message.
+    ordered : False spares a caller that is linear in the cells the sorting of sparse indices.
     """
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         X = X if X.dtype in dtypes else X.astype(dtypes[0])
@@ -89,17 +92,17 @@ def check_matrix(
             input_name=name,
         )
         if scipy.sparse.issparse(X):
-            X = _canonical(X)
+            X = _canonical(X, ordered)
     if values != "unchecked":
         check_finite(X, name, allow_nan=values == "finite or NaN")
     return X
 
 
-def _canonical(X: Any) -> Any:
+def _canonical(X: Any, ordered: bool) -> Any:
     # A new object over the same arrays: SciPy's checks may write to the one that they check.
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
     X.check_format(full_check=True)
-    if not X.has_canonical_format:
+    if ordered and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
