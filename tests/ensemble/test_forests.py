@@ -177,7 +177,7 @@ def test_permutation_importances_tell_signal_from_noise(cls, y):
 
 
 def test_permutation_importance_of_the_only_cause_is_the_whole_score():
-    """Shuffled, a perfect predictor's squared error is twice the variance: R² falls from 1 to -1."""
+    """Shuffled, a perfect predictor's squared error is twice the variance: R² falls by 2."""
     forest = RandomForestRegressor(60, random_state=0).fit(X, X[:, 0])
     assert_allclose(forest.oob_importances(X, X[:, 0]), [2, 0, 0, 0, 0, 0, 0], atol=0.08)
 

@@ -76,14 +76,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ign
 X = np.arange(400_000.0)[:, None]
 y = np.arange(400_000) % 2  # Each split peels off one row, so each tree would take many minutes.
 RandomForestRegressor(1).fit(X[:9], y[:9])
-grow = grower.grow
+grow = grower.grow_trees
 
 def announce_and_grow(*arguments):
-    if not arguments[-1][0]:
+    if len(arguments[1]):
         print("growing", flush=True)
     return grow(*arguments)
 
-grower.grow = announce_and_grow
+grower.grow_trees = announce_and_grow
 try:
     RandomForestRegressor(2, bootstrap=False).fit(X, y)
 except KeyboardInterrupt:

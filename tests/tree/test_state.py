@@ -48,14 +48,14 @@ def test_saved_model_is_whole(model, y, tmp_path):
         ("right_steps", 1, "do not form trees"),
         ("features", 3, "no known column"),
         ("features", -1, "no known column"),
-        ("kinds", 7, "no known kind"),
-        ("subsets", 2**31, "out of range"),
-        ("thresholds", np.nan, "not a number"),
+        ("kinds", 7, "rule is impossible"),
+        ("subsets", 2**31, "rule is impossible"),
+        ("thresholds", np.nan, "rule is impossible"),
         ("values", np.inf, "not finite"),
         ("weights", 0, "no weight"),
         ("node_counts", 3, "do not add up"),
         ("member_counts", -1, "do not add up"),
-        ("is_split", False, "shape"),
+        ("is_split", False, "do not form trees"),
     ],
 )
 def test_impossible_trees_are_refused(name, value, message):

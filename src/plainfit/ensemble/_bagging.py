@@ -1,6 +1,7 @@
 """Which rows each tree learns from. A tree's seed gives its bag again, so bags are not kept."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,24 +30,25 @@ class Bagging:
     weights: Floats | None
     checksum: int  # Of the targets, to notice other rows than those of the fit.
 
-    def weigh_rows(self, seed: int) -> Floats:
-        """Each row's weight in the tree of this seed: with a bootstrap, how often it is drawn."""
+    def weigh_rows(self, seeds: Sequence[int]) -> Floats:
+        """The rows' weights in each seed's tree: with a bootstrap, how often they are drawn."""
+        counts = np.zeros((len(seeds), self.n_rows))
         if not self.n_draws:
-            return np.ones(self.n_rows) if self.weights is None else self.weights
-        counts = np.zeros(self.n_rows)
-        if self.weights is None and self.n_draws < _DRAWS_WORTH_A_MULTINOMIAL * self.n_rows:
-            _draw_evenly(random_stream(seed + _BAG_STREAM), self.n_draws, counts)
-            return counts
-        weights = np.ones(self.n_rows) if self.weights is None else self.weights
-        rows = np.flatnonzero(weights)
-        # Unlike Generator's, RandomState's methods give the same numbers in every NumPy release.
-        generator = np.random.RandomState(np.random.PCG64(seed))
-        counts[rows] = generator.multinomial(self.n_draws, weights[rows] / weights.sum())
+            counts[:] = 1 if self.weights is None else self.weights
+        elif self.weights is None and self.n_draws < _DRAWS_WORTH_A_MULTINOMIAL * self.n_rows:
+            _draw_evenly(np.array(seeds, np.uint64) + _BAG_STREAM, self.n_draws, counts)
+        else:
+            weights = np.ones(self.n_rows) if self.weights is None else self.weights
+            rows = np.flatnonzero(weights)
+            for seed, drawn in zip(seeds, counts, strict=True):
+                # Unlike Generator, RandomState gives the same numbers in every NumPy release.
+                generator = np.random.RandomState(np.random.PCG64(seed))
+                drawn[rows] = generator.multinomial(self.n_draws, weights[rows] / weights.sum())
         return counts
 
     def left_out(self, seed: int) -> NDArray[np.uint32]:
         """The rows that have weight but were not drawn."""
-        is_out = self.weigh_rows(seed) == 0
+        is_out = self.weigh_rows([seed])[0] == 0
         is_out &= True if self.weights is None else self.weights > 0
         return np.flatnonzero(is_out).astype(np.uint32)
 
@@ -60,7 +62,7 @@ def plan_bagging(
     y: NDArray[Any], weights: Floats | None, bootstrap: bool, max_samples: Any
 ) -> Bagging:
     n_rows = y.shape[1]
-    n_counted = n_rows if weights is None else np.count_nonzero(weights)
+    n_counted = n_rows if weights is None else int(np.count_nonzero(weights))
     if not bootstrap:
         if max_samples is not None:
             raise refuse("max_samples", max_samples, "None when bootstrap is False")
@@ -108,6 +110,8 @@ def _fill_seeds(stream: RandomStream, seeds: NDArray[np.uint32]) -> None:
 
 
 @kernel
-def _draw_evenly(stream: RandomStream, n_draws: int, counts: Floats) -> None:
-    for _ in range(n_draws):
-        counts[np.uint64(random_below(stream, len(counts)))] += 1
+def _draw_evenly(streams: NDArray[np.uint64], n_draws: int, counts: Floats) -> None:
+    for tree in range(len(counts)):
+        stream = streams[tree : tree + 1]
+        for _ in range(n_draws):
+            counts[tree, np.uint64(random_below(stream, counts.shape[1]))] += 1

@@ -100,8 +100,10 @@ class RandomForestClassifier(Forest, TreeClassifier):
             return weights
         return self._weigh_classes(self.class_weight, y, weights)
 
-    def _weigh_bag(self, y: NDArray[Any], counts: Floats) -> Floats:
-        return self._weigh_classes("balanced", y, counts) if self._balances_each_bag() else counts
+    def _weigh_bags(self, y: NDArray[Any], counts: Floats) -> Floats:
+        if self._balances_each_bag():
+            return np.array([self._weigh_classes("balanced", y, bag) for bag in counts])
+        return counts
 
     def _shape_oob_values(self, values: Floats) -> Floats:
         shares = values.reshape(len(values), self.n_outputs_, -1).transpose(0, 2, 1)

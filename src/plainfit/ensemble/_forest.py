@@ -1,6 +1,7 @@
 """What the two random forests share."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ from plainfit.tree._features import read_features
 from plainfit.tree._model import TreeModel
 from plainfit.tree._parameters import read_limits
 from plainfit.tree._structure import Tree
+from plainfit.tree._trees import Trees
 
 _WORK_PER_CELL = 20
 
@@ -61,12 +63,16 @@ class Forest(TreeModel):
         )
         is_one_plan = is_new or (self._bagging is not None and bagging.is_same_as(self._bagging))
         self._check_requests(is_one_plan)
-        old_trees, old_seeds = ([], []) if is_new else (self._trees, self._seeds)
+        old_trees, old_seeds = ((), []) if is_new else (self._trees, self._seeds)
         seeds = self._new_seeds(len(old_trees))
 
         trees = self._grow(X, y, bagging, seeds)
 
-        self._trees, self._seeds, self._estimators = old_trees + trees, old_seeds + seeds, ()
+        self._trees, self._seeds, self._estimators = (
+            Trees((*old_trees, *trees)),
+            old_seeds + seeds,
+            (),
+        )
         self._bagging = bagging if is_one_plan else None
         self._after_growing(X, y)
         return self
@@ -74,7 +80,7 @@ class Forest(TreeModel):
     def _weigh_rows(self, y: NDArray[Any], weights: Floats | None) -> Floats | None:
         return weights
 
-    def _weigh_bag(self, y: NDArray[Any], counts: Floats) -> Floats:
+    def _weigh_bags(self, y: NDArray[Any], counts: Floats) -> Floats:
         return counts
 
     def _check_requests(self, is_one_plan: bool) -> None:
@@ -93,13 +99,13 @@ class Forest(TreeModel):
             warnings.warn(message, stacklevel=3)
         return tree_seeds(draw_seed(self.random_state), n_trees)[n_old:]
 
-    def _grow(self, X: Matrix, y: NDArray[Any], bagging: Bagging, seeds: list[int]) -> list[Tree]:
-        n_rows = X.shape[0] if bagging.weights is None else np.count_nonzero(bagging.weights)
-        limits = read_limits(self, n_rows, X.shape[1], exact=not self.bootstrap)
+    def _grow(self, X: Matrix, y: NDArray[Any], bagging: Bagging, seeds: list[int]) -> Trees:
+        n_rows = X.shape[0] if bagging.weights is None else int(np.count_nonzero(bagging.weights))
+        limits = read_limits(self, n_rows, X.shape[1], is_forest=True, resamples=self.bootstrap)
         grower = self._new_grower(X, y, limits, self._count_threads(X, len(seeds)))
 
-        def weigh_rows(seed: int) -> Floats:
-            return self._weigh_bag(y, bagging.weigh_rows(seed))
+        def weigh_rows(some_seeds: Sequence[int]) -> Floats:
+            return self._weigh_bags(y, bagging.weigh_rows(some_seeds))
 
         with progress_bar("Growing trees", len(seeds), show=self.verbose) as advance:
             return self._as_trees(grower.grow_trees(seeds, weigh_rows, advance))
@@ -109,7 +115,7 @@ class Forest(TreeModel):
 
     def _after_growing(self, X: Matrix, y: NDArray[Any]) -> None:
         for name in ("oob_score_", self._oob_attribute):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not self.oob_score:
             return
         out_of_bag = self._out_of_bag(X, y)
@@ -160,11 +166,11 @@ class Forest(TreeModel):
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The leaf that each row reaches in each tree: (n_rows, n_estimators)."""
-        return self._leaves(self._read_new_features(X)).T.astype(np.intp)
+        return self._leaves(X).T.astype(np.intp)
 
     def decision_path(self, X: Any) -> tuple[Any, NDArray[np.intp]]:
         """The trees' `decision_path` side by side, and the column at which each tree's starts."""
-        leaves = self._leaves(self._read_new_features(X))
+        leaves = self._leaves(X)
         paths = [tree.paths_to(each) for tree, each in zip(self._trees, leaves, strict=True)]
         starts = np.cumsum([0, *(tree.node_count for tree in self._trees)])
         return scipy.sparse.hstack(paths, format="csr"), starts
@@ -192,11 +198,11 @@ class Forest(TreeModel):
         rows = np.arange(bagging.n_rows)
         if not bagging.n_draws:
             return [rows.copy() for _ in self._seeds]
-        return [rows.repeat(bagging.weigh_rows(seed).astype(np.intp)) for seed in self._seeds]
+        return [rows.repeat(bagging.weigh_rows([seed])[0].astype(np.intp)) for seed in self._seeds]
 
     def _as_estimator(self, tree: Tree, seed: int) -> Any:
         estimator = self.estimator_
-        estimator.random_state, estimator._trees = seed, [tree]
+        estimator.random_state, estimator._trees = seed, Trees([tree])
         for name in ("n_features_in_", "n_outputs_", "categories_", "is_categorical_"):
             setattr(estimator, name, getattr(self, name))
         # scikit-learn's take bare arrays, but categories come in data frames.

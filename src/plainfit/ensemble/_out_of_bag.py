@@ -1,6 +1,7 @@
 """Judging each tree on the rows that it never saw."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +16,16 @@ from plainfit.tree._cells import Cells
 from plainfit.tree._nodes import UNDEFINED
 from plainfit.tree._routing import Indices
 from plainfit.tree._structure import Tree
+from plainfit.tree._trees import Trees
 
 # A tree, some rows and the leaves that they reach -> each row's error.
 RowErrors = Callable[[Tree, Indices, Indices], Floats]
 
+_ROWS_PER_BATCH = 1 << 23  # Over all of its trees.
+
 
 class OutOfBag(NamedTuple):
-    trees: list[Tree]
+    trees: Trees
     seeds: list[int]
     bagging: Bagging
     X: Cells
@@ -30,19 +34,23 @@ class OutOfBag(NamedTuple):
     def mean_values(self) -> Floats:
         """Each row's mean value in the trees that left it out; NaN if none did."""
 
-        def descend(index: int) -> tuple[Tree, Indices, Indices]:
-            rows, tree = self.bagging.left_out(self.seeds[index]), self.trees[index]
-            leaves = np.empty(self.bagging.n_rows, np.uint32)
-            tree.find_leaves(self.X, rows, leaves)
-            return tree, rows, leaves
+        n_rows = self.bagging.n_rows
+        sums, counts = np.zeros((n_rows, self.trees[0].arrays.values.shape[1])), np.zeros(n_rows)
 
-        sums = np.zeros((self.bagging.n_rows, self.trees[0].arrays.values.shape[1]))
-        counts = np.zeros(self.bagging.n_rows)
-        indices = range(len(self.trees))
-        for batch in row_slices(len(indices), 4 * self.n_threads):
-            for tree, rows, leaves in parallel_map(descend, indices[batch], self.n_threads):
-                tree.add_values(rows, leaves, sums)
+        def add_trees(trees: range, left_out: list[Indices], block: slice) -> None:
+            for tree, rows in zip(trees, left_out, strict=True):
+                rows = rows[
+                    slice(*rows.searchsorted(np.array([block.start, block.stop], np.uint32)))
+                ]
+                self.trees.add_values_of(tree, self.X, rows, sums)
                 counts[rows] += 1
+
+        # Threads share out the rows, not the trees, so that each row's sum has a fixed order.
+        blocks = row_slices(n_rows, -(-n_rows // self.n_threads))
+        for batch in row_slices(len(self.trees), _ROWS_PER_BATCH // n_rows):
+            left_out = parallel_map(self.bagging.left_out, self.seeds[batch], self.n_threads)
+            task = partial(add_trees, range(batch.start, batch.stop), left_out)
+            parallel_map(task, blocks, self.n_threads)
         with np.errstate(invalid="ignore"):
             return sums / counts[:, None]
 
@@ -50,7 +58,7 @@ class OutOfBag(NamedTuple):
         """How much a tree's error grows, on average, when a column is shuffled among its rows."""
 
         def judge(index: int, stop: StopFlag) -> Floats | None:
-            return self._shuffle_each_column(self.trees[index], self.seeds[index], row_errors, stop)
+            return self._shuffle_each_column(index, row_errors, stop)
 
         by_tree = interruptible_map(judge, range(len(self.trees)), self.n_threads, advance)
         if not (judged := [each for each in by_tree if each is not None]):
@@ -58,19 +66,20 @@ class OutOfBag(NamedTuple):
         return np.mean(judged, axis=0)
 
     def _shuffle_each_column(
-        self, tree: Tree, seed: int, row_errors: RowErrors, stop: StopFlag
+        self, index: int, row_errors: RowErrors, stop: StopFlag
     ) -> Floats | None:
+        tree, seed = self.trees[index], self.seeds[index]
         rows = self.bagging.left_out(seed)
         if not len(rows):
             return None
         weights = None if self.bagging.weights is None else self.bagging.weights[rows]
-        donors, leaves = np.empty((2, self.bagging.n_rows), np.uint32)
+        donors = np.empty(self.bagging.n_rows, np.uint32)
         donors[rows] = np.random.default_rng(seed).permutation(rows)
 
         def error(feature: int) -> float:
             cells: Any = ShuffledCells(self.X, feature, donors)
-            tree.find_leaves(cells, rows, leaves)
-            return float(np.average(row_errors(tree, rows, leaves[rows]), weights=weights))
+            leaves = self.trees.leaves_in(index, cells, rows)
+            return float(np.average(row_errors(tree, rows, leaves), weights=weights))
 
         rises, unshuffled = np.zeros(tree.n_features), error(UNDEFINED)
         for feature in np.unique(tree.feature[tree.feature != UNDEFINED]).tolist():

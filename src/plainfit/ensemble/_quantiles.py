@@ -19,7 +19,7 @@ from plainfit._runtime.threads import parallel_map
 from plainfit.ensemble._bagging import Floats
 from plainfit.tree._nodes import LEAF
 from plainfit.tree._routing import Indices
-from plainfit.tree._structure import Tree
+from plainfit.tree._trees import Trees
 
 _VOTES_PER_BLOCK = 1 << 21
 _ROUNDING = 1e-12
@@ -31,7 +31,7 @@ class KeptTargets:
     y : (n_outputs, n_rows); weights : (n_rows,); leaves : (n_trees, n_rows)
     """
 
-    def __init__(self, y: Floats, weights: Floats, leaves: Indices, trees: list[Tree]) -> None:
+    def __init__(self, y: Floats, weights: Floats, leaves: Indices, trees: Trees) -> None:
         self.y, self.weights, self.leaves = y, weights, leaves
         self.first_nodes = np.cumsum([0, *(tree.node_count for tree in trees)])
 
@@ -82,7 +82,7 @@ class KeptTargets:
         return {"y": self.y, "weights": self.weights, "leaves": self.leaves}
 
 
-def import_kept_targets(state: State, trees: list[Tree]) -> KeptTargets:
+def import_kept_targets(state: State, trees: Trees) -> KeptTargets:
     y = stored_array(state, "y", np.float64, (trees[0].n_outputs, None))
     weights = stored_array(state, "weights", np.float64, y.shape[1:])
     leaves = stored_array(state, "leaves", np.uint32, (len(trees), y.shape[1]))

@@ -93,7 +93,7 @@ class RandomForestRegressor(Forest, TreeRegressor):
         ndarray
             Shaped as `predict`'s, with one more axis at the end if `q` is a list.
         """
-        X = self._read_new_features(X)
+        self._fitted_trees()
         if self._kept is None:
             raise ValueError("predict_quantiles needs a forest fitted with keep_targets=True.")
         levels = np.array(q, np.float64)
@@ -114,7 +114,7 @@ class RandomForestRegressor(Forest, TreeRegressor):
             weights = np.ones(X.shape[0]) if weights is None else weights
             rows = weights > 0
             self._kept = KeptTargets(
-                y[:, rows], weights[rows], self._leaves(X)[:, rows], self._trees
+                y[:, rows], weights[rows], self._trees.leaves(X, self.n_jobs)[:, rows], self._trees
             )
         super()._after_growing(X, y)
 

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from plainfit._data.features import Matrix
 from plainfit._runtime.intrinsics import choose
-from plainfit._runtime.kernels import compiled_methods, inline
+from plainfit._runtime.kernels import compiled_methods, inline, kernel
+
+_HINT_BYTES = 64
 
 
 @inline
@@ -34,10 +36,27 @@ class SparseCells(NamedTuple):
     row_starts: NDArray[np.int64]
     features: NDArray[np.int32]
     values: NDArray[np.float64]
+    hints: NDArray[np.uint8]  # (n_rows, _HINT_BYTES): a clear bit spares the search for a zero.
 
     def cell(self, row: Any, feature: Any) -> Any:
+        byte, bit = _hint_place(feature)
+        if not self.hints[np.uint64(row), byte] & bit:
+            return 0.0
         entry = find(self.features, self.row_starts[row], self.row_starts[row + 1], feature)
         return self.values[entry] if entry >= 0 else 0.0
+
+
+@inline
+def _hint_place(feature: Any) -> tuple[Any, Any]:
+    return np.uint64((feature >> 3) % _HINT_BYTES), 1 << (feature & 7)
+
+
+@kernel
+def _fill_hints(X: SparseCells) -> None:
+    for row in range(len(X.hints)):
+        for feature in X.features[X.row_starts[row] : X.row_starts[row + 1]]:
+            byte, bit = _hint_place(feature)
+            X.hints[row, byte] |= bit
 
 
 Cells = DenseCells | SparseCells
@@ -55,4 +74,7 @@ def cells_of(X: Matrix) -> Cells:
     if isinstance(X, np.ndarray):
         return DenseCells(read_only(X if X.flags.forc else np.ascontiguousarray(X)))
     parts = (X.indptr, np.int64), (X.indices, np.int32), (X.data, np.float64)
-    return SparseCells(*(read_only(np.ascontiguousarray(part, dtype)) for part, dtype in parts))
+    starts, features, values = (read_only(np.ascontiguousarray(*part)) for part in parts)
+    cells = SparseCells(starts, features, values, np.zeros((X.shape[0], _HINT_BYTES), np.uint8))
+    _fill_hints(cells)
+    return cells

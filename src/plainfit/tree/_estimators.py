@@ -42,11 +42,11 @@ class DecisionTree(TreeModel):
         weights = np.ones(n_rows) if weights is None else weights
         random_cuts = check_choice("splitter", self.splitter, ("best", "random")) == "random"
         limits = read_limits(
-            self, np.count_nonzero(weights), n_features, exact=True, random_cuts=random_cuts
+            self, int(np.count_nonzero(weights)), n_features, random_cuts=random_cuts
         )
 
         grower = self._new_grower(X, y, limits, count_threads(work=10 * X.size))
-        grown = grower.grow_trees([draw_seed(self.random_state)], lambda _: weights)
+        grown = grower.grow_trees([draw_seed(self.random_state)], lambda _: weights[None])
 
         self._trees = self._as_trees(grown)
         return self
@@ -71,7 +71,7 @@ class DecisionTree(TreeModel):
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The leaf that each row reaches: (n_rows,)."""
-        return self._leaves(self._read_new_features(X))[0].astype(np.intp)
+        return self._leaves(X)[0].astype(np.intp)
 
     def decision_path(self, X: Any) -> Any:
         """A sparse (n_rows, n_nodes) matrix with a 1 at each node that a row passes."""

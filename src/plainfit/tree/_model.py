@@ -1,6 +1,5 @@
 """What a single tree and a forest share: both are a list of trees whose values are averaged."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,34 +7,27 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix, check_fitted
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.state import State, require, stored_array
-from plainfit._runtime.cores import count_threads
-from plainfit._runtime.threads import parallel_map
 from plainfit.tree._builder.grower import Grower
 from plainfit.tree._builder.limits import Limits
-from plainfit.tree._cells import Cells, cells_of
 from plainfit.tree._features import read_features
 from plainfit.tree._nodes import TreeArrays
 from plainfit.tree._routing import Indices
 from plainfit.tree._state import export_trees, import_trees
 from plainfit.tree._structure import Tree
+from plainfit.tree._trees import Trees
 
 Floats = NDArray[np.float64]
-
-_WORK_PER_DESCENT = 40
-# A long block makes good use of each tree once it is in the cache, but must stay there itself.
-_BLOCK_CELLS, _MIN_BLOCK_ROWS = 1 << 20, 256
-_MAX_BLOCK_DESCENTS = 1 << 23  # A fraction of a second, for Ctrl-C.
 
 
 class TreeModel(BaseEstimator):
     """A subclass fits `_trees`; `TreeClassifier` or `TreeRegressor` says what their values mean."""
 
     _criteria: ClassVar[tuple[str, ...]]
-    _trees: list[Tree]
+    _trees: Trees
+    n_jobs: int | None = None
     criterion: str
     ccp_alpha: float
     n_features_in_: int
@@ -59,7 +51,9 @@ class TreeModel(BaseEstimator):
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's `locals()` unchanged, as scikit-learn's protocol asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _class_counts(self) -> NDArray[np.intp]:
         """The number of values that a node holds for each output."""
@@ -68,7 +62,7 @@ class TreeModel(BaseEstimator):
     def _count_values(self) -> int:
         return self.n_outputs_ * int(self._class_counts().max())
 
-    def _fitted_trees(self) -> list[Tree]:
+    def _fitted_trees(self) -> Trees:
         check_fitted(self, "_trees")
         return self._trees
 
@@ -90,50 +84,19 @@ class TreeModel(BaseEstimator):
             n_threads,
         )
 
-    def _as_trees(self, grown: list[TreeArrays]) -> list[Tree]:
+    def _as_trees(self, grown: list[TreeArrays]) -> Trees:
         n_classes = self._class_counts()
-        return [Tree(arrays, self.n_features_in_, n_classes) for arrays in grown]
+        return Trees(Tree(arrays, self.n_features_in_, n_classes) for arrays in grown)
 
     def _read_new_features(self, X: Any) -> Matrix:
         self._fitted_trees()
         return read_features(self, X, reset=False)
 
-    def _each_block(self, X: Matrix, task: Callable[[Cells, Indices], None]) -> None:
-        """Call `task(cells, rows)` on blocks of rows, side by side."""
-        n_rows, n_trees = X.shape[0], len(self._trees)
-        work = n_rows * n_trees * _WORK_PER_DESCENT
-        n_threads = count_threads(getattr(self, "n_jobs", None), work)
-        longest = min(_BLOCK_CELLS * n_rows // max(X.size, 1), _MAX_BLOCK_DESCENTS // n_trees)
-        n_blocks = n_threads * -(-n_rows // (n_threads * max(longest, _MIN_BLOCK_ROWS)))
-        cells, rows = cells_of(X), np.arange(n_rows, dtype=np.uint32)
-        blocks = row_slices(n_rows, -(-n_rows // n_blocks))
-        parallel_map(lambda block: task(cells, rows[block]), blocks, n_threads)
-
     def _mean_values(self, X: Any) -> Floats:
-        """The trees' mean values for each row. They add up in order, on any number of threads."""
-        X = self._read_new_features(X)
-        sums = np.zeros((X.shape[0], self._trees[0].arrays.values.shape[1]))
-        leaves = np.empty(X.shape[0], np.uint32)
+        return self._fitted_trees().mean_values(self._read_new_features(X), self.n_jobs)
 
-        def add_trees(cells: Cells, rows: Indices) -> None:
-            for tree in self._trees:
-                tree.find_leaves(cells, rows, leaves)
-                tree.add_values(rows, leaves, sums)
-
-        self._each_block(X, add_trees)
-        sums /= len(self._trees)
-        return sums
-
-    def _leaves(self, X: Matrix) -> Indices:
-        """The leaf of each row of a checked X in each tree: (n_trees, n_rows)."""
-        leaves = np.empty((len(self._trees), X.shape[0]), np.uint32)
-
-        def descend(cells: Cells, rows: Indices) -> None:
-            for tree, found in zip(self._trees, leaves, strict=True):
-                tree.find_leaves(cells, rows, found)
-
-        self._each_block(X, descend)
-        return leaves
+    def _leaves(self, X: Any) -> Indices:
+        return self._fitted_trees().leaves(self._read_new_features(X), self.n_jobs)
 
     def _export_state(self) -> State:
         return {

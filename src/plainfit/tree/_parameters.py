@@ -10,16 +10,24 @@ _UNLIMITED = 2**31
 
 
 def read_limits(
-    estimator: Any, n_rows: int, n_features: int, *, exact: bool, random_cuts: bool = False
+    estimator: Any,
+    n_rows: int,
+    n_features: int,
+    *,
+    is_forest: bool = False,
+    resamples: bool = False,
+    random_cuts: bool = False,
 ) -> Limits:
     if estimator.monotonic_cst is not None:
         raise refuse("monotonic_cst", estimator.monotonic_cst, "None, as it is not supported")
     leaf = _count_or_share("min_samples_leaf", estimator.min_samples_leaf, 1, n_rows)
     split = _count_or_share("min_samples_split", estimator.min_samples_split, 2, n_rows)
+    max_features = count_features(estimator.max_features, n_features)
+    is_random = resamples or max_features < n_features
     return Limits(
         max_depth=_optional_limit("max_depth", estimator.max_depth, 1),
         max_leaves=_optional_limit("max_leaf_nodes", estimator.max_leaf_nodes, 2),
-        max_features=count_features(estimator.max_features, n_features),
+        max_features=max_features,
         min_samples_split=max(split, 2 * leaf),
         min_samples_leaf=leaf,
         min_weight_leaf=check_number(
@@ -28,7 +36,9 @@ def read_limits(
         min_gain=check_number("min_impurity_decrease", estimator.min_impurity_decrease, at_least=0),
         best_first=estimator.max_leaf_nodes is not None,
         random_cuts=random_cuts,
-        exact=exact,
+        # Where chance already varies the trees, a cut a little off the best does no harm.
+        exact=not (is_forest and is_random),
+        all_buckets=not resamples,
     )
 
 

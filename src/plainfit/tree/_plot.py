@@ -75,7 +75,7 @@ def plot_tree(
     ax = ax or plt.gca()
     ax.clear()
     ax.set_axis_off()
-    boxes = {}
+    boxes: dict[int, Any] = {}
     for node, place in places.items():
         is_shown = place.depth <= deepest
         is_labelled = label == "all" or (label == "root" and node == 0)

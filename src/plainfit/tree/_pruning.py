@@ -57,7 +57,7 @@ def _cut_costly_branches(
 
 
 def pruning_path(tree: TreeArrays) -> tuple[Floats, Floats]:
-    """Cut the weakest link until only the root is left; return each cut's alpha and the risk left."""
+    """Cut the weakest link again and again; return each cut's alpha and the risk after it."""
     branches = _Branches(tree)
     alphas, risks = [0.0], [branches.risks[0]]
     links = [(branches.strength(node), node) for node in branches.splits]

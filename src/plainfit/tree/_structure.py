@@ -8,7 +8,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._runtime.kernels import kernel
-from plainfit.tree._cells import Cells, read_only
+from plainfit.tree._cells import read_only
 from plainfit.tree._nodes import (
     BIT_SET,
     BIT_SET_SIZE,
@@ -20,7 +20,6 @@ from plainfit.tree._nodes import (
     high_half,
     low_half,
 )
-from plainfit.tree._routing import Indices, Routes, add_values, find_leaves, new_convoy, plan_routes
 
 
 class Tree:
@@ -45,7 +44,7 @@ class Tree:
 
     def __init__(self, arrays: TreeArrays, n_features: int, n_classes: NDArray[np.intp]) -> None:
         for array in arrays:
-            array.flags.writeable = False
+            array.setflags(write=False)
         self.arrays, self.n_features, self.n_classes = arrays, n_features, n_classes
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -136,18 +135,6 @@ class Tree:
         totals = np.zeros(self.n_features)
         np.add.at(totals, self.feature[splits], gains.clip(min=0))
         return totals / totals.sum() if normalize and totals.any() else totals
-
-    @cached_property
-    def _routes(self) -> Routes:
-        return plan_routes(self.arrays)
-
-    def find_leaves(self, X: Cells, rows: Indices, leaves: Indices) -> None:
-        """Set `leaves[rows]` to the leaves that those rows of a checked X reach."""
-        find_leaves(self._routes, X, rows, new_convoy(), leaves)
-
-    def add_values(self, rows: Indices, leaves: Indices, sums: NDArray[np.float64]) -> None:
-        """Add to `sums[rows]` the values of `leaves[rows]`."""
-        add_values(self.arrays.values, self._routes.sole_class, rows, leaves, sums)
 
     def paths_to(self, leaves: NDArray[Any]) -> Any:
         """A sparse (n_rows, node_count) matrix with a 1 at each node on the way to each leaf."""

@@ -16,10 +16,10 @@ from plainfit._runtime.simd.lanewise import log, minimum, where
 from plainfit._runtime.simd.vector import Vector, splat
 from plainfit.impurity import entropy, gini
 from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, Histogram
+from plainfit.tree._builder.limits import ROUNDING
 from plainfit.tree._builder.targets import Classes, Floats, Numbers, Summary
 
 NO_GAIN = -1.0  # The gain of a cut that is not allowed.
-ROUNDING = 1e-12  # Sums within this share of each other count as equal.
 
 
 @inline

@@ -1,7 +1,6 @@
 """Growing trees from one data set, on any number of threads."""
 
 import math
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -9,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
 from plainfit._runtime.progress import Advance, no_progress
 from plainfit._runtime.random import random_stream
-from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag
+from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
 from plainfit.tree._builder import criteria
 from plainfit.tree._builder.categories import new_categories
 from plainfit.tree._builder.frontier import OFFER, TASK
-from plainfit.tree._builder.growth import OUT_OF_ROOM, grow, set_thresholds
+from plainfit.tree._builder.growth import Agenda, grow_trees, set_thresholds
 from plainfit.tree._builder.keys import Keys, new_keys
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.medians import new_medians, rank_targets
@@ -26,7 +26,7 @@ from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import Floats, new_classes, new_numbers
 from plainfit.tree._cells import cells_of
-from plainfit.tree._nodes import NODE, TreeArrays
+from plainfit.tree._nodes import NODE, TreeArrays, split_trees
 from plainfit.tree._pruning import prune
 
 _CRITERIA: dict[str, type[criteria.Criterion]] = {
@@ -37,7 +37,7 @@ _CRITERIA: dict[str, type[criteria.Criterion]] = {
     "poisson": criteria.PoissonDeviance,
 }
 _FIRST_ROOM_IN_VALUES = 1 << 26
-_BRIEF_WORK = 1_000_000  # Cells in all trees; so few take a moment, and need no thread to wait on.
+_BATCH_CELLS = 100_000  # Rows × columns × trees. So few are done before Ctrl-C is missed.
 
 
 class Grower:
@@ -68,24 +68,31 @@ class Grower:
     def grow_trees(
         self,
         seeds: Sequence[int],
-        weigh_rows: Callable[[int], Floats],
+        weigh_rows: Callable[[Sequence[int]], Floats],
         advance: Advance = no_progress,
     ) -> list[TreeArrays]:
-        """Grow a tree for each seed, on the rows' weights that `weigh_rows(seed)` gives."""
-        idle = [_Workshop(self) for _ in range(max(1, min(self.n_threads, len(seeds))))]
+        """Grow a tree for each seed. `weigh_rows(seeds)` gives (n_seeds, n_rows) weights."""
+        n_cells = self.y.shape[1] * len(self.is_categorical)
+        # Small trees come in batches, or Python's share of each would outweigh the kernel's.
+        batch_size = max(1, min(_BATCH_CELLS // n_cells, len(seeds) // (2 * self.n_threads)))
+        batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
+        idle = [_Workshop(self, batch_size) for _ in batches[: self.n_threads]]
 
-        def grow_one(seed: int, stop: StopFlag) -> TreeArrays:
+        def grow_batch(batch: Sequence[int], stop: StopFlag) -> list[TreeArrays]:
             workshop = idle.pop()
-            tree = workshop.grow(weigh_rows(seed), seed, stop)
+            trees = workshop.grow(batch, weigh_rows(batch), stop)
             idle.append(workshop)
-            advance()
-            return prune(tree, self.ccp_alpha) if self.ccp_alpha and not stop[0] else tree
+            for _ in trees:
+                advance()
+            return [prune(tree, self.ccp_alpha) for tree in trees] if self.ccp_alpha else trees
 
-        if len(idle) == 1 and self.y.shape[1] * len(self.is_categorical) <= _BRIEF_WORK:
-            return list(map(partial(grow_one, stop=new_stop_flag()), seeds))
-        # An empty run compiles on this thread, where Ctrl-C can reach it.
-        idle[0].grow(np.ones(1), 0, np.ones(1, np.uint8))
-        return interruptible_map(grow_one, seeds, self.n_threads)
+        if idle:  # An empty batch compiles on this thread, where Ctrl-C can reach it.
+            idle[0].grow([], np.ones((1, 1)), new_stop_flag())
+        if n_cells <= _BATCH_CELLS:
+            grown = parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
+        else:
+            grown = interruptible_map(grow_batch, batches, self.n_threads)
+        return [tree for trees in grown for tree in trees]
 
     def new_splitter(self) -> Splitter:
         n_rows = self.y.shape[1]
@@ -118,16 +125,20 @@ def _codes_in(column: Floats) -> Keys:
 class _Workshop:
     """One thread's arrays, used again for each of its trees. Pages never touched cost nothing."""
 
-    def __init__(self, grower: Grower) -> None:
+    def __init__(self, grower: Grower, batch_size: int) -> None:
         n_rows = grower.y.shape[1]
         self.grower, self.splitter = grower, grower.new_splitter()
-        self.rows = np.empty(n_rows, np.uint32)
-        self.stack = np.empty(min(n_rows, grower.limits.max_depth) + 2, TASK)
-        self.heap = np.empty(min(n_rows, grower.limits.max_leaves) + 2, OFFER)
-        self._make_room(min(2 * n_rows, _FIRST_ROOM_IN_VALUES // grower.n_values + 1), 2 * n_rows)
+        self.agenda = Agenda(
+            rows=np.empty(n_rows, np.uint32),
+            stack=np.empty(min(n_rows, grower.limits.max_depth) + 2, TASK),
+            heap=np.empty(min(n_rows, grower.limits.max_leaves) + 2, OFFER),
+        )
+        self.most_nodes = 2 * n_rows * batch_size
+        self._make_room(_FIRST_ROOM_IN_VALUES // grower.n_values + 1, self.most_nodes)
 
     def _make_room(self, n_nodes: int, n_members: int) -> None:
-        self.tree = TreeArrays(
+        n_nodes = min(n_nodes, self.most_nodes)
+        self.room = TreeArrays(
             nodes=np.empty(n_nodes, NODE),
             values=np.empty((n_nodes, self.grower.n_values)),
             weights=np.empty(n_nodes),
@@ -136,37 +147,23 @@ class _Workshop:
             members=np.empty(n_members, np.uint32),
         )
 
-    def grow(self, weights: Floats, seed: int, stop: StopFlag) -> TreeArrays:
+    def grow(self, seeds: Sequence[int], weights: Floats, stop: StopFlag) -> list[TreeArrays]:
         # Squares of extreme weights would overflow or vanish. A power of two changes no digit.
-        total, unit = float(weights.sum()), 1.0
-        if not 2.0**-30 < total < 2.0**60:
-            unit = 2.0 ** math.floor(math.log2(total))
-            weights, total = weights / unit, total / unit
-        limits = self._limits_for(total)
+        heaviest, unit = weights.max(), 1.0
+        if not 2.0**-30 < heaviest < 2.0**60:
+            unit = 2.0 ** math.floor(math.log2(heaviest))
+            weights = weights / unit
+        ends = np.zeros((len(seeds) + 1, 2), np.int64)
+        task = self.splitter, np.array(seeds, np.uint64), weights, self.grower.limits, self.agenda
+        while not grow_trees(*task, self.room, ends[1:], stop):
+            self._make_room(4 * len(self.room.nodes), 4 * len(self.room.members))
+        return [] if stop[0] else self._copy_out(ends.tolist(), unit)
 
-        while True:
-            self.splitter.stream[0] = seed
-            self.splitter.features[:] = np.arange(len(self.splitter.features))
-            n_nodes, n_members = grow(
-                self.splitter, weights, limits, self.rows, self.stack, self.heap, self.tree, stop
-            )
-            if n_nodes != OUT_OF_ROOM:
-                return self._copy_out(n_nodes, n_members, unit)
-            n_nodes = min(4 * len(self.tree.nodes), 2 * len(self.rows))
-            self._make_room(n_nodes, 4 * len(self.tree.members))
-
-    def _limits_for(self, total_weight: float) -> Limits:
-        shares = self.grower.limits
-        least_weight = shares.min_weight_leaf * total_weight * (1 - criteria.ROUNDING)
-        return shares._replace(
-            min_weight_leaf=max(least_weight, sys.float_info.min),
-            min_gain=shares.min_gain * total_weight * len(self.grower.y) or -math.inf,
-        )
-
-    def _copy_out(self, n_nodes: int, n_members: int, weight_unit: float) -> TreeArrays:
-        nodes, values, weights, impurities, n_samples, members = self.tree
+    def _copy_out(self, ends: list[list[int]], weight_unit: float) -> list[TreeArrays]:
+        n_nodes, n_members = ends[-1]
+        nodes, values, weights, impurities, n_samples, members = self.room
         set_thresholds(nodes[:n_nodes], self.grower.cells)
-        return TreeArrays(
+        grown = TreeArrays(
             nodes=nodes[:n_nodes].view(np.uint8).copy().view(NODE),  # Not field by field.
             values=values[:n_nodes].copy(),
             weights=weights[:n_nodes] * weight_unit,
@@ -174,3 +171,4 @@ class _Workshop:
             n_samples=n_samples[:n_nodes].copy(),
             members=members[:n_members].copy(),
         )
+        return split_trees(grown, ends)

@@ -3,7 +3,7 @@
 Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", 1984.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from plainfit._runtime.intrinsics import float_bits, stop_requested
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.threads import StopFlag
-from plainfit.tree._builder.criteria import ROUNDING
 from plainfit.tree._builder.frontier import (
     Records,
     pop_offer,
@@ -20,7 +19,7 @@ from plainfit.tree._builder.frontier import (
     write_task,
 )
 from plainfit.tree._builder.keys import Keys
-from plainfit.tree._builder.limits import Limits
+from plainfit.tree._builder.limits import ROUNDING, Limits
 from plainfit.tree._builder.splits import UNDECIDED, Splitter, apply_split, best_split
 from plainfit.tree._builder.targets import Floats, Summary
 from plainfit.tree._cells import Cells
@@ -34,35 +33,76 @@ from plainfit.tree._nodes import (
     make_leaf,
 )
 
-OUT_OF_ROOM = -1
-
+_OUT_OF_ROOM = -1
 _NO_PARENT = -1
 
 
+class Agenda(NamedTuple):
+    """A growing tree's rows, grouped by node, and the nodes still to open."""
+
+    rows: Keys
+    stack: Records
+    heap: Records
+
+
 @kernel
-def grow(
+def grow_trees(
     splitter: Splitter,
+    seeds: NDArray[np.uint64],
+    weights: Floats,
+    shares: Limits,
+    agenda: Agenda,
+    room: TreeArrays,
+    ends: NDArray[np.int64],
+    stop: StopFlag,
+) -> bool:
+    """Grow a tree for each seed and row of `weights`, one after another in `room`, if they fit.
+
+    `ends[tree]` gets the numbers of nodes and members used so far. Thresholds are not yet set.
+    """
+    node_end = member_end = 0
+    for index in range(len(seeds)):
+        splitter.stream[0] = seeds[index]
+        for feature in range(len(splitter.features)):
+            splitter.features[feature] = feature
+        n_rows, weight = _list_rows(weights[index], agenda.rows)
+        limits = shares.scaled_to(weight, splitter.targets.count_outputs())
+        tree = TreeArrays(
+            room.nodes[node_end:],
+            room.values[node_end:],
+            room.weights[node_end:],
+            room.impurities[node_end:],
+            room.n_samples[node_end:],
+            room.members[member_end:],
+        )
+        n_nodes, n_members = _grow(splitter, n_rows, weights[index], limits, agenda, tree, stop)
+        if n_nodes == _OUT_OF_ROOM:
+            return False
+        ends[index, 0] = node_end = node_end + n_nodes
+        ends[index, 1] = member_end = member_end + n_members
+    return True
+
+
+@inline
+def _grow(
+    splitter: Splitter,
+    n_rows: int,
     row_weights: Floats,
     limits: Limits,
-    all_rows: Keys,
-    stack: Records,
-    heap: Records,
+    agenda: Agenda,
     tree: TreeArrays,
     stop: StopFlag,
 ) -> tuple[int, int]:
-    """Grow a tree on the rows that have weight, and return its numbers of nodes and of members.
-
-    Growth is depth first, or with `best_first` takes the best split on offer. The number of nodes
-    is OUT_OF_ROOM if the tree's arrays are too small. `set_thresholds` finishes the tree.
-    """
-    write_task(stack[0], _NO_PARENT, False, 0, 0, _list_rows(row_weights, all_rows))
+    """Grow depth first, or with `best_first` take the best split on offer each time."""
+    all_rows, stack, heap = agenda
+    write_task(stack[0], _NO_PARENT, False, 0, 0, n_rows)
     n_tasks, n_offers, n_leaves, n_nodes, n_members = 1, 0, 1, 0, 0
     while n_tasks and not stop_requested(stop):
         n_tasks -= 1
         task = stack[n_tasks]
         rows = all_rows[task.start : task.stop]
         if n_nodes == len(tree.nodes) or n_members + len(rows) > len(tree.members):
-            return OUT_OF_ROOM, 0
+            return _OUT_OF_ROOM, 0
 
         node, loss = _open_node(splitter, rows, row_weights, tree, n_nodes)
         _link_to_parent(tree, task, n_nodes)
@@ -95,12 +135,13 @@ def grow(
 
 
 @inline
-def _list_rows(row_weights: Floats, rows: Keys) -> int:
-    n_rows = 0
+def _list_rows(row_weights: Floats, rows: Keys) -> tuple[int, float]:
+    """List the rows that have weight, and return their number and their weight."""
+    n_rows, weight = 0, 0.0
     for row in range(len(row_weights)):
         rows[np.uint64(n_rows)] = row
-        n_rows += row_weights[row] > 0
-    return n_rows
+        n_rows, weight = n_rows + (row_weights[row] > 0), weight + row_weights[row]
+    return n_rows, weight
 
 
 @inline

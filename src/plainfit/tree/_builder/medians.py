@@ -10,9 +10,9 @@ import numpy as np
 
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
-from plainfit.tree._builder.criteria import NO_GAIN, ROUNDING
+from plainfit.tree._builder.criteria import NO_GAIN
 from plainfit.tree._builder.keys import Keys
-from plainfit.tree._builder.limits import Limits, leaves_enough
+from plainfit.tree._builder.limits import ROUNDING, Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.tallies import Cut, Search
 from plainfit.tree._builder.targets import Floats, Numbers, Summary

@@ -1,8 +1,8 @@
 """Choosing a node's split among the columns, and moving its rows left and right.
 
-A column offers one or more orders of the rows, and a split is a cut in one of them. A numeric column
-has its own order, and a second with the missing values first. A categorical one has an order for
-each channel.
+A column offers one or more orders of the rows, and a split is a cut in one of them. A numeric
+column has its own order, and a second with the missing values first. A categorical one has an order
+for each channel.
 """
 
 from typing import Any, NamedTuple
@@ -21,9 +21,9 @@ from plainfit.tree._builder.categories import (
     write_subset,
 )
 from plainfit.tree._builder.columns import Column, Ranks
-from plainfit.tree._builder.criteria import NO_GAIN, ROUNDING
+from plainfit.tree._builder.criteria import NO_GAIN
 from plainfit.tree._builder.keys import Keys, nearest_keys, position_of
-from plainfit.tree._builder.limits import Limits
+from plainfit.tree._builder.limits import ROUNDING, Limits
 from plainfit.tree._builder.medians import Medians
 from plainfit.tree._builder.sorting import Sorter
 from plainfit.tree._builder.tallies import Search, Tallies

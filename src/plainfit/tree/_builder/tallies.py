@@ -92,7 +92,7 @@ def new_tallies(criterion: Criterion, n_channels: int) -> Tallies:
 def _judge(
     tallies: Tallies, node: Summary, limits: Limits, left: Vector, is_cut: Vector, first: int
 ) -> Vector:
-    """Write and return the gains of the LANES cuts at hand, which leave `left` weight on the left."""
+    """Write and return the gains of the LANES cuts at hand, given the weight on their left."""
     allowed = is_cut & leaves_enough(left, node.weight, limits.min_weight_leaf)
     if limits.min_samples_leaf > 1:
         n_left = tallies.histogram.get_left(COUNT)
@@ -142,7 +142,7 @@ def _total_up_to(cuts: Vector, histogram: Histogram, targets: Targets, search: S
 def _cut_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> Cut:
     node, span = search.node, search.high - search.low
     # Many more buckets than rows would only be slower to sweep.
-    enough = BUCKETS - 1 if limits.exact else min(node.n_rows, BUCKETS - 1)
+    enough = BUCKETS - 1 if limits.all_buckets else min(node.n_rows, BUCKETS - 1)
     shift = max(bit_length(span) - bit_length(enough), 0)
     last = span >> shift
     spread = spread_for(node.n_rows, (last + 1) * node.n_channels)
