@@ -71,9 +71,10 @@ def neighbours(load: Callable[[float], Pair], dtype: str, scale: float) -> Trial
 
     def quality(rows: np.ndarray) -> float:
         gaps = (X[column].astype(np.float64) - Q for column in rows.T)
-        return -np.mean([np.linalg.norm(each, axis=1).mean() for each in gaps])
+        return -np.log(np.mean([np.linalg.norm(each, axis=1).mean() for each in gaps]))
 
-    return Trial(runs, quality, "−mean distance", 1e-12)
+    # Peers that work in float32 miss a few neighbours. They are let off, and so still compete.
+    return Trial(runs, quality, "−log mean distance", 1e-6)
 
 
 def blobs(n_rows: int, n_columns: int, n_clusters: int, scale: float) -> Pair:

@@ -10,7 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from plainfit.svm import SVC, _fitted, _one_against_one
+from plainfit.svm import SVC, _fitted, _machines, _one_against_one
 
 
 def problem(n_rows, n_classes=2, **options):
@@ -146,6 +146,25 @@ def test_threads_and_the_caches_size_change_nothing(n_classes):
     X, y = problem(2400, n_classes)
     plain, other = SVC(n_jobs=1).fit(X, y), SVC(n_jobs=3, cache_size=0.1).fit(X, y)
     assert_array_equal(plain.dual_coef_, other.dual_coef_)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_predict_follows_the_float64_margins_up_to_the_boundary(n_classes, monkeypatch):
+    monkeypatch.setattr(_machines, "_SCREEN_FROM_WORK", 0)
+    X, y = problem(600, n_classes)
+    model = SVC(break_ties=True).fit(X, y)
+
+    def winners(rows):
+        scores = model.decision_function(rows)
+        return scores > 0 if n_classes == 2 else scores.argmax(axis=1)
+
+    inside, outside = X[winners(X) == 0][:150], X[winners(X) == 1][:150]
+    for _ in range(35):  # Bisect until each pair of rows straddles the boundary closely.
+        middle = (inside + outside) / 2
+        is_inside = winners(middle)[:, None] == 0
+        inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
+    rows = np.vstack([X, inside, outside, 1e100 * X[:2]])
+    assert_array_equal(model.predict(rows), winners(rows))
 
 
 def test_the_kernel_matrix_is_never_held_whole():

@@ -7,6 +7,8 @@ import numpy as np
 from plainfit._data.blocks import read_only
 from plainfit._distance.sketch import FARTHEST, Frame, SketchBound
 from plainfit._distance.terms import (
+    ROUNDING,
+    UNDERFLOW,
     Array,
     PairedProducts,
     quick_squared_distance,
@@ -129,14 +131,23 @@ def _sketched_length(score: Vector) -> Vector:
 def _settle(
     rows: SketchedRows, row: int, centres: SketchedCentres, scores: Array, favourite: int
 ) -> int:
-    winner, least = np.int64(favourite), squared_distance(rows.X, row, centres.exact, favourite)
-    bar = rows.bound.sketch_bar(least)
+    X, exact = rows.X, centres.exact
+    winner, least = int(favourite), quick_squared_distance(X, row, exact, favourite)
+    bar = rows.bound.sketch_bar(least * ROUNDING)
     for centre in range(len(scores)):
-        if scores[centre, row % LANES] + centres.halves[centre] <= bar and centre != favourite:
-            distance = squared_distance(rows.X, row, centres.exact, centre)
-            if distance < least or (distance == least and centre < winner):
-                winner, least = np.int64(centre), distance
-    return int(winner)
+        if scores[centre, row % LANES] + centres.halves[centre] > bar or centre == favourite:
+            continue
+        distance = quick_squared_distance(X, row, exact, centre)
+        is_nearer = distance < least
+        if max(distance, least) <= min(distance, least) * ROUNDING + UNDERFLOW:
+            new, old = (
+                squared_distance(X, row, exact, centre),
+                squared_distance(X, row, exact, winner),
+            )
+            is_nearer = new < old or (new == old and centre < winner)
+        if is_nearer:
+            winner, least = centre, distance
+    return winner
 
 
 class NearestSoFar(NamedTuple):

@@ -1,7 +1,6 @@
 """A measure between all pairs of rows, one block at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -42,39 +41,37 @@ class Targets:
 
     def blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Each strip's place among the rows of Y, and its values with the prepared rows X."""
+        X = stored_like(X, self.like)
         for columns, sums_with in self.strips:
             yield columns, self.measure.finish(sums_with(X))[:, : columns.stop - columns.start]
 
-    def for_each_block(
+    def for_rows(
         self,
         X: Matrix,
-        task: Callable[[slice, Iterator[tuple[slice, Array]]], Any],
-        n_jobs: int | None = None,
+        task: Callable[[slice], None],
+        n_jobs: int | None,
         progress: str | None = None,
     ) -> None:
-        """Call `task(rows, blocks)` for a few prepared rows of X at a time, on any thread."""
+        """Call `task(rows)`, on any thread, for as many rows of X at a time as suit `blocks`."""
         if not isinstance(self.measure, Precomputed):
             check_width(X, self.like)
         parts = row_slices(X.shape[0], self.block_rows(X.shape[1]))
         n_threads = count_threads(n_jobs, work=X.shape[0] * self.work_per_row)
 
-        def run(rows: slice) -> None:
-            task(rows, self.blocks(stored_like(X[rows], self.like)))
-
         with progress_bar(progress or "", len(parts), show=bool(progress)) as advance:
             if n_threads == 1:
-                parallel_map(run, parts, 1, advance)
+                parallel_map(task, parts, 1, advance)
                 return
             with single_threaded_blas():
-                parallel_map(run, parts, n_threads, advance)
+                parallel_map(task, parts, n_threads, advance)
 
     def matrix(self, X: Matrix, dtype: DTypeLike = np.float64, n_jobs: int | None = None) -> Array:
         """All the values, shaped (len(X), len(Y))."""
         values = np.empty((X.shape[0], self.n_rows), dtype)
 
-        def fill(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
-            for columns, block in blocks:
+        def fill(rows: slice) -> None:
+            for columns, block in self.blocks(X[rows]):
                 values[rows, columns] = block
 
-        self.for_each_block(X, fill, n_jobs)
+        self.for_rows(X, fill, n_jobs)
         return values

@@ -154,8 +154,8 @@ class Gaussian(Measure):
 
     term = terms.FusedSquaredGaps()
 
-    def __init__(self, gamma: float, dtype: type = np.float64) -> None:
-        self.gamma, self.dtype = gamma, dtype
+    def __init__(self, gamma: float) -> None:
+        self.gamma = gamma
 
     def finish(self, sums: Array) -> Array:
         sums *= -self.gamma

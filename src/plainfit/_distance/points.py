@@ -9,6 +9,7 @@ from typing import NamedTuple
 from plainfit._distance.sketch import SketchBound
 from plainfit._distance.terms import (
     ROUNDING,
+    UNDERFLOW,
     Array,
     FusedSquaredGaps,
     PairedProducts,
@@ -80,4 +81,4 @@ class SketchedPoints(NamedTuple):
         if self.is_cosine:
             return squared_chord(row_product(X, row, Q, query), X, row, Q, query)
         rough = quick_squared_distance(X, row, Q, query)
-        return rough if rough > limit * ROUNDING else squared_distance(X, row, Q, query)
+        return rough if rough > limit * ROUNDING + UNDERFLOW else squared_distance(X, row, Q, query)

@@ -4,6 +4,8 @@ Each has `place`, which readies a batch of queries and orders it so that neighbo
 and `scan`, which offers some of those queries every row that could be near enough.
 """
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -20,11 +22,12 @@ from plainfit._distance.sketch import MAIN_AXES, Frame, Sketch, evenly_spaced
 from plainfit._distance.terms import Array, FusedSquaredGaps
 from plainfit._distance.tiles import FLOAT_LANES, INTEGER_LANES, blank_panels, fill_panels
 from plainfit._distance.tree import KdTree, build_tree, descend
-from plainfit._runtime.cores import count_threads
+from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
 
 _FEW_COLUMNS = 7  # Up to here, boxes prune so well that a screen has little left to save.
-_FEW_ROWS, _FEW_CELLS = 512, 1 << 20
+_FEW_ROWS = 512
+_CELLS_AT_ONCE = 1 << 18
 _EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 16, 256
 _PROJECT_FROM_ROWS = 4096
 _MAX_TASK_QUERIES = 4096
@@ -73,15 +76,16 @@ class _TreeRoute:
         n_groups = _TASK_WORK // (GROUP * self.work_per_query)
         self.task_queries = min(max(1, n_groups) * GROUP, _MAX_TASK_QUERIES)
 
-    def _panels(self, rows: Array, dtype: Any) -> Array:
-        order, panels = self.tree.order, blank_panels(rows.shape, dtype)
-        lanes = panels.shape[2]
+    def _fill_panels(self, panels: Array, fill: Callable[[slice, Array], None], width: int) -> None:
+        """Call `fill(places in the tree's order, their panels)` for a few panels at a time."""
+        lanes, n_rows = panels.shape[2], len(self.tree.order)
 
-        def fill(part: slice) -> None:
-            fill_panels(rows, order[part.start * lanes : part.stop * lanes], panels[part])
+        def task(part: slice) -> None:
+            fill(slice(part.start * lanes, min(part.stop * lanes, n_rows)), panels[part])
 
-        parallel_map(fill, row_slices(len(panels), 1 + (1 << 18) // panels[0].size), self.n_threads)
-        return panels
+        parts = row_slices(len(panels), _CELLS_AT_ONCE // (lanes * width))
+        with single_threaded_blas() if self.n_threads > 1 else nullcontext():
+            parallel_map(task, parts, self.n_threads)
 
     def _homes(self, placed: Array, k: int) -> tuple[Array, Array]:
         """Each query's smallest node with 2k rows or more, and an order that groups them."""
@@ -110,7 +114,12 @@ class ExactRoute(_TreeRoute):
         X = read_only(X)
         leaf_rows = _EXACT_LEAF_ROWS << min(3, X.shape[1] // 4) if thorough else len(X)
         self.tree = build_tree(X, FLOAT_LANES, min(leaf_rows, len(X)), self.n_threads)
-        self.points = ExactPoints(measure.search_term, self._panels(X, np.float64))
+        self.points = ExactPoints(measure.search_term, blank_panels(X.shape, np.float64))
+        self._fill_panels(
+            self.points.panels,
+            lambda at, into: fill_panels(X, self.tree.order[at], into),
+            X.shape[1],
+        )
 
     def place(self, Q: Array, k: int) -> tuple[Any, Array]:
         homes, order = self._homes(Q := read_only(Q), k)
@@ -129,14 +138,28 @@ class SketchedRoute(_TreeRoute):
         super().__init__(X, n_jobs)
         X = read_only(X)
         self.frame = Frame(X, project=thorough and len(X) >= _PROJECT_FROM_ROWS)
-        sketch = self._sketch(X)
-        sample = evenly_spaced(sketch.coordinates, 128 if thorough else 8)
-        self.main_axes = np.argsort(-sample.var(axis=0))[: MAIN_AXES if thorough else 1]
+        # The rows are sketched twice, which spares holding all their sketches beside the panels.
+        self.main_axes, placed = np.arange(0), np.empty((len(X), 0), np.int16)
+        if thorough:
+            spreads = self.frame.draw(evenly_spaced(X, 128)).coordinates.var(axis=0)
+            self.main_axes = np.argsort(-spreads[: self.frame.n_axes])[:MAIN_AXES]
+            placed = self._sketch(self.frame.on_axes(self.main_axes), X).coordinates
         leaf_rows = _SKETCHED_LEAF_ROWS if thorough else len(X)
-        self.tree = build_tree(self._on_axes(sketch), INTEGER_LANES, leaf_rows, self.n_threads)
-        panels = self._panels(sketch.pairs(), np.int32)
+        placed = read_only(placed[:, : len(self.main_axes)])
+        self.tree = build_tree(placed, INTEGER_LANES, leaf_rows, self.n_threads)
+        del placed
+
+        panels = blank_panels((len(X), self.frame.depth // 2), np.int32)
         halves = np.zeros(len(panels) * INTEGER_LANES, np.int32)
-        sketch.halves.take(self.tree.order, out=halves[: len(X)])
+
+        def fill(places: slice, into: Array) -> None:
+            sketch = self.frame.draw(
+                X.take(self.tree.order[places], axis=0) if thorough else X[places]
+            )
+            fill_panels(sketch.pairs(), np.arange(len(sketch.halves)), into)
+            halves[places] = sketch.halves
+
+        self._fill_panels(panels, fill, X.shape[1])
         bound = self.frame.bound
         self.points = SketchedPoints(FusedSquaredGaps(), panels, halves, bound, X, is_cosine)
 
@@ -147,23 +170,21 @@ class SketchedRoute(_TreeRoute):
         sides = (self.tree.highs - self.tree.lows)[len(self.tree.cuts) :]
         return bool(np.median(np.linalg.norm(sides, axis=1)) > 8 * self.frame.bound.slack)
 
-    def _sketch(self, X: Array) -> Sketch:
-        if X.size <= _FEW_CELLS:
-            return self.frame.draw(X)
-        sketch = self.frame.blank(len(X))
+    def _sketch(self, frame: Frame, X: Array) -> Sketch:
+        if X.size <= _CELLS_AT_ONCE:
+            return frame.draw(X)
+        sketch = frame.blank(len(X))
 
         def draw(block: Block) -> None:
-            self.frame.draw(block.X, Sketch(*(each[block.rows] for each in sketch)))
+            frame.draw(block.X, Sketch(*(each[block.rows] for each in sketch)))
 
         Rows(X, n_jobs=self.n_jobs).map(draw)
         return sketch
 
-    def _on_axes(self, sketch: Sketch) -> Array:
-        return read_only(sketch.coordinates.take(self.main_axes, axis=1))
-
     def place(self, Q: Array, k: int) -> tuple[QueryRows, Array]:
-        sketch = self._sketch(Q)
-        homes, order = self._homes(placed := self._on_axes(sketch), k)
+        sketch = self._sketch(self.frame, Q)
+        placed = read_only(sketch.coordinates.take(self.main_axes, axis=1))
+        homes, order = self._homes(placed, k)
         return QueryRows(read_only(Q), sketch.pairs(-1), sketch.halves, placed, homes), order
 
     def scan(self, placed: QueryRows, picked: Array, found: FoundSoFar) -> None:

@@ -10,6 +10,7 @@ and where nothing was pulled or projected, the same holds with the two distances
 choice of ball or axes makes the bound loose, which costs time but never changes a result.
 """
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -69,18 +70,31 @@ class Frame:
         ball = 1.5 * lengths[-1 - len(lengths) // 128] or lengths[-1] or 1.0
         scale = RADIUS / max(float(ball), _SMALLEST_BALL)
 
-        self.axes = None
+        self.axes: Array | None = None
         if project:
             self.axes = _principal_axes(
                 self._inside_ball(sample, scale, np.empty(len(sample), bool))
             )
         n_columns = X.shape[1]
-        n_axes = n_columns if self.axes is None else self.axes.shape[1]
+        self.n_axes = n_columns if self.axes is None else self.axes.shape[1]
         # Each coordinate is rounded to an integer, after a float32 product of n_columns terms.
         products = 1 if self.axes is None else n_columns + 4
-        row_error = math.sqrt(n_axes) * (0.5 + 2 * products * _FLOAT32_ROUNDOFF * RADIUS)
+        row_error = math.sqrt(self.n_axes) * (0.5 + 2 * products * _FLOAT32_ROUNDOFF * RADIUS)
         self.bound = SketchBound(scale, 2 * row_error + 2)  # The 2 covers rounding the halves.
-        self.depth = n_axes + n_axes % 2
+
+    @property
+    def depth(self) -> int:
+        return int(self.n_axes + self.n_axes % 2)
+
+    def on_axes(self, chosen: Array) -> "Frame":
+        """A frame that draws only the chosen coordinates."""
+        narrow = copy.copy(self)
+        narrow.n_axes = len(chosen)
+        if self.axes is None:
+            narrow.axes = np.equal.outer(np.arange(self.n_axes), chosen).astype(np.float32)
+        else:
+            narrow.axes = self.axes[:, chosen]
+        return narrow
 
     def _inside_ball(self, X: Array, scale: float, pulled: Array) -> Array:
         inside = np.empty(X.shape, np.float32)

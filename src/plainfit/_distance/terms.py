@@ -20,6 +20,7 @@ Term = Any  # One of the classes below.
 CANCELLED = 2.0**-10
 # A factor larger than any that the order of a sum, a root or `pow` can bring about.
 ROUNDING = 1 + 1e-9
+UNDERFLOW = 1e-300  # Near 0, rounding is by an amount rather than a factor.
 
 
 @compiled_methods

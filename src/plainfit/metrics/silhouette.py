@@ -83,10 +83,11 @@ def silhouette_samples(
     starts = np.cumsum(sizes) - sizes
     scores = np.empty(len(labels))
 
-    def score(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
-        scores[rows] = _scores(_cluster_sums(blocks, starts, places[rows]), labels[rows], sizes)
+    def score(rows: slice) -> None:
+        sums = _cluster_sums(targets.blocks(X[rows]), starts, places[rows])
+        scores[rows] = _scores(sums, labels[rows], sizes)
 
-    targets.for_each_block(X, score, n_jobs, "Silhouette" if verbose else None)
+    targets.for_rows(X, score, n_jobs, "Silhouette" if verbose else None)
     return scores
 
 

@@ -11,15 +11,15 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._distance.choice import stored_for
 from plainfit._distance.inputs import is_sparse
 from plainfit._distance.matrix import Targets
-from plainfit._distance.measures import Gaussian, Precomputed
+from plainfit._distance.measures import Precomputed
 from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
 from plainfit.svm._kernel_choice import KernelChoice, check_kernel
 from plainfit.svm._machines import Machines
 from plainfit.svm._one_against_one import Training, fit_pairs, joined_support
+from plainfit.svm._single import ROUNDOFF, SingleGaussian, shrunk
 
 _FEW_ROWS, _MANY_ROWS = 200, 1000
-_FLOAT32_ROUNDOFF = 2.0**-24
 
 
 class FittedSvc(NamedTuple):
@@ -90,15 +90,11 @@ def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Ar
         origin = origin if is_sparse(X) else rough_centre(X, costs if costs.any() else None)
         X = X.astype(np.float64) if is_sparse(X) else X - origin  # Or products would cancel.
     elif kernel.name == "rbf" and not is_sparse(X) and len(X) >= _MANY_ROWS:
-        unit = np.empty(X.shape, np.float32)
-        with np.errstate(all="ignore"):
-            np.subtract(X, rough_centre(X).astype(X.dtype), out=unit, casting="same_kind")
-            unit *= np.float32(np.sqrt(kernel.gamma))
-            lengths = np.sqrt(np.einsum("ij,ij->i", unit, unit))
-            # An estimate of how far rounding the rows and their sums could move a margin.
-            error = _FLOAT32_ROUNDOFF * np.linalg.norm(costs * (lengths + np.sqrt(X.shape[1]) / 8))
-        if error < training.tol / 4:
-            X, measure = unit, Gaussian(1.0, np.float32)
+        rows, lengths = shrunk(X, rough_centre(X), kernel.gamma)
+        # A margin's errors are many and independent, so they add up as a root of squares.
+        errors = ROUNDOFF * (lengths + np.sqrt(X.shape[1]) / 8)
+        if np.isfinite(errors).all() and np.linalg.norm(costs * errors) < training.tol / 4:
+            X, measure = rows, SingleGaussian()
     if len(costs) <= _FEW_ROWS and training.codes.max() > 1 and kernel.name != "precomputed":
         with np.errstate(all="ignore"):  # So small a matrix is quicker made once for all pairs.
             X, measure = Targets(measure, X).matrix(X, n_jobs=1), Precomputed()

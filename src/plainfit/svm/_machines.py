@@ -1,6 +1,6 @@
 """The margins of new rows under every pair's machine, and the classes' votes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,9 +12,13 @@ from plainfit._data.features import Matrix
 from plainfit._data.moments import rough_centre
 from plainfit._distance.inputs import best_stored, cells_per_row, is_sparse
 from plainfit._distance.matrix import Targets
-from plainfit._distance.measures import Measure
+from plainfit._distance.measures import Gaussian, Measure
 from plainfit._distance.terms import Array
 from plainfit.svm._gram import check_kernel_values
+from plainfit.svm._single import SingleGaussian, shrunk, worst_error
+
+NO_WINNER = -1
+_SCREEN_FROM_ROWS, _SCREEN_FROM_WORK = 256, 1 << 24
 
 
 class Machines:
@@ -44,9 +48,9 @@ class Machines:
             X
         ):  # The coefficients sum to 0, so an origin would only cancel.
             X -= rough_centre(X)
-        return self._pair_sums(iter([(slice(0, X.shape[0]), X.T)]), X.shape[1]).T
+        return self._pair_sums([(slice(0, X.shape[0]), X.T)], X.shape[1]).T
 
-    def _pair_sums(self, blocks: Iterator[tuple[slice, Array]], n_rows: int) -> Array:
+    def _pair_sums(self, blocks: Iterable[tuple[slice, Array]], n_rows: int) -> Array:
         sums = np.zeros((len(self.ends), n_rows, len(self.coefs)))
         for columns, values in blocks:
             for own, (start, end) in enumerate(pairwise([0, *self.ends])):
@@ -64,12 +68,13 @@ class Machines:
             return self._decide_linear(X, decision, n_jobs)
         parts: dict[int, Array] = {}
 
-        def task(rows: slice, blocks: Iterator[tuple[slice, Array]]) -> None:
+        def task(rows: slice) -> None:
+            blocks = self._targets.blocks(X[rows])
             with np.errstate(all="ignore"):
                 margins = self._pair_sums(blocks, rows.stop - rows.start) + self.intercepts
             parts[rows.start] = decision(check_kernel_values(margins))
 
-        self._targets.for_each_block(X, task, n_jobs, "Predicting" if verbose else None)
+        self._targets.for_rows(X, task, n_jobs, "Predicting" if verbose else None)
         return np.concatenate([parts[start] for start in sorted(parts)])
 
     def _decide_linear(
@@ -82,6 +87,34 @@ class Machines:
         return rows.stack(
             lambda block: decision(block.X @ normals + self.intercepts), cost=len(self.first)
         )
+
+    def clear_winners(self, X: Matrix, n_jobs: int | None, verbose: int) -> Array:
+        """The class that float32 proves to win all of its pairs, or NO_WINNER, for each row."""
+        winners = np.full(X.shape[0], NO_WINNER)
+        is_dense = not (is_sparse(X) or is_sparse(self.vectors))
+        is_long = (
+            X.shape[0] * self.vectors.size >= _SCREEN_FROM_WORK and X.shape[0] >= _SCREEN_FROM_ROWS
+        )
+        if not (isinstance(self.measure, Gaussian) and is_dense and is_long):
+            return winners
+        origin, gamma = rough_centre(self.vectors), self.measure.gamma
+        vectors, reach = shrunk(self.vectors, origin, gamma)
+        sizes = Machines(self.measure, vectors, abs(self.coefs), self.n_support, self.intercepts)
+        total_sizes = sizes._pair_sums([(slice(0, len(vectors)), np.ones((1, len(vectors))))], 1)
+        targets = Targets(SingleGaussian(), vectors)
+
+        def screen(rows: slice) -> None:
+            queries, lengths = shrunk(X[rows], origin, gamma)
+            with np.errstate(all="ignore"):  # Whatever has overflowed proves nothing below.
+                margins = self._pair_sums(targets.blocks(queries), len(queries)) + self.intercepts
+                errors = worst_error(lengths + reach.max(), X.shape[1])[:, None] * total_sizes
+            wins = self._by_class(margins > errors, margins < -errors)
+            winners[rows] = np.where(
+                wins.max(axis=1) == len(self.coefs), wins.argmax(axis=1), NO_WINNER
+            )
+
+        targets.for_rows(X, screen, n_jobs, "Predicting" if verbose else None)
+        return winners
 
     def votes(self, margins: Array) -> Array:
         """How many pairs each class wins, shaped (n_rows, n_classes)."""

@@ -25,6 +25,7 @@ from plainfit._distance.inputs import check_points_for, is_sparse, sparse_result
 from plainfit._distance.terms import Array
 from plainfit.svm._fitted import FittedSvc, fit_svc, stored_svc
 from plainfit.svm._kernel_choice import check_kernel, choose_gamma
+from plainfit.svm._machines import NO_WINNER
 from plainfit.svm._one_against_one import Training, stratified_folds
 from plainfit.svm._probability import class_probabilities, with_winner_first
 
@@ -194,10 +195,13 @@ class SVC(Classifier):
             raise AttributeError("coef_ is only available when using a linear kernel.")
         return self._as_published(self._machines.normals)
 
-    def _decide(self, X: Any, decision: Callable[[Array], Array]) -> Array:
+    def _check_new_rows(self, X: Any) -> Matrix:
         check_fitted(self, "_fitted")
         self._check_decision_parameters()
-        X = stored_for(self._machines.measure, check_points_for(self, X, reset=False))
+        return stored_for(self._machines.measure, check_points_for(self, X, reset=False))
+
+    def _decide(self, X: Any, decision: Callable[[Array], Array]) -> Array:
+        X = self._check_new_rows(X)
         return self._machines.decide(X, decision, self.n_jobs, self.verbose)
 
     def decision_function(self, X: Any) -> Array:
@@ -211,7 +215,11 @@ class SVC(Classifier):
 
     def predict(self, X: Any) -> Array:
         """The class that wins the most pairs."""
-        winners = self._decide(X, self._winners)
+        X = self._check_new_rows(X)
+        winners = self._machines.clear_winners(X, self.n_jobs, self.verbose)
+        if (doubts := winners == NO_WINNER).any():
+            rows = X if doubts.all() else X[doubts]
+            winners[doubts] = self._machines.decide(rows, self._winners, self.n_jobs, self.verbose)
         return self.classes_[winners]
 
     def _winners(self, margins: Array) -> Array:
