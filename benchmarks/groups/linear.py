@@ -1,7 +1,7 @@
 """Linear models. Quality is −log(objective), so a difference of 1e-6 is one part in a million.
 
-Each peer's tolerance is the loosest power of ten that brings it within that of the optimum at scale
-1. A peer that cannot get there in reasonable time is stopped early, which flatters it.
+The fastest peer's tolerance is about the loosest that brings it within that of the optimum, at
+scale 1. plainfit runs with its defaults.
 """
 
 import warnings
@@ -14,7 +14,6 @@ import pandas as pd
 import scipy.sparse
 import scipy.special
 import sklearn.linear_model as sk
-import sklearn.preprocessing
 import sklearn.svm
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
@@ -110,7 +109,7 @@ def tall_lasso(scale: float, alpha: float = 0.01) -> Trial:
     X, signal = tall(scale, "correlated")
     models = {
         OURS: ours.Lasso(alpha),
-        "scikit-learn": sk.Lasso(alpha, precompute=True, tol=1e-4),
+        "scikit-learn": sk.Lasso(alpha, precompute=True, tol=1e-3),
         "skglm": skglm("Lasso", alpha=alpha, tol=1e-4),
     }
     objective, flops = penalised(squared, l1=alpha * len(X)), len(X) * (X.shape[1] + 1) ** 2
@@ -131,8 +130,8 @@ def wide_lasso(scale: float) -> Trial:
     alpha = largest / 20
     models = {
         OURS: ours.Lasso(alpha),
-        "skglm": skglm("Lasso", alpha=alpha, tol=1e-3),
-        "scikit-learn": sk.Lasso(alpha, tol=1e-4),
+        "skglm": skglm("Lasso", alpha=alpha, tol=1e-2),
+        "scikit-learn": sk.Lasso(alpha, tol=1e-3),
     }
     return fitting(X, y, models, penalised(squared, l1=alpha * len(X)))
 
@@ -152,7 +151,7 @@ def logistic(kind: str, scale: float, from_frame: bool = False) -> Trial:
     X, signal = tall(scale, kind)
     models = {
         OURS: ours.LogisticRegression(),
-        "newton-cholesky": sk.LogisticRegression(solver="newton-cholesky", tol=1e-4),
+        "newton-cholesky": sk.LogisticRegression(solver="newton-cholesky", tol=1e-2),
         "glum": peer(
             "glum",
             "GeneralizedLinearRegressor",
@@ -163,7 +162,7 @@ def logistic(kind: str, scale: float, from_frame: bool = False) -> Trial:
         ),
     }
     if kind == "scaled":  # Elsewhere L-BFGS is still far off after hundreds of passes.
-        models["intelex"] = intelex("LogisticRegression", tol=1e-4)
+        models["intelex"] = intelex("LogisticRegression", tol=1e-1)
         models["scikit-learn"] = sk.LogisticRegression(tol=1e-4)
     X = pd.DataFrame(X) if from_frame else X
     return fitting(X, classes(signal), models, penalised(log_loss, l2=1))
@@ -186,11 +185,12 @@ def messages(scale: float) -> tuple[Any, np.ndarray]:
     return X, 1 * (data["target"] == "spam").to_numpy()
 
 
-def text_logistic(load: Callable[[float], tuple[Any, np.ndarray]], scale: float) -> Trial:
-    models = {
+def text_logistic(
+    load: Callable[[float], tuple[Any, np.ndarray]], tol: float, scale: float
+) -> Trial:
+    models = {  # scikit-learn's L-BFGS takes twenty times as long.
         OURS: ours.LogisticRegression(C=10),
-        "newton-cg": sk.LogisticRegression(C=10, solver="newton-cg", tol=1e-6),
-        "scikit-learn": sk.LogisticRegression(C=10, tol=1e-7, max_iter=1000),
+        "newton-cg": sk.LogisticRegression(C=10, solver="newton-cg", tol=tol),
     }
     return fitting(*load(scale), models, penalised(log_loss, l2=0.1))
 
@@ -201,14 +201,14 @@ def softmax(scale: float) -> Trial:
     models = {
         OURS: ours.LogisticRegression(),
         "newton-cg": sk.LogisticRegression(solver="newton-cg", tol=1e-5),
-        "intelex": intelex("LogisticRegression", tol=1e-6, max_iter=1000),
+        "intelex": intelex("LogisticRegression", tol=1e-6, max_iter=600),
     }
     return fitting(pixels[rows] / 255, labels[rows], models, penalised(log_loss, l2=1))
 
 
 def linear_svc(scale: float) -> Trial:
     X, signal = tall(scale, "correlated")
-    models = {OURS: plainfit.svm.LinearSVC(), "scikit-learn": sklearn.svm.LinearSVC(tol=1e-4)}
+    models = {OURS: plainfit.svm.LinearSVC(), "scikit-learn": sklearn.svm.LinearSVC(tol=1e-2)}
     objective = penalised(lambda scores, y: np.maximum(0, 1 - (2 * y - 1) * scores) ** 2, l2=1)
     return fitting(X, classes(signal), models, objective)
 
@@ -219,7 +219,7 @@ def huber(scale: float) -> Trial:
         return model.scale_ * losses.sum() + model.alpha * model.coef_ @ model.coef_
 
     X, signal = tall(scale, "scaled")
-    models = {OURS: ours.HuberRegressor(), "scikit-learn": sk.HuberRegressor()}
+    models = {OURS: ours.HuberRegressor(), "scikit-learn": sk.HuberRegressor(tol=100)}
     return fitting(X, amounts(signal), models, objective)
 
 
@@ -248,7 +248,7 @@ WORKLOADS = {
     "Huber, 500k×100": huber,
     "SGD regression, 5 epochs": partial(descent, "SGDRegressor"),
     "SGD logistic, 5 epochs": partial(descent, "SGDClassifier"),
-    "logistic, 100k documents": partial(text_logistic, documents),
-    "logistic, SMS messages": partial(text_logistic, messages),
+    "logistic, 100k documents": partial(text_logistic, documents, 1e-5),
+    "logistic, SMS messages": partial(text_logistic, messages, 1e-6),
     "softmax, Fashion-MNIST 20k": softmax,
 }

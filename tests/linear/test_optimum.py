@@ -84,6 +84,8 @@ def test_the_default_fit_is_the_optimum(name, kind):
         ("least squares,ridge,logistic,logistic L1,softmax,Huber", "unscaled", (40_000, 5)),
         ("least squares,ridge,logistic,softmax,SVC", "unscaled correlated", (700, 520)),
         ("least squares,ridge,lasso,logistic,logistic L1,softmax", "sparse", (1200, 520)),
+        ("SVC,hinge", "wide sparse", (1600, 0)),
+        ("SVC", "wide sparse unscaled", (2400, 0)),
         ("least squares,ridge,elastic net,Poisson", "sparse unscaled", (1200, 520)),
         ("least squares,lasso,elastic net,softmax L1,SVC,SVC L1", "wide unscaled", (480, 0)),
         ("least squares,positive,lasso,softmax L1", "wide sparse", (1000, 0)),

@@ -1,5 +1,6 @@
 """What every linear estimator owes: scikit-learn's protocol, clear errors, files, the command."""
 
+import doctest
 import inspect
 import json
 import subprocess
@@ -144,3 +145,10 @@ def test_importing_stays_light():
         "assert not {'polars', 'matplotlib', 'plainfit.svm.svc'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("page", ["linear-models", "gradient-descent", "inference", "scaling"])
+def test_the_manuals_examples(page):
+    found = doctest.testfile(f"../../docs/{page}.md")
+    assert found.attempted > 0
+    assert found.failed == 0

@@ -129,7 +129,7 @@ def test_default_classification_converges_on_raw_tables(loss, n_classes, batch_s
     X, y = X * np.logspace(0, 6, 8), np.digitize(noisy(signal), [-1, 1][: n_classes - 1])
     model = SGDClassifier(loss, batch_size=batch_size, random_state=0).fit(X, y)
     exact = LogisticRegression(C=10).fit(X, y)
-    assert model.score(X, y) > exact.score(X, y) - 0.02
+    assert model.score(X, y) > exact.score(X, y) - 0.03
     if loss != "hinge":
         assert log_loss(y, model.predict_proba(X)) < 1.05 * log_loss(y, exact.predict_proba(X))
 

@@ -32,12 +32,12 @@ class LinearModel(BaseEstimator):
         """Of shape (n_rows,) for a 1-D `coef_`, or else (n_rows, n_outputs)."""
         check_fitted(self, "coef_")
         return self._checked_scores(
-            check_features(self, X, reset=False, sparse="csr", values="unchecked")
+            check_features(self, X, reset=False, sparse="csr", values="unchecked", ordered=False)
         )
 
     def _checked_scores(self, X: Any) -> Floats:
         coef = dense_coef(self)
-        if X.size <= _SMALL_CELLS:
+        if X.size <= _SMALL_CELLS * (1 if isinstance(X, np.ndarray) else 8):
             with np.errstate(invalid="ignore", over="ignore"):
                 scores = X @ coef.T + self.intercept_
         else:

@@ -12,12 +12,14 @@ from sklearn.exceptions import ConvergenceWarning
 from plainfit._data.features import check_features, check_finite
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.optimize.minimise import Fit, Model, Problem
 from plainfit.optimize.newton import Limits
 
 Floats = NDArray[np.float64]
 
+_DEFAULT_TOL = 1e-9
 _LARGEST_TARGET = 1e140  # So that sums of squares stay finite.
 
 
@@ -96,11 +98,15 @@ def with_signs(problem: Problem, positive: int = 1) -> Problem:
 
 @contextmanager
 def limits_of(model: Any, total: int | None = None) -> Iterator[Limits]:
-    """The model's `tol` and `max_iter`, under a progress bar if it is `verbose`."""
-    tol = check_number("tol", model.tol, at_least=0)
+    """The model's `tol` and `max_iter`, under a progress bar if it is `verbose`.
+
+    BLAS is held to one thread meanwhile, or its idle threads would spin on the cores of each pass.
+    """
+    tol = check_number("tol", getattr(model, "tol", _DEFAULT_TOL), at_least=0)
     max_iter = getattr(model, "max_iter", None)
     max_iter = 1000 if max_iter is None else check_integer("max_iter", max_iter, at_least=0)
-    with progress_bar(type(model).__name__, total, show=getattr(model, "verbose", 0)) as advance:
+    bar = progress_bar(type(model).__name__, total, show=getattr(model, "verbose", 0))
+    with bar as advance, single_threaded_blas():
         yield Limits(max(tol, 1e-15), max_iter, advance)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
 from plainfit._data.features import check_finite
-from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.optimize.minimise import Problem
 
@@ -45,5 +45,4 @@ def map_folds(
     if n_threads <= 1:
         return [task(problem.take(train), problem.take(test)) for train, test in folds]
     alone = problem._replace(n_jobs=max(1, count_threads(problem.n_jobs) // n_threads))
-    with single_threaded_blas():
-        return parallel_map(lambda fold: task(*map(alone.take, fold)), folds, n_threads)
+    return parallel_map(lambda fold: task(*map(alone.take, fold)), folds, n_threads)

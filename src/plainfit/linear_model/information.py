@@ -15,7 +15,7 @@ from plainfit.optimize.minimise import Problem, best_intercepts
 Floats = NDArray[np.float64]
 
 _RUNAWAY_MOVE = 0.25
-_MAX_NAMED = 10
+_MAX_NAMED, _MAX_COLUMNS = 10, 10_000
 
 
 class Information:
@@ -34,6 +34,8 @@ class Information:
                 f"Standard errors need more rows than terms, but the rows count for "
                 f"{problem.total_weight:g} and there are {len(names) + fit_intercept} terms."
             )
+        if len(names) > _MAX_COLUMNS:
+            raise ValueError(f"summary takes up to {_MAX_COLUMNS:,} columns, not {len(names):,}.")
         values, self.slopes, self.curvatures = np.broadcast_arrays(*loss.derivatives(y, scores))
         self.deviance = 2 * (self.weights @ values)
         self.is_linear = isinstance(loss, Squared)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.parameters import check_choice, check_flag, refuse
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import check_regression, warn_unless_converged, weighted_rows
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
 from plainfit.linear_model.scoring import find_scorer
@@ -79,12 +80,13 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
                 raise refuse("cv", self.cv, f"None when {name} is True")
         problem = check_regression(self, X, y, sample_weight, several_outputs=True)
 
-        if self.cv is None:
-            scores = self._score_left_out(weighted_rows(problem), alphas)
-        else:
-            folds = make_folds(self.cv, problem, groups)
-            by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 10)
-            scores = np.mean(by_fold, axis=0)[None]
+        with single_threaded_blas():
+            if self.cv is None:
+                scores = self._score_left_out(weighted_rows(problem), alphas)
+            else:
+                folds = make_folds(self.cv, problem, groups)
+                by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 10)
+                scores = np.mean(by_fold, axis=0)[None]
         best, top = alphas[np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)], scores.max(axis=1)
         fit, _ = solve_ridge(Ridge(), problem, best)
 

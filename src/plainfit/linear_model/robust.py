@@ -16,7 +16,6 @@ from plainfit.losses.formulas import Absolute, Huber
 from plainfit.optimize.huber_scale import ScaleSearch
 from plainfit.optimize.kinks import solve_pinball
 from plainfit.optimize.minimise import minimise
-from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
 
 _QUANTILE_SOLVERS = ("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex")
@@ -145,7 +144,8 @@ class QuantileRegressor(LinearRegressor):
         problem = weighted_rows(check_regression(self, X, y, sample_weight))
 
         penalty = Penalty(l1=alpha * problem.total_weight)
-        fit = minimise(problem, Absolute(), penalty, Limits(1e-9, 200), method=method)
+        with limits_of(self) as limits:
+            fit = minimise(problem, Absolute(), penalty, limits, method=method)
 
         warn_unless_converged(self, fit)
         self._keep(fit)

@@ -13,6 +13,7 @@ from plainfit._data.parameters import check_flag, check_number, draw_seed, is_in
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.base import LinearModel, Sparsifiable
 from plainfit._linear.fitting import dense_coef, warm_start
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.linear_model.sgd_plan import (
     Choice,
@@ -155,7 +156,8 @@ class GradientDescent(Sparsifiable, LinearModel):
         )
         validate = validation and MeanLoss(validation, choice.loss, standard, len(progress.theta))
         rules, start = stopping or Stopping(1), progress.result()
-        with progress_bar("Epochs", rules.max_iter, show=self.verbose) as advance:
+        bar = progress_bar("Epochs", rules.max_iter, show=self.verbose)
+        with bar as advance, single_threaded_blas():
             found = descend(epochs, start, rules, validate, advance)
 
         if is_batch and choice.steepest == np.inf and is_running_away(found.loss_curve):

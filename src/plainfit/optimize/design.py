@@ -51,8 +51,6 @@ class Design:
 
     def _hold(self, X: Any, y: Floats, weights: Floats, n_jobs: int | None) -> None:
         rows = Rows(X, read_only(y, np.float64), read_only(weights), n_jobs=n_jobs)
-        # Each block returns a gradient, which should be small beside the block.
-        rows.block_rows = max(rows.block_rows, 8 * rows.n_columns * rows.n_rows // rows.n_cells)
         held, self.rows = getattr(self, "rows", None), rows
         if X is not getattr(held, "X", None):
             for name in ("kernel_rows", "prominence", "rare_columns"):
@@ -156,7 +154,8 @@ class Design:
 def block_scores(block: Block, uncentred: Floats) -> Floats:
     X, coef = block.X, uncentred[:, :-1]
     with np.errstate(invalid="ignore", over="ignore"):
-        dots = (coef @ X.T).T if isinstance(X, np.ndarray) else X @ coef.T
+        is_wide = isinstance(X, np.ndarray) and X.shape[1] > 128  # BLAS prefers this order then.
+        dots = (coef @ X.T).T if is_wide else X @ coef.T
         return np.add(dots, uncentred[:, -1], order="C")
 
 

@@ -142,13 +142,14 @@ class StochasticEpochs:
         progress, (l1, l2) = self.progress, (each[:-1] for each in self.penalty)
         coef, sums = progress.theta[:, :-1].copy(), progress.sums[:, :-1].copy()
         clock = np.array([1.0, progress.n_averaged, 0.0])
-        weights = Weights(coef, np.zeros_like(coef), sums, l1, l2, bool(l1.any()), l2.max(), clock)
+        usual_l2 = float(np.median(l2[:: len(l2) // 99 + 1]))
+        weights = Weights(coef, np.zeros_like(coef), sums, l1, l2, bool(l1.any()), usual_l2, clock)
         if isinstance(X, np.ndarray):
             centre, scale = progress.standard
             batch = np.empty((len(self.moves), len(centre)))
             return DenseDescent(by_row(X), centre.copy(), 1 / scale, batch, weights)
-        is_lazy = bool(weights.has_l1 or l2.min() < l2.max() or self.plan.average_from < np.inf)
-        seen = np.tile(clock[:2], (X.shape[1] * is_lazy, 1))
+        is_lazy = (l2 != usual_l2) | (weights.has_l1 or self.plan.average_from < np.inf)
+        seen = np.tile(clock[:2], (X.shape[1] * is_lazy.any(), 1))
         return SparseDescent(compressed(progress.standard.apply(X)), seen, is_lazy, weights)
 
 

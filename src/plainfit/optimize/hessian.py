@@ -4,6 +4,7 @@ It only steers the steps, so it may come from a sample of the rows. The optimum 
 """
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from plainfit._data.blocks import Block, read_only
 from plainfit._data.gram import weighted_products
 from plainfit._data.moments import require_finite
 from plainfit._runtime.kernels import kernel
-from plainfit.optimize.design import Design, dense_slabs
+from plainfit.optimize.design import Design
 from plainfit.optimize.objective import Objective, Point
 
 Floats = NDArray[np.float64]
@@ -31,7 +32,7 @@ def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> 
     """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
     design, own = objective.design, own_curvatures(objective, point)
     if objective.is_softmax:
-        arguments = design, point.curvatures, own, _chances(design, own.sum(axis=1), n_sample)
+        arguments = design, point.curvatures, _chances(design, own.sum(axis=1), n_sample)
         matrix = design.rows.reduce(_softmax_products, *arguments, cost=point.theta.size)
     else:
         matrix = weighted_gram(design, own[:, 0], n_sample)
@@ -73,16 +74,21 @@ def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) 
     return np.asarray(design.rows.reduce(_products, design, weights, chances, cost=cost))
 
 
-def passes_for_hessian(design: Design, n_outputs: int, size: int, n_rows: int) -> float:
-    """Roughly how many passes take as long as a size × size Hessian from `n_rows` rows."""
-    rows = design.rows
+def passes_for_hessian(
+    design: Design, n_outputs: int, n_rows: int, *, by_class: bool = False
+) -> float:
+    """About how many passes take as long as to form and factor a Hessian from `n_rows` rows."""
+    rows, width = design.rows, design.rows.n_columns + 1
     cells = rows.n_cells * (_CELLS_A_SPARSE_CELL * n_outputs if rows.is_sparse else 1)
     a_pass = cells + n_outputs * (rows.n_cells / 8 + _CELLS_A_ROW * rows.n_rows) + _CELLS_A_CALL
-    a_row = size * size / _FLOPS_A_CELL + 2 * size
-    if rows.is_sparse and size == rows.n_columns + 1:
+    a_row = width * width / _FLOPS_A_CELL + 2 * width + _CELLS_A_ROW
+    if rows.is_sparse:
         a_row = min(a_row, _CELLS_A_SPARSE_CELL * (rows.n_cells / rows.n_rows) ** 2)
-    factoring = size**3 / _FLOPS_A_CELL + 50 * size**2
-    return float((min(n_rows, rows.n_rows) * a_row + factoring) / a_pass)
+    a_gram = min(n_rows, rows.n_rows) * a_row + 50 * width**2 + _CELLS_A_CALL / 3
+    if by_class:
+        return float(n_outputs * (a_gram + width**3 / _FLOPS_A_CELL) / a_pass)
+    n_grams = max(1, n_outputs * (n_outputs - 1) // 2)
+    return float((n_grams * a_gram + (n_outputs * width) ** 3 / _FLOPS_A_CELL) / a_pass)
 
 
 def factor(matrix: Floats) -> Solve:
@@ -113,7 +119,7 @@ def _chances(design: Design, curvatures: Floats, n_sample: int | None) -> Floats
     """Each row's chance to be drawn, in proportion to what it adds; or None to take them all."""
     if n_sample is None or n_sample >= len(curvatures):
         is_mostly_flat = len(curvatures) > 2 * np.count_nonzero(curvatures) + 1024
-        return 1.0 * (curvatures > 0) if is_mostly_flat else None
+        return np.sign(curvatures) if is_mostly_flat else None
     importance = curvatures if design.prominence is None else curvatures * design.prominence
     return np.asarray(importance * (n_sample / (importance.sum() or 1)))
 
@@ -134,24 +140,19 @@ def _products(block: Block, design: Design, weights: Floats, chances: Floats | N
 
 
 def _softmax_products(
-    block: Block, design: Design, masses: Floats, own: Floats, chances: Floats | None
+    block: Block, design: Design, masses: Floats, chances: Floats | None
 ) -> Floats:
-    """Σ weight·(diag(p) − p·pᵀ) ⊗ z·zᵀ"""
+    """Σ weight·(diag(p) − p·pᵀ) ⊗ z·zᵀ, summed over pairs of classes so that nothing cancels."""
     X, chosen, multipliers = _draw(block, chances)
-    shares = masses[block.rows][chosen] * np.sqrt(multipliers / block.weights[chosen])[:, None]
-    own = (own[block.rows][chosen].T * multipliers).T
-    n_classes, width = shares.shape[1], X.shape[1] + 1
-    total = np.zeros((n_classes * width, n_classes * width))
-    by_class, each = total.reshape(n_classes, width, n_classes, width), np.arange(n_classes)
-    within = np.zeros((n_classes, width, width))
-    for rows, slab in dense_slabs(X, len(total)):
-        Z = np.column_stack([slab - design.centre, np.full(len(slab), design.ones)])
-        spread = np.einsum("ik,ij->ikj", shares[rows], Z).reshape(len(Z), -1)
-        total -= spread.T @ spread
-        weighted = np.einsum("ik,ij->ikj", own[rows], Z).reshape(len(Z), -1)
-        within += (weighted.T @ Z).reshape(within.shape)
-    by_class[each, :, each, :] = within  # p − p² would cancel where p is nearly 1.
-    return total
+    shares = masses[block.rows][chosen].T * np.sqrt(multipliers / block.weights[chosen])
+    n_classes, width, ones = len(shares), X.shape[1] + 1, np.full((X.shape[0], 1), design.ones)
+    total = np.zeros((n_classes, width, n_classes, width))
+    for a, b in combinations(range(n_classes), 2):
+        products = weighted_products(X, design.centre, ones, shares[a] * shares[b])
+        total[a, :, b] = total[b, :, a] = -products
+        total[a, :, a] += products
+        total[b, :, b] += products
+    return total.reshape(n_classes * width, -1)
 
 
 def _power_sums(block: Block, design: Design, weights: Floats) -> Floats:

@@ -41,7 +41,8 @@ class ScaleSearch:
         total, y = design.weights.sum(), design.y
         lowest = np.log(2e-15 * max(spread, abs(y).max()))
         here, low, high = max(np.log(self.scale or spread), lowest), -np.inf, np.inf
-        before, n_iter = None, 0
+        before: tuple[float, float, float, Floats] | None = None
+        n_iter = 0
         for _ in range(_MAX_ROUNDS):
             self.scale = scale = float(np.exp(here))
             loss = Huber(-self.epsilon * scale, self.epsilon * scale)
@@ -61,7 +62,10 @@ class ScaleSearch:
             gap = total * scale * abs(slope * np.expm1(step))
             if gap <= limits.tol * value or high <= lowest or high - low < 1e-10:
                 return Solution(theta, n_iter, found.converged)
-            before = here, slope
-            here = max(here + step if low < here + step < high else (low + high) / 2, lowest)
+            goal = max(here + step if low < here + step < high else (low + high) / 2, lowest)
+            last, before = before, (here, slope, scale, theta)
+            if last is not None:  # The coefficients change almost linearly with the scale.
+                theta = theta + (theta - last[3]) * ((np.exp(goal) - scale) / (scale - last[2]))
+            here = goal
         assert theta is not None
         return Solution(theta, n_iter, False)

@@ -65,29 +65,29 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
-        n_iter, is_solved = 0, False
-        while self.has_gram and n_iter < limits.max_iter:
+        is_solved = False
+        for n_iter in range(limits.max_iter + 1):
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
             pulls[self.columns] = -np.inf
             outside = int(np.sum(pulls > _TIE * penalty.l1))
-            if is_solved and (not outside or self._is_perfect(penalty)):
+            is_done = is_solved and (not outside or self._is_perfect(penalty))
+            if is_done or n_iter == limits.max_iter:
                 break
-            if outside:
+            if outside and self.has_gram:
                 # Columns that nearly pull hard enough are cheaper to take now than after a pass.
                 size = int(np.count_nonzero(self.coef))
                 self._include(strongest(pulls, min(max(FIRST_COLUMNS, size), 2 * outside + 8)))
-            if self.has_gram:
-                is_solved = self._descend(penalty, limits, is_final=outside <= FIRST_COLUMNS)
-                self.standing, n_iter = self._standing(), n_iter + 1
-                is_solved &= outside <= FIRST_COLUMNS
-        else:
-            is_solved = is_solved and self.is_whole
-        if self.has_gram:
-            return Fit(*self._model(), n_iter, is_solved)
-        start = self.coef[None], np.array([self.level])
-        start = start[0], start[1] - self._mean(self.problem.X @ self.coef)
+            if not self.has_gram:
+                return self._solve_on_columns(penalty, limits)
+            is_final = outside <= FIRST_COLUMNS
+            is_solved = self._descend(penalty, limits, is_final) and is_final
+            self.standing = self._standing()
+        return Fit(*self._model(), n_iter, is_done)
+
+    def _solve_on_columns(self, penalty: Penalty, limits: Limits) -> Fit:
+        """For sparse data, or more columns in use than a Gram matrix should hold."""
         fit = minimise(
-            self.problem, Squared(), penalty, limits, start=start, positive=self.positive
+            self.problem, Squared(), penalty, limits, start=self._model(), positive=self.positive
         )
         self.coef = fit.coef[0].copy()
         self.standing = self._standing()
@@ -153,7 +153,11 @@ class LassoPath:
         return Standing(errors @ errors / 2, self.design.centred(gradient)[0, :-1])
 
     def _model(self) -> Model:
-        return self.coef[None].copy(), np.array([self.level - self.means @ self.coef[self.columns]])
+        if self.has_gram:
+            mean_score = self.means @ self.coef[self.columns]
+        else:
+            mean_score = self._mean(self.problem.X @ self.coef)
+        return self.coef[None].copy(), np.array([self.level - mean_score])
 
     def _include(self, new: NDArray[np.intp]) -> None:
         """Add columns to the working set, and their products to its Gram matrix."""

@@ -17,6 +17,7 @@ from plainfit.optimize.row_space import row_space
 Floats = NDArray[np.float64]
 
 MAX_SIDE = 20_000
+_MIN_EIGENVALUE_SHARE = 1e-7
 
 
 def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
@@ -31,9 +32,8 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
         X = row_space(X, fit_intercept).coordinates
     rows = Rows(X, y, weights)
     sums, root, target, inverse, _, _ = factorise(rows, fit_intercept)
-    # Large columns first, which keeps the small singular values accurate.
-    turn, lengths, _ = scipy.linalg.svd(root[:, np.argsort(-abs(root).sum(axis=0))], False)
-    lost = alphas / (lengths[:, None] ** 2 + alphas)  # The share of each axis that ridge gives up.
+    turn, squares = _principal_axes(root)
+    lost = alphas / (squares[:, None] + alphas)  # The share of each axis that ridge gives up.
     axes, loadings = inverse @ turn, turn.T @ target
     is_saturated = len(root) + fit_intercept == len(y)
 
@@ -51,3 +51,13 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
         return np.concatenate(found)
 
     return rows.stack(errors, cost=len(axes))
+
+
+def _principal_axes(root: Floats) -> tuple[Floats, Floats]:
+    """The left singular vectors and the squared singular values."""
+    squares, turn = np.linalg.eigh(root @ root.T)
+    if not squares.size or squares[0] > _MIN_EIGENVALUE_SHARE * squares[-1]:
+        return turn, squares
+    # Large columns first, which keeps the small singular values accurate.
+    turn, lengths, _ = scipy.linalg.svd(root[:, np.argsort(-abs(root).sum(axis=0))], False)
+    return turn, lengths**2

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._runtime.cores import single_threaded_blas
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import Design, typical_spreads
 from plainfit.optimize.newton import Limits, first_point, newton
@@ -111,8 +110,7 @@ def minimise_path(
     theta = None if start is None else design.to_theta(*start)
     for penalty in penalties:
         objective = Objective(design, loss, penalty, positive)
-        with single_threaded_blas():  # Or its idle threads would spin on the cores of each pass.
-            theta, n_iter, converged = method(objective, theta, limits)
+        theta, n_iter, converged = method(objective, theta, limits)
         coef, intercept = (
             space.to_model(*design.to_model(theta)) if space else design.to_model(theta)
         )

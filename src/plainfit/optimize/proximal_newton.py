@@ -81,7 +81,7 @@ class ProximalSteps:
         is_coef = np.tile(np.arange(shape[1]) < shape[1] - 1, shape[0])
         self.l1 = objective.penalty.l1 * is_coef
         self.lowest = np.where(is_coef & objective.positive, 0, -np.inf)
-        cost = passes_for_hessian(design, shape[0], size, design.rows.n_rows)
+        cost = passes_for_hessian(design, shape[0], design.rows.n_rows)
         is_quick = size <= MAX_FACTORED and cost < _MAX_PASSES_A_HESSIAN
         self.columns = None if is_quick or size <= _ALWAYS_FORMED else by_column(design)
 

@@ -13,11 +13,13 @@ import scipy.sparse
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dpocon, dpotrf
 
+from plainfit._data.blocks import Block, Rows
 from plainfit._data.features import check_finite
 
 Floats = NDArray[np.float64]
 
 _QUICK_QR_WORK = 1e7
+_COLUMNS_A_BLOCK = 1024
 _MIN_INVERSE_CONDITION = 1e-7
 
 
@@ -54,18 +56,30 @@ def row_space(X: Any, fit_intercept: bool) -> RowSpace:
 
 def _by_products(X: Any, origin: Floats, fit_intercept: bool) -> RowSpace | None:
     """From the Cholesky factor of the rows' products, unless those have lost too many digits."""
-    skipped = int(fit_intercept)
     if isinstance(X, np.ndarray):
-        Z: Any = X[skipped:] - origin
+        columns = Rows(X.T, origin, block_rows=_COLUMNS_A_BLOCK)
     else:
-        Z = X[skipped:].astype(np.float64) - X[np.zeros(X.shape[0] - skipped, int)] * skipped
-    products = Z @ Z.T if isinstance(X, np.ndarray) else (Z @ Z.T).toarray()
+        columns = Rows(X.T.tocsr(), origin, block_rows=X.shape[1])
+    skipped = int(fit_intercept)  # The first row less itself is 0.
+
+    def differences(block: Block) -> Any:
+        if isinstance(X, np.ndarray):
+            return block.X[:, skipped:] - block.y[:, None]
+        first = block.X[:, np.zeros(X.shape[0] - skipped, np.intp)]
+        return block.X[:, skipped:].astype(np.float64) - first * skipped
+
+    def block_products(block: Block) -> Any:
+        Z = differences(block)
+        return Z.T @ Z if isinstance(Z, np.ndarray) else (Z.T @ Z).toarray()
+
+    products = columns.reduce(block_products, cost=X.shape[0])
     lower, failed = dpotrf(products.T, lower=True)
     if failed or dpocon(lower, abs(products).sum(axis=0).max(), "L")[0] < _MIN_INVERSE_CONDITION:
         return None
 
     def expand(coef: Floats) -> Floats:
-        return np.asarray(scipy.linalg.solve_triangular(lower, coef.T, "T", lower=True).T @ Z)
+        mixes = scipy.linalg.solve_triangular(lower, coef.T, "T", lower=True)
+        return np.ascontiguousarray(columns.stack(lambda block: differences(block) @ mixes).T)
 
     return RowSpace(origin, np.vstack([np.zeros((skipped, len(lower))), lower]), expand)
 

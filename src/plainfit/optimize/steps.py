@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit.losses.formulas import Squared
 from plainfit.optimize.hessian import (
     Solve,
     class_hessians,
@@ -19,7 +20,7 @@ from plainfit.optimize.objective import Objective, Point
 Floats = NDArray[np.float64]
 
 MAX_FACTORED = 4096  # Parameters in one dense Hessian.
-_MAX_FACTORED_AT_ONCE = 512
+_MAX_FACTORED_AT_ONCE, _MAX_FACTORED_CLASSES = 512, 12
 _SLOW = 0.1  # The share of the gain that is left after a step that went badly.
 _MAX_PRODUCTS = 1000
 # On words, part of the loss's diagonal does better than all of it (Hsia, Chiang and Lin, 2018).
@@ -27,7 +28,7 @@ _SPARSE_DIAGONAL_SHARE = 0.3
 
 
 def smooth_steps(objective: Objective, theta: Floats) -> "FactoredSteps | ConjugateSteps":
-    if theta.size <= _MAX_FACTORED_AT_ONCE:
+    if theta.size <= _MAX_FACTORED_AT_ONCE and len(theta) <= _MAX_FACTORED_CLASSES:
         return FactoredSteps(objective, theta.size)
     return ConjugateSteps(objective, len(theta))
 
@@ -42,7 +43,7 @@ class FactoredSteps:
     def __init__(self, objective: Objective, size: int) -> None:
         self.objective, self.size = objective, size
         self.n_rows = objective.design.rows.n_rows
-        self.n_sample = max(min(300 * size, self.n_rows // 8), 20 * size, 1 << 14)
+        self.n_sample = max(min(300 * size, self.n_rows // 8), 20 * size, 1 << 13)
         self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self.solve: Solve | None = None
         self.is_exact, self.is_on_course, self.last_gain = False, False, np.inf
@@ -83,7 +84,7 @@ class FactoredSteps:
 
     def _cost(self, n_outputs: int) -> float:
         """In passes. A new sample is never free: it would replace what L-BFGS has learned."""
-        cost = passes_for_hessian(self.objective.design, n_outputs, self.size, self.n_sample)
+        cost = passes_for_hessian(self.objective.design, n_outputs, self.n_sample)
         return cost if 2 * self.n_sample > self.n_rows else 1 + cost
 
     def _step(self, point: Point, solve: Solve) -> Floats:
@@ -114,7 +115,7 @@ class ConjugateSteps:
         self.factors: Solve | None = None
         self.patience = np.inf
         if n_outputs * width**2 <= 2 * MAX_FACTORED**2 and width <= MAX_FACTORED:
-            self.patience = n_outputs * passes_for_hessian(design, n_outputs, width, self.n_sample)
+            self.patience = passes_for_hessian(design, n_outputs, self.n_sample, by_class=True)
         self.progress = 1.0
 
     def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
@@ -122,11 +123,15 @@ class ConjugateSteps:
             self.factors, self.passes = self._factored(point), 0
         precondition = self.factors or self._diagonal(point)
         max_iter = int(min(_MAX_PRODUCTS, max(50, self.patience)))
+        # Far from the optimum a rough step serves, unless the loss is its own quadratic model.
+        wanted = 0 if isinstance(self.objective.loss, Squared) else max(self.progress, 4e-4)
+        size = np.vdot(point.gradient, precondition(point.gradient))
+        needed = 0.01 * enough / size if size > 0 else 1
         step, passes = conjugate_gradients(
             lambda vector: self.objective.hessian_times(point, vector),
             -point.gradient,
             lambda vector: _balanced(self.objective, precondition(vector)),
-            tol=float(np.clip(self.progress**0.5, 0.02, 0.3)),
+            tol=min(float(max(wanted, needed)) ** 0.5, 0.3),
             max_iter=max_iter,
         )
         self.passes += passes + 1

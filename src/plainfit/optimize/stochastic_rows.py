@@ -34,7 +34,7 @@ class Weights(NamedTuple):
     l1: Floats
     l2: Floats
     has_l1: bool
-    highest_l2: float
+    usual_l2: float
     clock: Floats
 
 
@@ -106,13 +106,13 @@ class SparseDescent(NamedTuple):
     """X is standardised already, and a step costs no more than its rows' cells.
 
     Within an epoch the coefficients are clock[KEPT]·coef, so L2 shrinks them all by one product.
-    If `is_lazy`, a column also owes L1, averaging or a weaker L2, and catches up when a row uses
-    it. `seen` : (n_columns, 2) holds clock[KEPT] and clock[AVERAGED] as of then.
+    A column that `is_lazy` also owes L1, averaging or an unusual L2, and catches up when a row uses
+    it. `seen` : (n_columns, 2) holds clock[KEPT] and clock[AVERAGED] as of then, or is empty.
     """
 
     X: Compressed
     seen: Floats
-    is_lazy: bool
+    is_lazy: NDArray[np.bool_]
     weights: Weights
 
     def fetch_row(self, i: int) -> None:
@@ -123,9 +123,10 @@ class SparseDescent(NamedTuple):
 
     def score_row(self, i: int, place: int, scores: Floats) -> float:
         (values, places, starts), weights = self.X, self.weights
-        if self.is_lazy:
+        if len(self.seen):
             for at in range(starts[i], starts[i + 1]):
-                _catch_up(weights, self.seen, places[at])
+                if self.is_lazy[places[at]]:
+                    _catch_up(weights, self.seen, places[at])
         for c in range(len(scores)):
             coef, total, squared_length = weights.coef[c], 0.0, 0.0
             for at in range(starts[i], starts[i + 1]):
@@ -135,7 +136,7 @@ class SparseDescent(NamedTuple):
         return squared_length
 
     def decay_all(self, rate: float) -> None:
-        self.weights.clock[KEPT] *= max(1 - rate * self.weights.highest_l2, _LEAST_KEPT)
+        self.weights.clock[KEPT] *= max(1 - rate * self.weights.usual_l2, _LEAST_KEPT)
         if self.weights.clock[KEPT] < _LEAST_KEPT:
             _settle(self)
 
@@ -156,7 +157,7 @@ class SparseDescent(NamedTuple):
 def _settle(rows: SparseDescent) -> None:
     """Bring every column up to date, and multiply clock[KEPT] in."""
     coef, clock = rows.weights.coef, rows.weights.clock
-    for j in range(len(rows.seen) if rows.is_lazy else 0):
+    for j in range(len(rows.seen)):
         _catch_up(rows.weights, rows.seen, j)
         rows.seen[j, KEPT] = 1
     for c in range(len(coef)):
@@ -169,8 +170,8 @@ def _settle(rows: SparseDescent) -> None:
 def _catch_up(weights: Weights, seen: Floats, j: int) -> None:
     kept, rates, then = weights.clock[KEPT], weights.clock[RATES], seen[j, KEPT]
     missed, spared = weights.clock[AVERAGED] - seen[j, AVERAGED], 1.0
-    if weights.l2[j] < weights.highest_l2:
-        spared = exp((1 - weights.l2[j] / weights.highest_l2) * log1p(then / kept - 1))
+    if weights.l2[j] != weights.usual_l2:
+        spared = exp((1 - weights.l2[j] / weights.usual_l2) * log1p(then / kept - 1))
     for c in range(len(weights.coef)):
         before = then * weights.coef[c, j]
         weights.coef[c, j] *= spared

@@ -78,16 +78,18 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         X = self._check(np.asarray(X) if hasattr(X, "columns") else X, reset=False, like=columns)
         return _affine(X, np.zeros_like(centre), scale, centre)
 
-    def _check(self, X: Any, *, reset: bool, like: Any = None) -> Any:
+    def _check(self, X: Any, *, reset: bool, like: Any = None, ordered: bool = False) -> Any:
         layout: Any = "csc" if getattr(X, "format", None) == "csc" and not reset else "csr"
-        X = check_features(like or self, X, reset=reset, sparse=layout, values="unchecked")
+        X = check_features(
+            like or self, X, reset=reset, sparse=layout, values="unchecked", ordered=ordered
+        )
         if check_flag("with_mean", self.with_mean) and not isinstance(X, np.ndarray):
             raise ValueError("Cannot center sparse matrices: pass `with_mean=False` instead.")
         return X
 
     def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:
         check_flag("with_std", self.with_std)
-        X = self._check(X, reset=reset)
+        X = self._check(X, reset=reset, ordered=True)
         X = X if isinstance(X, np.ndarray) else X.tocsr()
         weights = check_weights(sample_weight, X.shape[0])
         return column_moments(Rows(X, weights=weights), skip_nan=True)
@@ -102,7 +104,11 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scale_ = (
             np.where(deviation > _ROUNDING * abs(mean), deviation, 1) if self.with_std else None
         )
-        counts = weight if (weight % 1).any() or weight.max() > 2**53 else weight.astype(np.int64)
+        counts = (
+            weight
+            if (weight != np.rint(weight)).any() or weight.max() > 2**53
+            else weight.astype(np.int64)
+        )
         self.n_samples_seen_ = counts[0] if np.ptp(weight) <= 1e-12 * weight[0] else counts
 
     def _shift_and_scale(self) -> tuple[Floats, Floats]:

@@ -17,15 +17,12 @@ from plainfit._linear.fitting import (
     weighted_rows,
     with_signs,
 )
-from plainfit.losses.formulas import Hinge, SquaredHinge
-from plainfit.optimize.kinks import solve_hinge
-from plainfit.optimize.minimise import Problem, joined, minimise, solve_smooth
+from plainfit.losses.formulas import Hinge, Loss, SquaredHinge
+from plainfit.optimize.dual import solve_svm
+from plainfit.optimize.minimise import Problem, joined, minimise
 from plainfit.penalties import Penalty
 
-_LOSSES: dict[str, Any] = {
-    "squared_hinge": (SquaredHinge(), solve_smooth),
-    "hinge": (Hinge(), solve_hinge),
-}
+_LOSSES: dict[str, Loss] = {"squared_hinge": SquaredHinge(), "hinge": Hinge()}
 
 
 class LinearSVC(LinearClassifier):
@@ -95,7 +92,7 @@ class LinearSVC(LinearClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and labels y of any type."""
-        loss, method = _LOSSES[check_choice("loss", self.loss, _LOSSES)]
+        loss = _LOSSES[check_choice("loss", self.loss, _LOSSES)]
         l1_ratio = float(check_choice("penalty", self.penalty, ("l1", "l2")) == "l1")
         penalty = Penalty.mixed(1 / check_number("C", self.C, above=0), l1_ratio)
         if self.multi_class != "ovr":
@@ -111,7 +108,9 @@ class LinearSVC(LinearClassifier):
             parts = self._one_against_the_rest(problem, classes)
         require_two_classes(problem, classes)
         with limits_of(self) as limits:
-            fit = joined([minimise(each, loss, penalty, limits, method=method) for each in parts])
+            fit = joined(
+                [minimise(each, loss, penalty, limits, method=solve_svm) for each in parts]
+            )
 
         warn_unless_converged(self, fit)
         self._keep(fit, classes)
