@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 PYTEST := $(BIN)/python -m pytest -q
 
 .PHONY: install demo test test-bounds lint peers bench lock
@@ -9,7 +10,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.lock --editable . --group dev
+	$(INSTALL) --editable . --group dev
 	touch $@
 
 demo: install
@@ -29,7 +30,7 @@ lint: install
 	$(BIN)/lint-imports
 
 peers: install
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints requirements.lock --group peers
+	$(INSTALL) --group peers
 
 GROUP ?= trees
 bench: peers
