@@ -1,6 +1,7 @@
 """Forests and trees: fitting and predicting, from arrays and from data frames."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from benchmarks.peers import optional
 from benchmarks.trial import OURS, Trial
 
 N_TREES = 20
-EXACT = "scikit-learn"
+EXACT, ONE_HOT = "scikit-learn", "scikit-learn, one-hot"
 
 
 class Problem(NamedTuple):
@@ -138,11 +139,16 @@ def fitting_frame(name: str, scale: float) -> Trial:
         fitted = fit_anew(model, prepare(frame), problem.y)
         return lambda: fitted.predict(prepare(test_frame))
 
+    def one_hot(rows: pl.DataFrame) -> np.ndarray:
+        both = pl.concat([frame, rows]).to_dummies(pl.selectors.string())
+        return both[len(frame) :].to_numpy(order="c").astype(np.float32)
+
+    models = forests(problem)
     runs = {
-        who: partial(fit, model, pl.DataFrame if who == OURS else codes)
-        for who, model in forests(problem).items()
+        who: partial(fit, m, pl.DataFrame if who == OURS else codes) for who, m in models.items()
     }
-    return problem.trial(runs, lambda predict: predict())
+    runs[ONE_HOT] = partial(fit, models[EXACT], one_hot)
+    return replace(problem.trial(runs, lambda predict: predict()), judge=ONE_HOT)
 
 
 def predicting(load: Callable[[float], Problem], scale: float) -> Trial:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plainfit._runtime.intrinsics import bit_length
+from plainfit._runtime.intrinsics import bit_length, stop_requested
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
 from plainfit.tree._builder.criteria import NO_GAIN
 from plainfit.tree._builder.keys import Keys
@@ -50,7 +50,7 @@ class Medians(NamedTuple):
         self.losses[: node.n_rows + 1].fill(0.0)
         for output in range(node.n_channels):
             for from_left in (True, False):
-                _add_side_losses(self, targets, output, node.n_rows, sorter, from_left)
+                _add_side_losses(self, targets, output, search, sorter, from_left)
 
         best, to_beat, left = Cut(NO_GAIN, 0), search.to_beat, 0.0
         for n_left in range(1, node.n_rows):
@@ -105,13 +105,16 @@ def _middle_rows(weights: Floats, node: Summary, sorter: Sorter) -> tuple[int, i
 
 @subroutine
 def _add_side_losses(
-    medians: Medians, targets: Numbers, output: int, n_rows: int, sorter: Sorter, from_left: bool
+    medians: Medians, targets: Numbers, output: int, search: Search, sorter: Sorter, from_left: bool
 ) -> None:
     """Grow one side row by row, and add its absolute error at each size to `losses`."""
+    n_rows = search.node.n_rows
     fenwick = medians.fenwick[: n_rows + 1]
     fenwick.fill(0.0)
     weight = total = 0.0
     for size in range(1, n_rows + 1):
+        if stop_requested(search.stop):  # One column of a large node can take seconds.
+            return
         i = low_half(sorter.pairs[0, size - 1 if from_left else n_rows - size])
         row_weight = targets.weights[i]
         amount = row_weight * targets.offsets[output, i]

@@ -78,7 +78,7 @@ def best_split(
         low, high = splitter.columns.gather(feature, rows, splitter.ranks[slot])
         if low < high:
             column = Column(feature, slot, low, high)
-            best = _try_column(splitter, column, node, tolerance, limits, best)
+            best = _try_column(splitter, column, node, tolerance, limits, best, stop)
     return best
 
 
@@ -98,6 +98,7 @@ def _try_column(
     tolerance: float,
     limits: Limits,
     best: Split,
+    stop: StopFlag,
 ) -> Split:
     """Return the better of `best` and the splits of the column just gathered."""
     feature, slot, low, high = column
@@ -128,7 +129,7 @@ def _try_column(
         to_beat = (
             (best.merit + tolerance) / credit if best.column.feature != UNDEFINED else _ANY_GAIN
         )
-        search = Search(node, keys, least, greatest, to_beat, tolerance)
+        search = Search(node, keys, least, greatest, to_beat, tolerance, stop)
         gain, cut = splitter.cutter.best_cut(targets, search, limits, splitter.sorter)
         if gain > to_beat:
             cut = drawn if limits.random_cuts else cut

@@ -20,6 +20,7 @@ from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, where
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
+from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.criteria import NO_GAIN, Criterion
 from plainfit.tree._builder.histogram import (
     BUCKETS,
@@ -53,6 +54,7 @@ class Search(NamedTuple):
     high: int
     to_beat: float
     tolerance: float  # Gains this close are tied, and the lowest cut stands.
+    stop: StopFlag
 
 
 class Cut(NamedTuple):
