@@ -1,0 +1,67 @@
+"""Checks of the samples and probabilities that statistics take."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from plainfit._data.features import check_finite
+from plainfit._data.targets import Floats
+from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, kind_of
+
+_SUM_TOLERANCE = 1e-6  # Wide enough for float32.
+
+
+def as_column(values: Any, name: str) -> Column:
+    """A list, a 1-D array or a series from any library, with at least one cell."""
+    column = nw.from_native(values, series_only=True, pass_through=True)
+    if not isinstance(column, nw.Series):
+        column = np.asarray(values)
+        if isinstance(values, np.ma.MaskedArray):
+            column = np.where(np.ma.getmaskarray(values), np.array(None), column)
+        elif column is not values and column.dtype.kind == "U":
+            column = np.asarray(values, object)  # NumPy spells out a NaN in a list of strings.
+        if column.ndim != 1:
+            raise ValueError(f"{name} must be one column of values, but has shape {column.shape}.")
+    if not len(column):
+        raise ValueError(f"{name} is empty. It needs at least one value.")
+    return column
+
+
+def as_sample(values: Any, name: str) -> Floats:
+    """One column of finite numbers."""
+    column = as_column(values, name)
+    if (kind := kind_of(column)) not in ("number", None):
+        raise ValueError(f"{name} must hold numbers, but is a {kind} column.")
+    numbers = as_numbers(column) if kind else np.full(len(column), np.nan)
+    check_finite(numbers, name)
+    return numbers
+
+
+def as_probabilities(values: Any, name: str) -> Floats:
+    """Numbers from 0 to 1."""
+    shares = as_sample(values, name)
+    if (is_outside := (shares < 0) | (shares > 1)).any():
+        raise ValueError(
+            f"{name} must hold probabilities from 0 to 1, but has {shares[is_outside][0]:g}. "
+            "Divide counts by their total."
+        )
+    return shares
+
+
+def as_distribution(values: Any, name: str) -> Floats:
+    """Probabilities that sum to one."""
+    shares = as_probabilities(values, name)
+    if abs(shares.sum() - 1) > _SUM_TOLERANCE:
+        raise ValueError(
+            f"The probabilities in {name} must sum to 1, but sum to {shares.sum():.7g}. "
+            "Give every outcome, or divide by the sum."
+        )
+    return shares
+
+
+def as_numbers_or_days(column: Column) -> Floats:
+    """A column that is not of categories, with NaN for missing cells, and dates as days."""
+    if (kind := kind_of(column)) is None:
+        return np.full(len(column), np.nan)
+    return date_part(as_dates(column), "days") if kind == "date" else as_numbers(column)
