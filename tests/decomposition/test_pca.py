@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 import plainfit
-from plainfit.decomposition import PCA, _axes
+from plainfit._data.blocks import Rows
+from plainfit.decomposition import PCA, _axes, _narrow, _tall
 
 TABLES = Path(__file__).parents[3] / "shared/data/tables"
 
@@ -54,6 +55,27 @@ def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
     monkeypatch.setattr(_axes, "_ITERATE_FROM", 100)
     X = np.random.default_rng(0).normal(size=(250, 200)) if is_flat else fading(250, 200)
     assert_matches_svd(PCA(3).fit(X), X, tolerance=1e-6)
+
+
+@pytest.mark.parametrize("n_columns", [1, 31, 32, 70])
+def test_small_whole_numbers_multiply_exactly_and_others_are_noticed(n_columns):
+    X = np.random.default_rng(0).integers(2, size=(4096 + 301, n_columns)) * 724.0 + 1e6
+    X[:4096, 0] = 1e6 + 724 * (np.arange(4096) % 50 == 0)
+    found = _narrow.whole_scatter(Rows(X))
+    assert_allclose(found.products, np.cov(X.T - 1e6).reshape(n_columns, -1) * (len(X) - 1), 1e-10)
+    assert_allclose(found.mean, X.mean(axis=0), rtol=1e-14)
+    for odd in (1e6 + 0.5, 1e6 + 2**16, np.nan):
+        X[-1, -1] = odd
+        assert _narrow.whole_scatter(Rows(X)) is None
+
+
+@pytest.mark.parametrize("units", [1, 1e-24, 1e24, np.logspace(0, -40, 100)])
+def test_float32_products_are_used_only_where_they_hold_the_answer(units, monkeypatch):
+    monkeypatch.setattr(_tall, "_NARROW_FROM_CELLS", 0)
+    X, weights = ((fading(5000, 100) + 100) * units).astype(np.float32), np.arange(5000) % 3
+    model, exact = (PCA(8).fit(each, sample_weight=weights) for each in (X, X.astype(np.float64)))
+    assert_allclose(model.explained_variance_, exact.explained_variance_, rtol=1e-5)
+    assert_allclose(model.components_, exact.components_, atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(200, 12), (15, 40), (500, 320), (150, 400)])

@@ -4,34 +4,23 @@ Every route gives the same axes. They differ in which shapes of X they are quick
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse.linalg
 
-from plainfit._data.blocks import Block, Rows
+from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
-from plainfit._data.gram import scatter, weighted_products
 from plainfit._data.moments import column_moments, rough_centre
 from plainfit._data.targets import Floats
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._lanczos import block_lanczos
+from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
+from plainfit.decomposition._tall import from_scatter
 
-# An eigenvalue is known to about eps times the largest, so below this share it has few digits.
-_TRUSTED = 1e-7
-_REFINEMENTS = 2
 _ITERATE_FROM = 1000  # Rows and columns. Up to here, the whole scatter is cheap to factorise.
 _ITERATE_SPARSE_FROM = 300
 _FIRST_SPARSE_COUNT = 32
-
-
-class Axes(NamedTuple):
-    """Unit directions as rows; the squares of A along each, falling, and along all; the mean."""
-
-    directions: Floats
-    squares: Floats
-    total: float
-    mean: Floats
 
 
 def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
@@ -48,40 +37,7 @@ def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
         return found
     if rows.n_rows < rows.n_columns:
         return _from_row_products(rows, count, share)
-    return _from_scatter(rows, count, share)
-
-
-def count_for_share(squares: Floats, total: float, share: float) -> int:
-    """The fewest axes that hold more than this share of the total."""
-    return min(int(squares.cumsum().searchsorted(share * total, "right")) + 1, len(squares))
-
-
-def _from_scatter(rows: Rows, count: int, share: float | None) -> Axes:
-    _, mean, products = scatter(rows)
-    total = products.trace()
-    squares, directions = _leading(products, count if share is None else len(products))
-    count = count if share is None else count_for_share(squares, total, share)
-    if _count_trusted(squares) < count and len(squares) < len(products):
-        squares, directions = _leading(products, len(products))
-
-    # Small axes are found again from the data's part along them, where no large one drowns them.
-    sure = 0
-    for _ in range(_REFINEMENTS):
-        sure += _count_trusted(squares[sure:])
-        if sure >= count or not total:
-            break
-        rest = directions[sure:]
-        inner = rows.reduce(_scatter_along, mean, rest, cost=1 + len(rest) / 8)
-        squares[sure:], turn = _leading(inner, len(rest))
-        directions[sure:] = turn @ rest
-    order = np.argsort(-squares, kind="stable")
-    return Axes(directions[order], squares[order], total, mean)
-
-
-def _scatter_along(block: Block, mean: Floats, directions: Floats) -> Floats:
-    X = block.X if isinstance(block.X, np.ndarray) else block.X.toarray()
-    scores = (X - mean) @ directions.T
-    return weighted_products(scores, np.zeros(len(directions)), scores[:, :0], block.weights)
+    return from_scatter(rows, count, share)
 
 
 def _from_row_products(rows: Rows, count: int, share: float | None) -> Axes:
@@ -90,9 +46,9 @@ def _from_row_products(rows: Rows, count: int, share: float | None) -> Axes:
     products = A @ A.T
     total = products.trace()
     most = len(A) - 1  # Centring takes away one dimension.
-    squares, mixtures = _leading(products, min(count, most))
+    squares, mixtures = leading(products, min(count, most))
     count = len(squares) if share is None else count_for_share(squares, total, share)
-    if _count_trusted(squares) < count:
+    if count_trusted(squares) < count:
         directions, lengths, _ = scipy.linalg.svd(A.T, full_matrices=False, overwrite_a=True)
         return Axes(directions.T, lengths**2, total, mean)
     scaled = mixtures[:count] / np.sqrt(squares[:count, None])
@@ -106,7 +62,7 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
         return None
     A, mean = _centred(rows)
     found = block_lanczos(A, max(count, 1), max_vectors=narrow // 2)
-    if found is None or _count_trusted(found[0]) < count:
+    if found is None or count_trusted(found[0]) < count:
         return None
     return Axes(found[1], found[0], float(np.vdot(A.ravel("K"), A.ravel("K"))), mean)
 
@@ -137,7 +93,10 @@ def _by_sparse_iteration(rows: Rows, count: int) -> Axes:
 def _arpack(product: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
     operator = scipy.sparse.linalg.LinearOperator((size, size), product, dtype=np.float64)
     start = np.random.default_rng(0).normal(size=size)
-    values, vectors = scipy.sparse.linalg.eigsh(operator, count, which="LA", v0=start, tol=1e-10)
+    with single_threaded_blas():
+        values, vectors = scipy.sparse.linalg.eigsh(
+            operator, count, which="LA", v0=start, tol=1e-10
+        )
     kept = np.flatnonzero(values > 1e3 * np.spacing(values.max()))[::-1]
     return values[kept], vectors.T[kept]
 
@@ -149,18 +108,3 @@ def _centred(rows: Rows) -> tuple[Floats, Floats]:
     if rows.weights is not None:
         A *= np.sqrt(rows.weights)[:, None]
     return A, mean
-
-
-def _leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
-    """The largest eigenvalues, falling, and their vectors as rows."""
-    size, count = len(symmetric), max(count, 1)
-    if size > 100 and count < size / 6:
-        chosen = (size - count, size - 1)
-        values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=chosen, check_finite=False)
-    else:
-        values, vectors = np.linalg.eigh(symmetric)
-    return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
-
-
-def _count_trusted(squares: Floats) -> int:
-    return int(np.count_nonzero(squares > _TRUSTED * squares[0]))

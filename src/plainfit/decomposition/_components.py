@@ -1,5 +1,6 @@
 """From the axes to PCA's components: how many, of what sign, and with what variance."""
 
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,9 +8,12 @@ import numpy as np
 from plainfit._data.blocks import Rows
 from plainfit._data.parameters import is_integer, refuse
 from plainfit._data.targets import Floats
-from plainfit.decomposition._axes import count_for_share, principal_axes
+from plainfit._runtime.cores import single_threaded_blas
+from plainfit.decomposition._axes import principal_axes
 from plainfit.decomposition._evidence import likeliest_count
+from plainfit.decomposition._spectrum import count_for_share
 
+_SMALL_SIZES = range(1 << 11, 1 << 19)  # Below these, BLAS starts no threads.
 _EPS = np.finfo(np.float64).eps
 
 
@@ -29,7 +33,9 @@ def find_components(X: Any, weights: Floats | None, wanted: Any) -> Components:
     n_samples, divisor = _sample_size(weights, X.shape[0])
     most = min(n_samples, X.shape[1])
     count, share = _check_wanted(wanted, most, is_wide=n_samples < X.shape[1])
-    directions, squares, total, mean = principal_axes(Rows(X, weights=weights), count, share)
+    # On little work, BLAS's threads spend longer waiting for each other than they save.
+    with single_threaded_blas() if X.size in _SMALL_SIZES else nullcontext():
+        directions, squares, total, mean = principal_axes(Rows(X, weights=weights), count, share)
 
     has_all = len(squares) >= min(X.shape[0] - 1, X.shape[1])
     rounding = (_EPS * (100 + X.shape[1])) ** 2 * total
@@ -42,7 +48,7 @@ def find_components(X: Any, weights: Floats | None, wanted: Any) -> Components:
     left_out = squares[count:].sum() if has_all else total - squares[:count].sum()
     directions = _completed(directions[: np.count_nonzero(squares[:count])], count)
     largest = directions[np.arange(count), abs(directions).argmax(axis=1)]
-    directions = directions * np.sign(largest)[:, None]
+    directions = np.multiply(directions, np.sign(largest)[:, None], order="C")
     left_out = float(left_out) if left_out > 0 and squares[:count].all() else 0.0
     return Components(directions, squares[:count], left_out, mean, n_samples, divisor)
 

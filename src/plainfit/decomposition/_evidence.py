@@ -1,6 +1,6 @@
 """How many axes stand out from the noise.
 
-Minka, "Automatic choice of dimensionality for PCA", 2000: equation 30.
+Minka, "Automatic choice of dimensionality for PCA", 2000.
 """
 
 import numpy as np

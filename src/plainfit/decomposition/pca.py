@@ -17,6 +17,7 @@ from plainfit.decomposition._components import Components, find_components
 
 # Up to this many standard deviations out, the mean can come off after the product.
 _NEAR_THE_ORIGIN = 100
+_UNCOPIED_TYPES = (np.float64, np.float32, np.uint8)
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -76,7 +77,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the components of X, dense or sparse. Whole weights repeat their rows."""
         self._check_parameters()
-        X = check_features(self, X, reset=True, sparse="csr", values="unchecked")
+        X = check_features(
+            self, X, reset=True, dtypes=_UNCOPIED_TYPES, sparse="csr", values="unchecked"
+        )
         weights = check_weights(sample_weight, X.shape[0])
         self._store(find_components(X, weights, self.n_components))
         return self
@@ -154,10 +157,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         centre = np.where(abs(self.mean_) > reach, self.mean_, 0).astype(X.dtype)
         offset = (directions @ (self.mean_ - centre)).astype(X.dtype)
         matrix = np.ascontiguousarray(directions.T, X.dtype)
-        with np.errstate(invalid="ignore", over="ignore"):
-            scores = Rows(X).stack(_scores, centre, matrix, offset, cost=1 + len(offset) / 8)
-        require_finite(scores, X)
-        return scores.astype(X.dtype, copy=False)
+        scores = np.empty((X.shape[0], len(offset)), X.dtype)
+        if not Rows(X, scores).reduce(
+            _fill_scores, centre, matrix, offset, combine=min, cost=1 + len(offset) / 8
+        ):
+            require_finite(scores, X)
+        return scores
 
     def _variances(self) -> tuple[Floats, float]:
         check_fitted(self, "components_")
@@ -209,10 +214,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _scores(block: Block, centre: Any, matrix: Any, offset: Any) -> NDArray[Any]:
-    X = block.X
-    if centre.any():
-        X = X - centre if isinstance(X, np.ndarray) else shifted(X, centre)
-    scores = X @ matrix
-    scores -= offset
-    return np.asarray(scores)
+def _fill_scores(block: Block, centre: Any, matrix: Any, offset: Any) -> bool:
+    """Write the scores into `block.y`, and say whether they are finite."""
+    X, scores = block.X, block.y
+    with np.errstate(invalid="ignore", over="ignore"):
+        if not isinstance(X, np.ndarray):
+            scores[:] = shifted(X, centre) @ matrix
+        else:
+            np.matmul(X - centre if centre.any() else X, matrix, out=scores)
+        scores -= offset
+    return bool(np.isfinite(scores).all())

@@ -1,0 +1,41 @@
+"""Axes, and the eigenvalues that they come from."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse.linalg
+
+from plainfit._data.targets import Floats
+
+# An eigenvalue is known to about eps times the largest, so below this share it has few digits.
+_TRUSTED = 1e-7
+
+
+class Axes(NamedTuple):
+    """Unit directions as rows; the squares of A along each, falling, and along all; the mean."""
+
+    directions: Floats
+    squares: Floats
+    total: float
+    mean: Floats
+
+
+def count_for_share(squares: Floats, total: float, share: float) -> int:
+    """The fewest axes that hold more than this share of the total."""
+    return min(int(squares.cumsum().searchsorted(share * total, "right")) + 1, len(squares))
+
+
+def leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
+    """The largest eigenvalues, falling, and their vectors as rows."""
+    size, count = len(symmetric), max(count, 1)
+    if size > 100 and count < size / 6:
+        chosen = (size - count, size - 1)
+        values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=chosen, check_finite=False)
+    else:
+        values, vectors = np.linalg.eigh(symmetric)
+    return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def count_trusted(squares: Floats) -> int:
+    return int(np.count_nonzero(squares > _TRUSTED * squares[0]))
