@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse
 import sklearn.naive_bayes
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
 from sklearn.utils.estimator_checks import check_estimator
 
 import plainfit
@@ -21,14 +22,14 @@ def counts(n_rows=200):
 
 
 def assert_same_fit(model, other, X):
-    for name in (name for name in vars(other) if name.endswith("_") and name != "epsilon_"):
+    for name in (name for name in vars(other) if name.endswith("_")):
         found, expected = getattr(model, name), getattr(other, name)
         if name in ("classes_", "distributions_", "categories_"):
             assert_array_equal(found, expected)
         elif isinstance(expected, list):
             assert_allclose(np.hstack(found), np.hstack(expected))
-        else:
-            assert_allclose(found, expected)
+        else:  # scikit-learn's epsilon_ leaves the weights out.
+            assert_allclose(found, expected, rtol=0.1 if name == "epsilon_" else 1e-7)
     assert_array_equal(model.predict(X), other.predict(X))
     for method in ("predict_proba", "predict_log_proba", "predict_joint_log_proba"):
         assert_allclose(getattr(model, method)(X), getattr(other, method)(X), atol=1e-7)
@@ -103,6 +104,18 @@ def test_units_origin_and_constant_columns_do_not_matter():
         assert_allclose(GaussianNB().fit(X, y).predict_proba(X), expected, atol=1e-5)
     model = GaussianNB().fit(np.column_stack([Z, np.full(200, 0.1)]), y)
     assert_allclose(model.predict_proba(np.column_stack([Z, np.full(200, 1e6)])), expected)
+
+
+@pytest.mark.parametrize("smoothing", [1e-9, 1e-2])
+def test_columns_of_one_unit_are_smoothed_as_in_scikit_learn(smoothing):
+    X, y = load_digits(return_X_y=True)
+    X = X[:, X.var(axis=0) > 0.05]
+    ours, theirs = (
+        model(var_smoothing=smoothing).fit(X, y)
+        for model in (GaussianNB, sklearn.naive_bayes.GaussianNB)
+    )
+    assert_allclose(ours.var_, theirs.var_)
+    assert_array_equal(ours.predict(X), theirs.predict(X))
 
 
 def test_float32_is_summed_in_float64():

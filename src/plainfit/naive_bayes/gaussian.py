@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_features, check_finite
 from plainfit._data.moments import Moments
@@ -10,6 +12,9 @@ from plainfit._data.state import State
 from plainfit._data.targets import Floats
 from plainfit.naive_bayes._bayes_rule import NaiveBayes, log_of_prior, stored_amounts
 from plainfit.naive_bayes._normal import Normals, class_moments, pooled, stored_moments
+
+# Without a limit, one column in large units would smooth the others' signal away.
+_MAX_VARIANCE_RATIO = 1000
 
 
 class GaussianNB(NaiveBayes):
@@ -20,15 +25,15 @@ class GaussianNB(NaiveBayes):
     priors : array-like of shape (n_classes,), optional
         By default, the classes' shares of the rows.
     var_smoothing : float, default=1e-9
-        The share of a column's own variance to add to its variance in each class. The columns'
-        units therefore do not matter. A constant column is ignored.
+        The share of the largest column's variance to add to every variance, counting at most 1,000
+        times a column's own. A constant column is ignored.
 
     Attributes
     ----------
     theta_, var_ : ndarray of shape (n_classes, n_features)
         The means, and the smoothed variances.
-    epsilon_ : ndarray of shape (n_features,)
-        What smoothing added.
+    epsilon_ : float
+        The most that smoothing added to a variance.
     classes_, class_count_, class_prior_ : ndarray of shape (n_classes,)
     n_features_in_, feature_names_in_
 
@@ -56,10 +61,11 @@ class GaussianNB(NaiveBayes):
     def _estimate(self) -> None:
         smoothing = check_number("var_smoothing", self.var_smoothing, at_least=0)
         overall = pooled(self._moments).variance
-        self._store(self._prior("priors", self.priors), smoothing * overall)
+        yardstick = np.minimum(overall.max(), _MAX_VARIANCE_RATIO * overall)
+        self._store(self._prior("priors", self.priors), smoothing * yardstick)
 
     def _store(self, prior: Floats, epsilon: Floats) -> None:
-        self.class_prior_, self.epsilon_ = prior, epsilon
+        self.class_prior_, self.epsilon_, self._epsilon = prior, float(epsilon.max()), epsilon
         self.theta_, self.var_ = self._moments.mean, self._moments.variance + epsilon
         self._log_prior = log_of_prior(prior, possible=self.class_count_ > 0)
         self._normals = Normals.of(self.theta_, self.var_, pooled(self._moments).variance)
@@ -68,7 +74,7 @@ class GaussianNB(NaiveBayes):
         return self._normals.log_likelihoods(X)
 
     def _export_state(self) -> State:
-        fitted = {"class_prior": self.class_prior_, "epsilon": self.epsilon_}
+        fitted = {"class_prior": self.class_prior_, "epsilon": self._epsilon}
         return super()._export_state() | self._moments._asdict() | fitted
 
     def _import_state(self, state: State) -> None:
