@@ -37,7 +37,7 @@ LABELS = np.array(["low", "middle", "high"])[np.digitize(AMOUNTS, [6, 11])]
 
 def input_for(name):
     """Models that take categories and missing cells get them."""
-    return TABLE if name.startswith(("Table", "DecisionTree", "RandomForest")) else MATRIX
+    return TABLE if name.startswith(("Table", "DecisionTree", "RandomForest", "Mixed")) else MATRIX
 
 
 def answers(model):
