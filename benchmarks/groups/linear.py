@@ -151,7 +151,7 @@ def logistic(kind: str, scale: float, from_frame: bool = False) -> Trial:
     X, signal = tall(scale, kind)
     models = {
         OURS: ours.LogisticRegression(),
-        "newton-cholesky": sk.LogisticRegression(solver="newton-cholesky", tol=1e-2),
+        "newton-cholesky": sk.LogisticRegression(solver="newton-cholesky", tol=1e-3),
         "glum": peer(
             "glum",
             "GeneralizedLinearRegressor",

@@ -207,3 +207,22 @@ def test_logistic_without_a_penalty():
         assert tables.excess(model.fit(X, y), X, y, tables.logistic) < 1e-6
     with pytest.warns(ConvergenceWarning, match="perfectly separated"):
         assert model.fit(X, signal > 0).score(X, signal > 0) == 1
+
+
+@pytest.mark.parametrize("name", ["Huber", "quantile"])
+def test_how_far_out_an_outlier_lies_does_not_matter(name):
+    (model, _, measure), (X, signal) = MODELS[name], table("plain")
+    near, far = (clone(model).fit(X, np.r_[out, -out, noisy(signal)[2:]]) for out in (50, 1e14))
+    assert_allclose(far.coef_, near.coef_, atol=1e-4)
+    X[0] *= 1e6  # Now the large target is no outlier.
+    y = noisy(X @ np.ones(8))
+    assert measure(clone(model).fit(X, y), X, y) < 1e-6
+
+
+def test_more_columns_in_use_than_a_gram_matrix_may_hold(monkeypatch):
+    for module in ("lasso", "proximal_newton"):
+        monkeypatch.setattr(f"plainfit.optimize.{module}.MAX_FACTORED", 150)
+    X, signal = table("wide offset", 800)
+    model = ElasticNet(0.1, l1_ratio=0.01).fit(X, y := noisy(signal))
+    assert np.count_nonzero(model.coef_) > 400
+    assert squared(0.001, 0.099, per_row=True)(model, X, y) < 1e-6

@@ -64,6 +64,14 @@ def weighted_rows(problem: Problem) -> Problem:
     return problem.take(np.flatnonzero(problem.weights))
 
 
+def weighted_median(values: Any, weights: Any) -> float:
+    """Of a few thousand evenly spread rows, since it only sets a start or a scale."""
+    some = slice(None, None, max(1, len(values) // 4096))
+    order = np.argsort(values[some])
+    running = np.arange(1.0, len(order) + 1) if weights is None else np.cumsum(weights[some][order])
+    return float(values[some][order[np.searchsorted(running, running[-1] / 2)]])
+
+
 def weighted_classes(problem: Problem, classes: NDArray[Any], class_weight: Any) -> Problem:
     """Multiply each row's weight by its class's."""
     if class_weight is None:

@@ -1,7 +1,10 @@
 """Regression that outlying targets cannot drag far: Huber's loss, and quantiles."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
+
+import numpy as np
 
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._linear.base import LinearRegressor
@@ -10,14 +13,16 @@ from plainfit._linear.fitting import (
     limits_of,
     warm_start,
     warn_unless_converged,
+    weighted_median,
     weighted_rows,
 )
 from plainfit.losses.formulas import Absolute, Huber
 from plainfit.optimize.huber_scale import ScaleSearch
 from plainfit.optimize.kinks import solve_pinball
-from plainfit.optimize.minimise import minimise
+from plainfit.optimize.minimise import Fit, Problem, minimise
 from plainfit.penalties import Penalty
 
+_FAR_SPREADS = 1e3
 _QUANTILE_SOLVERS = ("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex")
 
 
@@ -81,10 +86,9 @@ class HuberRegressor(LinearRegressor):
         search = ScaleSearch(epsilon, getattr(self, "scale_", 0.0) if start else 0.0)
 
         with limits_of(self) as limits:
-            loss = Huber(-epsilon, epsilon)
-            fit = minimise(
-                weighted_rows(problem), loss, penalty, limits, start=start, method=search
-            )
+            options: Any = {"limits": limits, "start": start, "method": search}
+            solve = partial(minimise, loss=Huber(-epsilon, epsilon), penalty=penalty, **options)
+            fit = _with_outliers_near(solve, weighted_rows(problem), lambda: epsilon * search.scale)
 
         warn_unless_converged(self, fit)
         self._keep(fit)
@@ -145,9 +149,30 @@ class QuantileRegressor(LinearRegressor):
 
         penalty = Penalty(l1=alpha * problem.total_weight)
         with limits_of(self) as limits:
-            fit = minimise(problem, Absolute(), penalty, limits, method=method)
+            solve = partial(
+                minimise, loss=Absolute(), penalty=penalty, limits=limits, method=method
+            )
+            fit = _with_outliers_near(solve, problem, lambda: 0.0)
 
         warn_unless_converged(self, fit)
         self._keep(fit)
         self.n_iter_ = fit.n_iter
         return self
+
+
+def _with_outliers_near(
+    solve: Callable[[Problem], Fit], problem: Problem, linear_from: Callable[[], float]
+) -> Fit:
+    """Solve with absurd targets moved closer, lest they swell the objective that `tol` refers to.
+
+    The optimum is the same, provided that they stay where the loss is linear, on the same side.
+    """
+    centre = weighted_median(problem.y, problem.weights)
+    reach = _FAR_SPREADS * weighted_median(abs(problem.y - centre), problem.weights)
+    near = problem.y.clip(centre - reach, centre + reach)
+    if reach and (moved := np.flatnonzero(near != problem.y)).size:
+        fit = solve(problem._replace(y=near))
+        residuals = near[moved] - problem.X[moved] @ fit.coef[0] - fit.intercept
+        if (residuals * np.sign(problem.y - near)[moved]).min() > linear_from() + reach / 10:
+            return fit
+    return solve(problem)

@@ -12,7 +12,7 @@ from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_flag, check_number, draw_seed, is_integer
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.base import LinearModel, Sparsifiable
-from plainfit._linear.fitting import dense_coef, warm_start
+from plainfit._linear.fitting import dense_coef, warm_start, weighted_median
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.linear_model.sgd_plan import (
@@ -22,7 +22,6 @@ from plainfit.linear_model.sgd_plan import (
     check_penalty,
     make_plan,
     target_units,
-    weighted_median,
 )
 from plainfit.losses.formulas import CrossEntropy, Logistic
 from plainfit.optimize.epochs import (

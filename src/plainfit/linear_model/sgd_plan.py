@@ -11,6 +11,7 @@ from plainfit._data.parameters import (
     check_number,
     refuse,
 )
+from plainfit._linear.fitting import weighted_median
 from plainfit.losses import formulas
 from plainfit.optimize.epochs import Plan
 from plainfit.optimize.minimise import Problem
@@ -75,14 +76,6 @@ def target_units(problem: Problem, choice: Choice) -> Units:
     gain = spread / choice.steepest if choice.steepest else 1.0
     gain = max(gain, 1.0) if isinstance(choice.loss, formulas.Huber) else gain
     return Units(float(gain), float(spread**2 / gain))
-
-
-def weighted_median(values: Any, weights: Any) -> float:
-    """Of a few thousand evenly spread rows, since it only sets a start or a scale."""
-    some = slice(None, None, max(1, len(values) // 4096))
-    order = np.argsort(values[some])
-    running = np.arange(1.0, len(order) + 1) if weights is None else np.cumsum(weights[some][order])
-    return float(values[some][order[np.searchsorted(running, running[-1] / 2)]])
 
 
 def check_penalty(model: Any) -> Penalty:

@@ -3,7 +3,7 @@
 It only steers the steps, so it may come from a sample of the rows. The optimum stays exact.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -41,11 +41,11 @@ def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> 
     return np.asarray(matrix)
 
 
-def class_hessians(objective: Objective, point: Point, n_sample: int) -> list[Floats]:
+def class_hessians(objective: Objective, point: Point, n_sample: int) -> Iterator[Floats]:
     """The blocks on the Hessian's diagonal, one for each output."""
     penalty = np.diag(_penalty_diagonal(objective, point)[0])
     by_class = own_curvatures(objective, point).T
-    return [weighted_gram(objective.design, each, n_sample) + penalty for each in by_class]
+    return (weighted_gram(objective.design, each, n_sample) + penalty for each in by_class)
 
 
 def curvature_sums(objective: Objective, point: Point) -> tuple[Floats, Floats]:

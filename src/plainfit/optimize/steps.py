@@ -120,6 +120,7 @@ class ConjugateSteps:
 
     def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
         if self.passes > self.patience:
+            self.factors = None  # Free the old ones first.
             self.factors, self.passes = self._factored(point), 0
         precondition = self.factors or self._diagonal(point)
         max_iter = int(min(_MAX_PRODUCTS, max(50, self.patience)))
