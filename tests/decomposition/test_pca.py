@@ -59,8 +59,8 @@ def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
 
 @pytest.mark.parametrize("n_columns", [1, 31, 32, 70])
 def test_small_whole_numbers_multiply_exactly_and_others_are_noticed(n_columns):
-    X = np.random.default_rng(0).integers(2, size=(4096 + 301, n_columns)) * 724.0 + 1e6
-    X[:4096, 0] = 1e6 + 724 * (np.arange(4096) % 50 == 0)
+    X = np.random.default_rng(0).integers(2, size=(4 * 4096 - 1, n_columns)) * 724.0 + 1e6
+    X[:, 0] = 1e6 + 724 * (np.arange(len(X)) < 4096)  # One block's squares nearly overflow.
     found = _narrow.whole_scatter(Rows(X))
     assert_allclose(found.products, np.cov(X.T - 1e6).reshape(n_columns, -1) * (len(X) - 1), 1e-10)
     assert_allclose(found.mean, X.mean(axis=0), rtol=1e-14)

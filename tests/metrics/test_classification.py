@@ -127,6 +127,11 @@ def test_report_agrees_with_scikit_learn(shape, options):
         assert found[name] == pytest.approx(row)
 
 
+def test_huge_signed_and_unsigned_labels_stay_apart():
+    labels = np.array([2**60, 2**60 + 1])
+    assert_array_equal(metrics.confusion_matrix(labels, labels.astype(np.uint64)), np.eye(2))
+
+
 def test_zero_over_zero_warns():
     with pytest.warns(UndefinedMetricWarning, match="no predicted") as caught:
         assert metrics.precision_score([0, 1], [0, 0]) == 0

@@ -60,6 +60,11 @@ def test_curves_take_any_label_as_positive():
     assert_agrees("precision_recall_curve", truth, scores, pos_label="a")
 
 
+@pytest.mark.parametrize("weight", [1e-300, 1e300])
+def test_only_the_weights_ratios_matter(weight):
+    assert metrics.roc_auc_score([0, 1, 0, 1], range(4), sample_weight=[weight] * 4) == 0.75
+
+
 def test_one_class_has_no_area():
     with pytest.warns(UndefinedMetricWarning):
         assert np.isnan(metrics.roc_auc_score([0, 1], [0.1, 0.2], sample_weight=[0, 1]))

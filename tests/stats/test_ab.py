@@ -57,7 +57,7 @@ def test_results_agree_with_statsmodels_and_scipy(alternative):
     assert result.interval == pytest.approx(oracle.confidence_interval(0.9))
 
     result = ab_test(np.arange(200) < 20, np.arange(300) < 48, alternative=alternative)
-    assert result == ab_test(20, 48, trials=(200, 300), alternative=alternative)
+    assert result == ab_test(20.0, 48, trials=(200, 300), alternative=alternative)
     expected = proportions_ztest([48, 20], [300, 200], alternative=SIDES[alternative])[1]
     assert (result.p_value, result.lift) == pytest.approx((expected, 0.6))
 

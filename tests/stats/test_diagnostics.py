@@ -123,6 +123,12 @@ def test_every_kind_of_change_is_seen():
         stats.psi([1, 2], ["1", "2"])
 
 
+def test_a_crowded_value_has_its_own_bin():
+    x = np.concatenate([-np.arange(1.0, 31), np.zeros(60), np.arange(1.0, 31), [np.nan]])
+    labels = [each.label for each in stats.psi(x, x, bins=3).bins]
+    assert labels == ["(-inf, 0)", "0", "(0, inf)", "(missing)"]
+
+
 def test_silhouette_bands():
     verdicts = [stats.silhouette_verdict(score).verdict for score in (0.24, 0.25, 0.5, 0.7, 0.71)]
     assert verdicts == ["none", "weak", "reasonable", "reasonable", "strong"]

@@ -1,5 +1,6 @@
 """The scatter of tall data in narrower arithmetic than float64, where the data itself is narrow."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from plainfit._runtime.simd.vector import REGISTER_BYTES, aligned_zeros, load, s
 
 Pairs = NDArray[np.int32]  # Each holds two int16: one column's cells in two rows.
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 4096  # At most.
 _LARGEST_WHOLE = 724  # A block of its squares still fits in an int32.
 _LANES = 2 * REGISTER_BYTES // 4
 _TILE_PAIRS = 128
@@ -40,8 +41,11 @@ def single_scatter(rows: Rows) -> Scatter | None:
 
 
 def _scatter(rows: Rows, centre: Floats, products: Any) -> Scatter | None:
-    """`products` gives the lower triangle of AᵀA for a block, where A = √w·[X − centre, 1]."""
-    blocks = Rows(rows.X, weights=rows.weights, block_rows=_BLOCK_ROWS)
+    """`products` gives the lower triangle of AᵀA for a block, where A = √w·[X − centre, 1];
+    or NaN, if its arithmetic cannot hold the block.
+    """
+    n_blocks = 4 * math.ceil(rows.n_rows / (4 * _BLOCK_ROWS))  # So that threads finish together.
+    blocks = Rows(rows.X, weights=rows.weights, block_rows=math.ceil(rows.n_rows / n_blocks))
     lower = np.tril(blocks.reduce(products, centre, cost=rows.n_columns / 64))
     if not np.isfinite(lower.diagonal()).all():
         return None
@@ -57,7 +61,8 @@ def _single_products(block: Block, centre: Floats) -> Floats:
         A[:, -1] = 1
         if block.weights is not None:
             A *= np.sqrt(block.weights).astype(np.float32)[:, None]
-        return np.asarray(A.T @ A, np.float64)
+        products = np.asarray(A.T @ A, np.float64)
+    return products if np.isfinite(products.trace()) else np.full_like(products, np.nan)
 
 
 def _whole_products(block: Block, centre: Floats) -> Floats:

@@ -42,6 +42,9 @@ def count_confusions(
     truth, guess = coded_labels(y_true, n_rows), coded_labels(y_pred, n_rows)
     table = contingency(truth, guess, weights)
     places_among(guess.labels[:1], truth.labels[:1])  # Refuses strings beside numbers.
+    if {truth.labels.dtype, guess.labels.dtype} == {np.dtype(np.int64), np.dtype(np.uint64)}:
+        truth = truth._replace(labels=truth.labels.astype(object))  # Or both would become floats.
+        guess = guess._replace(labels=guess.labels.astype(object))
     labels = np.union1d(_used(truth, table.first), _used(guess, table.second))
     first = np.searchsorted(labels, truth.labels)[table.first]
     second = np.searchsorted(labels, guess.labels)[table.second]

@@ -126,7 +126,7 @@ def _roc_area(positives: Ranked, negatives: Ranked, max_fpr: float = 1.0) -> flo
         return np.nan
     if max_fpr == 1:
         few, many = sorted([positives, negatives], key=lambda ranked: len(ranked.scores))
-        beaten = few.mean(lambda own: many.above(own) + many.at_least(own)) / (2 * many.total)
+        beaten = few.mean(lambda own: (many.above(own) + many.at_least(own)) / (2 * many.total))
         return beaten if few is negatives else 1 - beaten
 
     _, hits, false_alarms = counts_at_thresholds(positives, negatives)

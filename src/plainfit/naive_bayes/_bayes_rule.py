@@ -78,7 +78,9 @@ class NaiveBayes(Classifier):
             # A row for each class, since NumPy is slow to reduce a short last axis.
             joint = np.add(self._log_likelihoods(block.X), self._log_prior[:, None], order="C")
             if not np.isfinite(joint.max(axis=0)).all():
-                raise ValueError("X holds values too large to give any class a probability.")
+                raise ValueError(
+                    "No class gives some row of X any probability. Are its values too large?"
+                )
             return finish(joint).T
 
         rows = Rows(self._as_matrix(self._check_rows(X, reset=False)))

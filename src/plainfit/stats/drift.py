@@ -1,5 +1,6 @@
 """Whether a column's distribution has moved."""
 
+import math
 from collections import Counter
 from itertools import compress, pairwise
 from typing import Any, NamedTuple
@@ -141,12 +142,17 @@ def _edges(ordered: Floats, n_bins: int) -> Floats:
 
 def _ranges(edges: Floats, are_days: bool) -> list[str]:
     def spell(edge: float) -> str:
-        if are_days:
+        if are_days and math.isfinite(edge):
             return str(np.datetime64(round(edge * 86_400), "s")).removesuffix("T00:00:00")
         return f"{edge if abs(edge) > 1e-320 else 0:.6g}"
 
-    ends = ["-inf", *map(spell, edges), "inf"]
-    return [low if low == high else f"({low}, {high}]" for low, high in pairwise(ends)]
+    def spell_range(low: float, high: float) -> str:
+        if math.nextafter(low, math.inf) == high:
+            return spell(high)
+        is_open = high == math.inf or math.nextafter(high, math.inf) in edges
+        return f"({spell(low)}, {spell(high)}{')' if is_open else ']'}"
+
+    return [spell_range(*ends) for ends in pairwise([-math.inf, *edges, math.inf])]
 
 
 def _count_categories(reference: Any, current: Any) -> tuple[list[Any], NDArray[Any]]:

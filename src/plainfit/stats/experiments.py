@@ -86,8 +86,8 @@ class _Proportions:
     kind, widest = "proportions", 1.0
 
     def __init__(self, successes: Any, sizes: Any) -> None:
-        self.sizes = [check_integer("trials", size, at_least=1) for size in sizes]
-        counts = [check_integer("successes", count, at_least=0) for count in successes]
+        self.sizes = [_check_count("trials", size, at_least=1) for size in sizes]
+        counts = [_check_count("successes", count, at_least=0) for count in successes]
         self.control, self.treatment = (k / n for k, n in zip(counts, self.sizes, strict=True))
         if max(self.control, self.treatment) > 1:
             raise ValueError(f"The successes, {counts}, cannot exceed the trials, {self.sizes}.")
@@ -154,6 +154,11 @@ class _Means:
     def interval(self, tail: float) -> tuple[float, float]:
         found, margin = self.treatment - self.control, -stdtrit(self.freedom, tail) * self.error
         return float(found - margin), float(found + margin)
+
+
+def _check_count(name: str, count: Any, at_least: int) -> int:
+    is_whole = isinstance(count, float) and count.is_integer()  # As the sum of a column may be.
+    return check_integer(name, int(count) if is_whole else count, at_least=at_least)
 
 
 def _choose_test(control: Any, treatment: Any, trials: Any) -> _Proportions | _Means:
