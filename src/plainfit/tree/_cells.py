@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import read_only
 from plainfit._data.features import Matrix
 from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
@@ -62,19 +63,17 @@ def _fill_hints(X: SparseCells) -> None:
 Cells = DenseCells | SparseCells
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view that cannot be written to. To Numba that is another type, so this halves them."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def fixed_layout(X: NDArray[Any]) -> NDArray[Any]:
+    """X in one of the two layouts that kernels are compiled for; a copy only if it is strided."""
+    return read_only(X.T).T if X.flags.f_contiguous else read_only(X)
 
 
 def cells_of(X: Matrix) -> Cells:
     """Wrap a checked array or CSR matrix."""
     if isinstance(X, np.ndarray):
-        return DenseCells(read_only(X if X.flags.forc else np.ascontiguousarray(X)))
+        return DenseCells(fixed_layout(X))
     parts = (X.indptr, np.int64), (X.indices, np.int32), (X.data, np.float64)
-    starts, features, values = (read_only(np.ascontiguousarray(*part)) for part in parts)
+    starts, features, values = (read_only(*part) for part in parts)
     cells = SparseCells(starts, features, values, np.zeros((X.shape[0], _HINT_BYTES), np.uint8))
     _fill_hints(cells)
     return cells

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import read_only
 from plainfit._runtime.kernels import kernel
-from plainfit.tree._cells import read_only
 from plainfit.tree._nodes import (
     BIT_SET,
     BIT_SET_SIZE,

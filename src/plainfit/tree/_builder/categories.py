@@ -39,17 +39,12 @@ class Categories(NamedTuple):
     codes: Keys  # The code that each rank stands for, column after column.
     sums: NDArray[Any]  # COPIES for each rank
     key_of_rank: Keys
+    n_present: NDArray[np.int64]  # (1,)
     present: Keys  # The ranks in the node; then, for each of those:
     present_weights: Floats
     means: Floats
     present_keys: Keys
     places: Keys
-
-
-class Order(NamedTuple):
-    n_present: int
-    high: int  # The keys lie between 0 and this.
-    credit: float  # The share of a cut's gain to believe.
 
 
 def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Categories:
@@ -63,6 +58,7 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
         codes=np.concatenate([np.empty(0, np.uint32), *codes]),
         sums=np.zeros(size * COPIES, _SUMS),
         key_of_rank=new_keys(size),
+        n_present=np.zeros(1, np.int64),
         present=new_keys(size),
         present_weights=np.empty(size),
         means=np.empty(size),
@@ -74,11 +70,15 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
 @inline
 def order_categories(
     categories: Categories, targets: Targets, channel: int, column: Column, ranks: Keys, keys: Keys
-) -> Order:
-    """Give each row the key of its category, in the order of their means in one channel."""
+) -> tuple[int, float]:
+    """Give each row the key of its category, in the order of their means in one channel.
+
+    Return a bound on the keys, which start at 0, and the share of a cut's gain to believe.
+    """
     spread = spread_for(len(ranks), column.high - column.low)
     squares, weight_squares = _add_by_category(categories, targets, channel, ranks, spread)
     n_present, weight, total, explained = _list_present(categories, column, ranks, spread)
+    categories.n_present[0] = n_present
     high = _key_by_means(categories, n_present, column.high)
     for i in range(len(ranks)):
         keep_loop_plain()
@@ -87,7 +87,7 @@ def order_categories(
     of_the_mean = total * total / weight
     # By chance alone, each category explains one row's worth of the variation.
     per_category = (squares - of_the_mean) * weight_squares / (weight * weight)
-    return Order(n_present, high, _credit(explained - of_the_mean, per_category, n_present))
+    return high, _credit(explained - of_the_mean, per_category, n_present)
 
 
 @inline
@@ -181,7 +181,6 @@ def _key_by_means(categories: Categories, n_present: int, high_rank: int) -> int
 @subroutine
 def write_subset(
     categories: Categories,
-    n_present: int,
     cut: int,
     missing_rank: int,
     node: Node,
@@ -194,7 +193,7 @@ def write_subset(
     The lighter side becomes the left, so that all categories not seen here join the heavier.
     Return whether that is the side up to the cut, and the new number of members.
     """
-    balance = 0.0
+    balance, n_present = 0.0, categories.n_present[0]
     for j in range(n_present):
         keep_loop_plain()
         is_low = categories.key_of_rank[categories.present[j]] <= cut

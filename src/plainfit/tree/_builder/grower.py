@@ -25,7 +25,7 @@ from plainfit.tree._builder.sorting import new_sorter
 from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import Floats, new_classes, new_numbers
-from plainfit.tree._cells import cells_of
+from plainfit.tree._cells import cells_of, fixed_layout
 from plainfit.tree._nodes import NODE, TreeArrays, split_trees
 from plainfit.tree._pruning import prune
 
@@ -37,7 +37,8 @@ _CRITERIA: dict[str, type[criteria.Criterion]] = {
     "poisson": criteria.PoissonDeviance,
 }
 _FIRST_ROOM_IN_VALUES = 1 << 26
-_BATCH_CELLS = 100_000  # Rows × columns × trees. So few are done before Ctrl-C is missed.
+_BATCH_CELLS = 100_000  # Rows × columns × trees.
+_BRIEF_CELLS = 20_000  # Even the most lopsided tree on so few is done before Ctrl-C is missed.
 
 
 class Grower:
@@ -58,6 +59,7 @@ class Grower:
         ccp_alpha: float,
         n_threads: int,
     ) -> None:
+        X = fixed_layout(X) if isinstance(X, np.ndarray) else X
         self.cells, self.columns = cells_of(X), rank_columns(X, n_threads)
         self.is_categorical = is_categorical
         self.codes = [_codes_in(X[:, j]) for j in np.flatnonzero(is_categorical)]
@@ -88,7 +90,7 @@ class Grower:
 
         if idle:  # An empty batch compiles on this thread, where Ctrl-C can reach it.
             idle[0].grow([], np.ones((1, 1)), new_stop_flag())
-        if n_cells <= _BATCH_CELLS:
+        if n_cells * self.n_values <= _BRIEF_CELLS:
             grown = parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
         else:
             grown = interruptible_map(grow_batch, batches, self.n_threads)

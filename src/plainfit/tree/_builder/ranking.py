@@ -12,7 +12,6 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.threads import parallel_map
 from plainfit.tree._builder.columns import DenseRanks, Ranks, SparseRanks
 from plainfit.tree._builder.keys import NO_KEY, Keys
-from plainfit.tree._cells import read_only
 
 _BYTE_VALUES = 256
 _HASH_BITS = 12
@@ -35,7 +34,7 @@ def _rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
 
     def rank_tile(part: slice) -> None:
         tile = np.empty(narrow[part].shape, X.dtype)
-        _copy_columns(read_only(X), part.start, tile)
+        _copy_columns(X, part.start, tile)
         slots, seen = np.empty(1 << _HASH_BITS, np.int16), np.empty(_BYTE_VALUES)
         _rank_by_hashing(tile, slots, seen, narrow[part], is_narrow[part], missing_ranks[part])
         for j in np.flatnonzero(~is_narrow[part]):

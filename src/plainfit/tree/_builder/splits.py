@@ -51,6 +51,13 @@ class Splitter(NamedTuple):
     stream: RandomStream
 
 
+class Ordering(NamedTuple):
+    low: int
+    high: int
+    credit: float  # The share of a cut's gain to believe.
+    is_rekeyed: bool  # The rows' keys are in `splitter.keys`, and are not simply their ranks.
+
+
 class Split(NamedTuple):
     column: Column
     order: int
@@ -101,36 +108,20 @@ def _try_column(
     stop: StopFlag,
 ) -> Split:
     """Return the better of `best` and the splits of the column just gathered."""
-    feature, slot, low, high = column
-    categories, targets, ranks = splitter.categories, splitter.targets, splitter.ranks[slot]
-    is_categorical = categories.is_categorical[feature]
-    has_missing = high == splitter.columns.missing_ranks[feature]
-    first_order, n_orders = _MISSING_LAST, 1 + has_missing
-    if is_categorical:
-        first_order, n_orders = _choose_channels(targets, node, limits, splitter.stream)
-
+    first_order, n_orders = _choose_orders(splitter, column, node, limits)
     for order in range(first_order, first_order + n_orders):
-        keys, least, greatest, credit = ranks, low, high, 1.0
-        if is_categorical:
-            _, greatest, credit = order_categories(
-                categories, targets, order, column, ranks[: node.n_rows], splitter.keys
-            )
-            keys, least = splitter.keys, 0
-        elif has_missing:
-            keys = splitter.keys
-            least, greatest = _place_missing(ranks, node.n_rows, low, high, order, keys)
-
+        least, greatest, credit, is_rekeyed = _order_rows(splitter, column, node.n_rows, order)
+        keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
         drawn = 0
         if limits.random_cuts:
             drawn = least + random_below(splitter.stream, greatest - least)
             least, greatest = _merge_keys(keys[: node.n_rows], drawn, splitter.keys)
             keys = splitter.keys
 
-        to_beat = (
-            (best.merit + tolerance) / credit if best.column.feature != UNDEFINED else _ANY_GAIN
-        )
+        is_first = best.column.feature == UNDEFINED
+        to_beat = _ANY_GAIN if is_first else (best.merit + tolerance) / credit
         search = Search(node, keys, least, greatest, to_beat, tolerance, stop)
-        gain, cut = splitter.cutter.best_cut(targets, search, limits, splitter.sorter)
+        gain, cut = splitter.cutter.best_cut(splitter.targets, search, limits, splitter.sorter)
         if gain > to_beat:
             cut = drawn if limits.random_cuts else cut
             best = Split(column, order, cut, gain, gain * credit, credit > LAST_RESORT)
@@ -138,13 +129,34 @@ def _try_column(
 
 
 @inline
-def _choose_channels(
-    targets: Targets, node: Summary, limits: Limits, stream: RandomStream
+def _has_missing(splitter: Splitter, column: Column) -> Any:
+    return column.high == splitter.columns.missing_ranks[column.feature]
+
+
+@inline
+def _choose_orders(
+    splitter: Splitter, column: Column, node: Summary, limits: Limits
 ) -> tuple[int, int]:
-    """The first and the number of the channels by which to order categories."""
-    n_useful = targets.count_free_channels(node)
-    n_orders = min(n_useful, _MAX_CATEGORY_ORDERS) if limits.exact else 1
-    return random_below(stream, n_useful - n_orders + 1), n_orders
+    """The first of the orders to try, and how many."""
+    if not splitter.categories.is_categorical[column.feature]:
+        return _MISSING_LAST, 1 + _has_missing(splitter, column)
+    n_channels = splitter.targets.count_free_channels(node)
+    n_orders = min(n_channels, _MAX_CATEGORY_ORDERS) if limits.exact else 1
+    return random_below(splitter.stream, n_channels - n_orders + 1), n_orders
+
+
+@inline
+def _order_rows(splitter: Splitter, column: Column, n_rows: int, order: int) -> Ordering:
+    ranks, categories = splitter.ranks[column.slot], splitter.categories
+    if categories.is_categorical[column.feature]:
+        high, credit = order_categories(
+            categories, splitter.targets, order, column, ranks[:n_rows], splitter.keys
+        )
+        return Ordering(0, high, credit, True)
+    if _has_missing(splitter, column):
+        low, high = _place_missing(ranks, n_rows, column.low, column.high, order, splitter.keys)
+        return Ordering(low, high, 1.0, True)
+    return Ordering(column.low, column.high, 1.0, False)
 
 
 @inline
@@ -181,31 +193,18 @@ def apply_split(
 
     Return the number of those rows, and the new number of members.
     """
-    feature, slot, low, high = split.column
-    keys = ranks = splitter.ranks[slot]
-    missing_rank = splitter.columns.missing_ranks[feature]
-    node.feature, low_is_left = feature, True
-    if splitter.categories.is_categorical[feature]:
-        keys, categories = splitter.keys, splitter.categories
-        order = order_categories(
-            categories, splitter.targets, split.order, split.column, ranks[: len(rows)], keys
-        )
+    column = split.column
+    is_rekeyed = _order_rows(splitter, column, len(rows), split.order).is_rekeyed
+    keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
+    node.feature, low_is_left = column.feature, True
+    if splitter.categories.is_categorical[column.feature]:
+        missing_rank = splitter.columns.missing_ranks[column.feature]
         low_is_left, n_members = write_subset(
-            categories,
-            order.n_present,
-            split.cut,
-            missing_rank,
-            node,
-            members,
-            n_members,
-            splitter.sorter,
+            splitter.categories, split.cut, missing_rank, node, members, n_members, splitter.sorter
         )
     else:
-        node.missing_left = UNDECIDED
-        if high == missing_rank:
-            keys, node.missing_left = splitter.keys, split.order == _MISSING_FIRST
-            _place_missing(ranks, len(rows), low, high, split.order, keys)
         node.kind, node.rule = THRESHOLD, _neighbours(rows, keys, split.cut)
+        node.missing_left = int(split.order == _MISSING_FIRST) if is_rekeyed else UNDECIDED
     return _partition(rows, keys, split.cut, low_is_left), n_members
 
 
