@@ -22,6 +22,7 @@ Method = Callable[[Objective, Floats | None, Limits], Solution]
 _ROWS_A_PARAMETER = 60
 _MIN_SAMPLE = 4000
 _MAX_SQUARE_ROWS = 500
+_MAX_DENSE_CELLS = 1 << 25
 _EVEN_SPREADS = 30
 
 
@@ -184,6 +185,11 @@ def _is_better_square(X: Any) -> bool:
     if n_columns <= max(2 * n_rows, 64) and (n_columns <= n_rows or n_columns < 512):
         return False
     if not isinstance(X, np.ndarray):
-        return bool(n_rows <= _MAX_SQUARE_ROWS and X.nnz > 0.02 * n_rows * n_columns)
+        if n_rows * min(n_columns, X.nnz) > _MAX_DENSE_CELLS or not X.nnz:
+            return False
+        if n_rows <= _MAX_SQUARE_ROWS and X.nnz > 0.02 * n_rows * n_columns:
+            return True
+        sizes = np.sort(abs(X.data[:: X.nnz // 1000 + 1]))
+        return bool(sizes[len(sizes) * 9 // 10] > _EVEN_SPREADS**2 * sizes[len(sizes) // 10] > 0)
     spreads = typical_spreads(X, X[0])
     return bool(n_rows <= _MAX_SQUARE_ROWS or spreads.max() > _EVEN_SPREADS * np.median(spreads))

@@ -23,6 +23,7 @@ MAX_FACTORED = 4096  # Parameters in one dense Hessian.
 _MAX_FACTORED_AT_ONCE, _MAX_FACTORED_CLASSES = 512, 12
 _SLOW = 0.1  # The share of the gain that is left after a step that went badly.
 _MAX_PRODUCTS = 1000
+_BOUND_SLACK, _THOROUGH = 100, 1e-3
 # On words, part of the loss's diagonal does better than all of it (Hsia, Chiang and Lin, 2018).
 _SPARSE_DIAGONAL_SHARE = 0.3
 
@@ -123,17 +124,26 @@ class ConjugateSteps:
             self.factors = None  # Free the old ones first.
             self.factors, self.passes = self._factored(point), 0
         precondition = self.factors or self._diagonal(point)
-        max_iter = int(min(_MAX_PRODUCTS, max(50, self.patience)))
         # Far from the optimum a rough step serves, unless the loss is its own quadratic model.
         wanted = 0 if isinstance(self.objective.loss, Squared) else max(self.progress, 4e-4)
-        size = np.vdot(point.gradient, precondition(point.gradient))
+        size = float(np.vdot(point.gradient, precondition(point.gradient)))
         needed = 0.01 * enough / size if size > 0 else 1
+        step, gain = self._solve(point, precondition, min(max(wanted, needed) ** 0.5, 0.3))
+        # A rough step can miss most of the gap. L2 bounds the gap by |gradient|² / (2·l2); failing
+        # that, only a thorough search may end the fit.
+        bound = np.vdot(point.gradient, point.gradient) / 2
+        if gain <= enough and bound > _BOUND_SLACK * enough * self.objective.penalty.l2:
+            return self._solve(point, precondition, _THOROUGH)
+        return step, gain
+
+    def _solve(self, point: Point, precondition: Solve, tol: float) -> tuple[Floats, float]:
+        max_iter = int(min(_MAX_PRODUCTS, max(50, self.patience)))
         step, passes = conjugate_gradients(
             lambda vector: self.objective.hessian_times(point, vector),
             -point.gradient,
             lambda vector: _balanced(self.objective, precondition(vector)),
-            tol=min(float(max(wanted, needed)) ** 0.5, 0.3),
-            max_iter=max_iter,
+            tol,
+            max_iter,
         )
         self.passes += passes + 1
         self.n_sample *= 4 if passes == max_iter and self.factors else 1
