@@ -11,17 +11,25 @@ from plainfit.neighbors import NearestNeighbors
 from plainfit.svm import SVC
 from tests.distance.hard_data import hard_rows, lowest_first, squared_distances
 
-for kind, n_columns in [("ties", 3), ("coordinates", 13), ("outliers", 13)]:
-    X = hard_rows(kind, 1501, n_columns)
-    distances, rows = NearestNeighbors().fit(X).kneighbors(Q := X[:530] + X[::-1][:530] - X[0])
-    assert_array_equal((distances, rows), lowest_first(np.sqrt(squared_distances(Q, X)), 5))
 
-X = hard_rows("normal", 1501, 13)
-ours, theirs = (cls(9, tol=0, random_state=0).fit(X) for cls in (KMeans, sklearn.cluster.KMeans))
-assert_array_equal(ours.labels_, theirs.labels_)
+def main():
+    for kind, n_columns in [("ties", 3), ("coordinates", 13), ("outliers", 13)]:
+        X = hard_rows(kind, 1501, n_columns)
+        distances, rows = NearestNeighbors().fit(X).kneighbors(Q := X[:530] + X[::-1][:530] - X[0])
+        assert_array_equal((distances, rows), lowest_first(np.sqrt(squared_distances(Q, X)), 5))
 
-y = X[:, 0] * X[:, 1] > 0
-ours, theirs = (cls().fit(X, y) for cls in (SVC, sklearn.svm.SVC))
-assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=5e-3)
+    X = hard_rows("normal", 1501, 13)
+    ours, theirs = (
+        cls(9, tol=0, random_state=0).fit(X) for cls in (KMeans, sklearn.cluster.KMeans)
+    )
+    assert_array_equal(ours.labels_, theirs.labels_)
 
-print(REGISTER_BYTES)
+    y = X[:, 0] * X[:, 1] > 0
+    ours, theirs = (cls().fit(X, y) for cls in (SVC, sklearn.svm.SVC))
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=5e-3)
+
+    print(REGISTER_BYTES)
+
+
+if __name__ == "__main__":
+    main()

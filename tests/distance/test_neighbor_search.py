@@ -222,3 +222,12 @@ def test_a_failed_refit_cannot_send_rows_of_another_width_to_the_old_index():
         model.set_params(metric="none").fit(hard_rows("normal", 9, 2))
     with pytest.raises(ValueError, match="Incompatible dimension"):
         model.kneighbors(hard_rows("normal", 9, 2))
+
+
+@pytest.mark.parametrize("kind", ["normal", "bytes", "ties", "outliers", "heavy tails", "low rank"])
+def test_a_tree_finds_the_smallest_angles(kind, thorough):
+    X, Q = np.split(hard_rows(kind, 1400, 4).astype(np.float64), [1300])
+    everything = np.nan_to_num(cdist(Q, X, "cosine"), nan=1)  # NaN is from a row of zeros.
+    distances, rows = NearestNeighbors(metric="cosine").fit(X).kneighbors(Q)
+    assert_allclose(distances, np.sort(everything)[:, :5], atol=1e-14)
+    assert_allclose(distances, np.take_along_axis(everything, rows, axis=1), atol=1e-14)

@@ -37,6 +37,15 @@ def test_rows_tied_at_the_kth_distance_share_the_vote_in_any_order(n_columns, k,
     assert_allclose(KNeighborsRegressor(k, weights=weights).fit(X, y).predict(Q), parts @ y)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "mahalanobis"])
+def test_ties_that_rounding_decides_do_not_depend_on_row_order_either(metric):
+    X, Q = np.split(hard_rows("tenths", 900, 3), [600])
+    y, model = np.arange(600) % 3, KNeighborsClassifier(metric=metric)
+    shuffled = np.random.default_rng(0).permutation(600)
+    shares = model.fit(X, y).predict_proba(Q)
+    assert_array_equal(model.fit(X[shuffled], y[shuffled]).predict_proba(Q), shares)
+
+
 def test_two_large_groups_of_copies_vote_by_their_whole_counts():
     X = np.repeat([[0.0], [1.0]], 14, axis=0)
     y = np.repeat([0, 1, 1, 0], [5, 9, 5, 9])

@@ -44,7 +44,7 @@ def choose_distance(metric: Any, parameters: Mapping[str, Any], X: Matrix) -> Me
         p = check_number("p", parameters.get("p", 2), above=0, below=None)
         return _PLAIN[MINKOWSKI_NAMES[p]]() if p in MINKOWSKI_NAMES else measures.Minkowski(p)
     if metric == "mahalanobis":
-        X = stored_for(measures.Mahalanobis, X)
+        X = _in_fixed_order(stored_for(measures.Mahalanobis, X))
         origin = rough_centre(X)
         return measures.Mahalanobis(origin, _whitening(X, origin, **parameters))
     return measures.SciPyDistance(metric, {}) if metric in _SCIPY else _PLAIN[metric]()
@@ -63,6 +63,12 @@ def check_distance_matrix(X: Array, *, square: bool) -> None:
         raise ValueError(f"A precomputed matrix must be square, but has the shape {X.shape}.")
     if X.min() < 0:
         raise ValueError("Negative values in data: precomputed distances cannot be below 0.")
+
+
+def _in_fixed_order(X: Array) -> Array:
+    """The rows sorted by their bytes, so that rounding, and with it ties, ignores their order."""
+    X = np.ascontiguousarray(X)
+    return X[np.argsort(X.view(f"V{X[0].nbytes}").ravel())]
 
 
 def _whitening(X: Array, origin: Array, V: Any = None, VI: Any = None) -> Array:
