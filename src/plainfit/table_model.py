@@ -18,7 +18,7 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import Floats, check_labels
 from plainfit.preprocessing import TableEncoder
 from plainfit.tables.inference import read_columns
-from plainfit.tables.raw import RawTable, ReadOptions, log_notes
+from plainfit.tables.raw import RawTable, ReadOptions, listed, log_notes
 from plainfit.tables.readings import Reading, read_column
 from plainfit.tables.sources import open_table
 from plainfit.tables.spelling import find_columns, match_labels
@@ -74,6 +74,8 @@ class TableModel(BaseEstimator):
             columns[name] = read_column(table, found[index], reading)
             if index in categories:
                 columns[name] = match_labels(table, columns[name], categories[index].tolist())
+        if empty := [name for name, column in columns.items() if not column.count()]:
+            table.note("empty", f"Every cell of {listed(empty)} is missing.", *empty)
         return pl.DataFrame(columns)
 
     def predict(self, X: Any) -> NDArray[Any]:

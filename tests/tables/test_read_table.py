@@ -8,11 +8,13 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from plainfit import read_table
+from plainfit.tables.decoding import decode
+from plainfit.tables.raw import RawTable, ReadOptions
 
 MESSY = Path(__file__).parents[3] / "shared/data/messy"
 CLEAN = "town,rain,days,since\nKöln,1.5,3,2024-01-31\nLyon,,4,2023-12-01\nKöln,1200.25,5,\n"
@@ -114,6 +116,15 @@ def test_no_guess_is_silent(read, name, caplog):
         ("^a$,b\n1,2\n", "for a pattern"),
         ("a,b,a\n1,2,3\n", "two columns are called 'a'"),
         ("5.1,3.5,setosa\n4.9,3,setosa\n", "line 1: .* where the column names should be"),
+        ("0,1,x\n1,1,y\n", "line 1: .* where the column names should be"),
+        ("1,2.5,7,90\n2,3,4,1\n", "line 1: .* where the column names should be"),
+        (".5,1e-3,x\n.6,2e-3,y\n", "line 1: .* where the column names should be"),
+        ("red,S\nblue,S\nred,M\nred,S\n", "line 1: .* where the column names should be"),
+        ("a,b\n31.01.24,x\n01-02-24,y\n", "YYYY-MM-DD"),
+        ("a,b\n2024-01-01T25:00:00,x\n", "YYYY-MM-DD"),
+        ("a,b\n" + "".join(f"{n}k,x\n" for n in range(30)) + "500,x\n", "line 32: .*with 'k'"),
+        ("a,b\n" + "".join(f"{n}m,x\n" for n in range(30)) + "1m80,x\n", "line 32: '1m80'"),
+        ("город,b\nМосква,1\n".encode("cp1251") * 9, "not UTF-8 text"),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "column 'a'.*--date-order"),
         ("a,b\n2024-02-28,x\n2024-02-30,y\n", "line 3: '2024-02-30' in column 'a'"),
         ("a,b\n5 Jan 2024,x\n6 Jan 2024,y\n", "YYYY-MM-DD"),
@@ -190,6 +201,35 @@ def test_rows_that_only_look_like_furniture_are_kept(read):
     assert len(read("loss,cost\nPartial,5\nNone,1\nTotal,90\n")) == 3
     assert read(",a\n0,x\n").columns == ["unnamed_1", "a"]
     assert read("town,2019,2020\nRome,1,2\n").columns == ["town", "2019", "2020"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("town,2000,2005,2020", "Rome,1,2,3"),
+        ("400.1,402,404.1", "3,1,2"),
+        ("0,1", "5,7"),
+        (",,count", "a,b,c"),
+        ("tags,n", "x|y|z|w,1"),
+    ],
+)
+def test_unusual_headers_lose_no_row(read, header, row):
+    frame = read(f"{header}\n" + f"{row}\n" * 9)
+    assert (len(frame), frame.columns[-1]) == (9, header.split(",")[-1])
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.text(st.characters(min_codepoint=0x80, codec="utf-8"), min_size=1, max_size=8))
+@example("6 ℃, 16 µm, 78 ㎡, № 22")
+def test_utf8_is_never_taken_for_another_encoding(cell):
+    text, table = f"a,coding=cp1252\nx{cell}x,1\n", RawTable("", ReadOptions())
+    assert (decode(table, text.encode()), table.notes) == (text, [])
+
+
+@pytest.mark.parametrize("last", ["007", "1.5", "NaN", "inf", "NA", "1e30", "9" * 20, "1 000"])
+def test_a_late_cell_counts_as_an_early_one(column, last):
+    cells = [str(n) for n in range(1500)]
+    assert repr(column(*cells, last)) == repr(column(last, *cells[::-1])[::-1])
 
 
 def test_parquet_keeps_its_types(tmp_path):

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 
 import plainfit
 from plainfit.tables.raw import RawTable, ReadOptions
-from plainfit.workflow.families import FAMILIES, Family
+from plainfit.workflow.families import FAMILIES, Family, new_estimator
 from plainfit.workflow.holdout import hold_out
 
 N = 200
@@ -85,6 +86,7 @@ def test_empty_and_unseen_cells_still_get_a_prediction(table, caplog):
     new = {"size": [3.0, None], "zone": ["999", None], "new": [None, None], "day": [None, None]}
     assert model.predict(new)[0] == "high"
     assert "never saw: '999'" in caplog.text
+    assert "Every cell of 'new', 'day' is missing" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -116,6 +118,7 @@ def test_identifiers_go_and_measurements_stay(table):
         "unnamed_1": counter,
         "Order No.": counter + 5000,
         "user_id": scattered,
+        "__index_level_0__": scattered,
         "name": [f"Person {n}" for n in counter],
     }
     measurements = {
@@ -123,7 +126,7 @@ def test_identifiers_go_and_measurements_stay(table):
         "amount_paid": scattered,
         "price_index": scattered,
         "year": counter + 1800,
-        "dose": counter,
+        "dose": counter * 5,
         "store_id": counter % 7,
         "cabin": [f"C{n}" if n % 5 == 0 else None for n in counter],
     }
@@ -131,9 +134,47 @@ def test_identifiers_go_and_measurements_stay(table):
     model = plainfit.train(wide, target="y", model="tree")
     assert noted(model, "identifier") == list(identifiers)
     assert set(measurements) < set(model.feature_names_in_)
-    assert noted(model, "row_number") == ["dose"]
     forced = plainfit.train(wide, target="y", model="tree", features="user_id")
     assert forced.feature_names_in_.tolist() == ["user_id"]
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_row_numbers_under_any_name_do_not_leak_a_sorted_target(shuffled):
+    rng = np.random.default_rng(4)
+    frame = pl.DataFrame({"Lfd": range(1, N + 1), "a": rng.random(N), "y": np.arange(N) < 100})
+    frame = frame.sample(fraction=1, shuffle=shuffled, seed=0)
+    model = plainfit.train(frame, target="y", model="tree")
+    assert noted(model, "row_number") == ["Lfd"]
+    assert model.training_["scores"]["accuracy"] < 0.75
+    assert plainfit.train(frame.drop("a"), "y", model="tree").feature_names_in_.tolist() == ["Lfd"]
+
+
+def test_numbered_pandas_categories_stay_categories(table):
+    frame = table.to_pandas().assign(zone=lambda df: df["zone"].astype(int).astype("category"))
+    frame.loc[0, "zone"] = None
+    model = plainfit.train(frame, target="y", model="tree", features=["zone"])
+    assert model.encoder_.categories_[0].tolist() == ["10", "123", "7"]
+    assert_array_equal(model.predict(frame[1:]), model.predict(table[1:]))
+    frame["band"] = pd.cut(frame["size"], 3)
+    frame["y"] = pd.Categorical(np.arange(N) % 20)
+    model = plainfit.train(frame, target="y", model="tree", features=["band"])
+    assert (model.classes_.tolist(), len(model.encoder_.categories_[0])) == (list(range(20)), 3)
+
+
+def test_odd_pandas_columns_are_refused_rather_than_turned_into_numbers(table):
+    frame = table.to_pandas()
+    for cells, message in (
+        (pd.period_range("2020", periods=N, freq="M"), "column 'odd' holds .* Convert"),
+        (np.arange(N) * 1j, "column 'odd' holds .* Convert"),
+        ([*range(N - 1), date(2020, 1, 1)], "row 200: '2020-01-01' in column 'odd'"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            plainfit.train(frame.assign(odd=cells), target="y", model="tree")
+
+
+def test_many_classes_bound_the_size_of_a_forest():
+    assert new_estimator("forest", "classification", 2).min_samples_leaf == 1e-5
+    assert new_estimator("forest", "classification", 500).min_samples_leaf == 5e-4
 
 
 def test_text_constants_and_rows_without_a_target_are_reported(table):
@@ -145,9 +186,11 @@ def test_text_constants_and_rows_without_a_target_are_reported(table):
     assert model.training_["rows"] == N - 2
 
 
-def test_repeated_rows_do_not_flatter_the_score():
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.String])
+def test_repeated_rows_do_not_flatter_the_score(dtype):
     rng = np.random.default_rng(2)
-    noise = pl.DataFrame({"a": rng.random(400), "y": rng.integers(2, size=400)})
+    noise = pl.DataFrame({"a": rng.permutation(400), "y": rng.integers(2, size=400)})
+    noise = noise.cast({"a": dtype})
     repeated = pl.concat([noise] * 5).with_row_index("id")
     assert plainfit.train(repeated, target="y", model="tree").training_["scores"]["accuracy"] < 0.7
 
@@ -161,7 +204,9 @@ def test_a_table_of_few_combinations_is_still_scored():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_fifth_of_each_class_is_held_out_and_a_lone_row_never(seed):
     classes = pl.Series(["a"] * 150 + ["b"] * 49 + ["c"])
-    held = hold_out(RawTable("", ReadOptions()), pl.DataFrame({"x": range(N)}), classes, seed)
+    table = RawTable("", ReadOptions())
+    held = hold_out(table, pl.DataFrame({"x": range(N)}), classes, seed)
+    assert table.notes[-1].message.endswith("hold one out: 'c'.")
     assert dict(classes.filter(held).value_counts().rows()) == {"a": 30, "b": 10}
     assert 0 < held[:75].sum() < 30
 
@@ -181,6 +226,12 @@ def test_no_probability_is_certain():
     x = np.arange(100.0) ** 2
     model = plainfit.train({"x": x, "y": x < 25**2}, "y", model="tree")
     assert_allclose(model.predict_proba({"x": [0, 1e4]}), [[0.0075, 0.9925], [0.9975, 0.0025]])
+
+
+def test_fitted_probabilities_are_the_estimators_own(table):
+    model = plainfit.train(table, target="y", model="linear", features=["size"])
+    own = model.estimator_.predict_proba(model.encoder_.transform(table[["size"]]))
+    assert_array_equal(model.predict_proba(table), own)
 
 
 def test_the_model_is_refitted_on_all_rows_and_can_be_cross_validated(table):

@@ -78,10 +78,12 @@ def encode(value: Any, tensors: Tensors, place: str = "the model") -> Any:
         return {"splitter": each([type(value).__name__, arguments])}
     if hasattr(value, "__array__") and not isinstance(value, np.ndarray | np.generic):
         return encode(np.asarray(value), tensors, place)  # A series or frame given as a parameter.
+    cure = "If only fitting needed it, replace it with set_params and save again"
+    if place.startswith("the fitted value"):
+        cure = "If these are labels, convert them to strings and fit again"
     raise TypeError(
         f"Cannot save {place}: a model file holds plainfit's estimators and plain data, never code "
-        f"such as {type(value).__module__}.{type(value).__name__}. If only fitting needed it, "
-        "replace it with set_params and save again; otherwise use pickle."
+        f"such as {type(value).__module__}.{type(value).__name__}. {cure}; otherwise use pickle."
     )
 
 

@@ -5,9 +5,11 @@ import polars as pl
 _TIME = r"(?:[T ]\s*(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?\s*(?:Z|UTC|([-+]\d\d):?(\d\d)?)?)?$"
 _YEAR_FIRST = r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)" + _TIME
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+_ISO_DAY = r"^\d{4}-\d\d-\d\d"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _ANY_SPELLING = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|(0?[1-9]|[12]\d|3[01])[-.](0[1-9]|[12]\d|3[01])[-.]\d\d"
     rf"|\d\d?[-. ]+{_MONTH}[-., ]+\d\d(\d\d)?|{_MONTH}\.? \d\d?,? \d{{4}})($|[T ,]\s*\d\d?:)"
 )
 
@@ -19,7 +21,8 @@ def looks_like_date(cells: pl.Series) -> pl.Series:
 
 def find_date_order(cells: pl.Series) -> str | None:
     """ "dmy" or "mdy" if the cells show which; "" if it does not matter; None if it is open."""
-    parts = cells.str.extract_groups(_YEAR_LAST).struct.unnest().drop_nulls()
+    year_last = cells.filter(cells.str.contains(_YEAR_LAST))
+    parts = year_last.str.extract_groups(_YEAR_LAST).struct.unnest().drop_nulls()
     first, second, _ = (part.cast(pl.Int64, strict=False) for part in parts)
     if (first == second).all():
         return ""
@@ -29,6 +32,16 @@ def find_date_order(cells: pl.Series) -> str | None:
 
 def to_dates(cells: pl.Series, order: str) -> pl.Series:
     """Date, or Datetime if any has a time; in UTC if it has an offset; null where there is none."""
+    if cells.str.contains(_ISO_DAY + "$").all():
+        return cells.str.to_date("%Y-%m-%d", strict=False)
+    for between in "T ":
+        if cells.str.contains(rf"{_ISO_DAY}{between}\d\d:\d\d:\d\d(\.\d+)?$").all():
+            spelling = f"%Y-%m-%d{between}%H:%M:%S%.f"
+            return cells.str.to_datetime(spelling, time_unit="us", strict=False)
+    return _from_any_spelling(cells, order)
+
+
+def _from_any_spelling(cells: pl.Series, order: str) -> pl.Series:
     year_first = cells.str.replace(_YEAR_LAST, "$3-$1-$2" if order == "mdy" else "$3-$2-$1")
     year, month, day, time, seconds, east_hours, east_minutes = map(pl.nth, range(7))
     parts = year_first.str.extract_groups(_YEAR_FIRST).struct.unnest()

@@ -1,11 +1,10 @@
-"""From the bytes of a CSV or TSV file to a grid of text cells."""
+"""From the text of a CSV or TSV file to a grid of text cells."""
 
 import csv
 import io
 import re
 from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 import polars as pl
 
@@ -13,8 +12,6 @@ from plainfit.tables.raw import RawTable, TableError
 
 SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 15
-# With more candidates, a lone ° or ü in a Western file is often taken for Korean or Cyrillic.
-_OTHER_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 _EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?[,;\t|]*\n', re.IGNORECASE)
 _PADDING = " \t\n\0\xa0\u2007\u202f\u200b\u3000\ufeff"
 _LINE_END, _QUOTE = b'\n"'
@@ -29,40 +26,14 @@ class Grid(NamedTuple):
     widths: pl.Series
 
 
-def decode(table: RawTable, content: bytes) -> str:
-    """The text, with every line ended by a line feed."""
-    encoding = table.options.encoding
-    try:
-        text = content.decode(encoding or "utf-8")
-    except LookupError:
-        raise table.error(f"there is no encoding called {encoding!r}. Try cp1252.") from None
-    except UnicodeDecodeError as error:
-        # Only now: asked first, charset-normalizer takes some valid UTF-8 for another encoding.
-        match = charset_normalizer.from_bytes(content, cp_isolation=_OTHER_ENCODINGS).best()
-        if encoding or match is None:
-            line = content.count(b"\n", 0, error.start) + 1
-            raise TableError(
-                f"{table.name}, line {line}: this is not {encoding or 'UTF-8'} text. Name the "
-                "file's encoding, as in --encoding cp1252."
-            ) from None
-        text = str(match)
-        if not match.bom:
-            message = f"Read the file as {match.encoding}. If letters look wrong, pass --encoding."
-            table.note("encoding", message)
-    if "\0" in text[:_SAMPLE_CHARACTERS].partition("\n")[0].rstrip(_PADDING + "\r"):
-        raise table.error("it is not a CSV, TSV or Parquet file. If it is text, pass --encoding.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removeprefix("\ufeff")
-    return text if text.endswith("\n") else text + "\n"
-
-
 def split_cells(table: RawTable, text: str) -> Grid:
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() - 1 :]
     else:
         separator = _find_separator(text)
     grid = _split_regular(table, text.encode(), separator)
+    if grid and not any(mark in text for mark in {'"', *_PADDING} - {"\n", separator}):
+        return grid  # Nothing needs trimming.
     grid = grid or _split_loosely(table, text, separator)
     trimmed = pl.all().str.strip_chars(_PADDING)
     return grid._replace(cells=grid.cells.select(trimmed).select(pl.all().replace("", None)))
@@ -71,6 +42,7 @@ def split_cells(table: RawTable, text: str) -> Grid:
 def _find_separator(text: str) -> str:
     sample = text[: text.rfind("\n", 0, _SAMPLE_CHARACTERS) + 1 or _SAMPLE_CHARACTERS]
     candidates = [separator for separator in SEPARATORS if separator in sample]
+    candidates = [each for each in candidates if _splits_evenly(sample, each)] or candidates
     if len(candidates) < 2:
         return (candidates or [","])[0]
 
@@ -78,6 +50,13 @@ def _find_separator(text: str) -> str:
 
     dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
     return str(dialect.delimiter) if dialect and dialect.delimiter else candidates[0]
+
+
+def _splits_evenly(sample: str, separator: str) -> bool:
+    """CleverCSV goes by the commonest lines, so takes a,b over rows of x|y|z,1 for a title."""
+    *records, last = filter(None, csv.reader(io.StringIO(sample), delimiter=separator))
+    widths = {len(record) for record in records or [last]}  # The sample may end inside the last.
+    return len(widths) == 1 and widths != {1}
 
 
 def _split_regular(table: RawTable, content: bytes, separator: str) -> Grid | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from plainfit.tables.dates import looks_like_date
-from plainfit.tables.numbers import find_code, find_unit, to_numbers
+from plainfit.tables.numbers import find_code, find_unit, plain_numbers, to_numbers
 from plainfit.tables.raw import DECIMAL_MARKS, RawTable, listed, quoted
 from plainfit.tables.readings import (
     MISSING_LABELS,
@@ -43,17 +43,29 @@ class _Numbers(NamedTuple):
 
 def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, Reading]]:
     """Read these columns as their cells suggest, and say how."""
-    readings = _infer_readings(table, names)
-    columns = [read_column(table, name, reading) for name, reading in readings.items()]
-    frame = pl.DataFrame(
-        merge_spellings(table, column) if readings[column.name].kind == "category" else column
-        for column in columns
-    )
-    return frame, readings
-
-
-def _infer_readings(table: RawTable, names: Sequence[str]) -> dict[str, Reading]:
     categorical = find_columns(table, table.options.categorical, "to read as categories")
+    columns = _read_plain_numbers(table, [name for name in names if name not in categorical])
+    readings = _infer_readings(table, [name for name in names if name not in columns], categorical)
+    for name, reading in readings.items():
+        column = read_column(table, name, reading)
+        columns[name] = merge_spellings(table, column) if reading.kind == "category" else column
+    frame = pl.DataFrame([columns[name] for name in names])
+    return frame, {name: readings.get(name, Reading("number")) for name in names}
+
+
+def _read_plain_numbers(table: RawTable, names: list[str]) -> dict[str, pl.Series]:
+    """Most columns need no inference, unless another's commas may make their dots thousands."""
+    if table.lines is None or table.options.decimal == "," or not names:
+        return {}
+    columns = plain_numbers(table.cells[names])
+    others = (table.cells[name] for name in names if name not in columns)
+    with_commas = (cells.filter(cells.str.contains(",", literal=True)) for cells in others)
+    return {} if any(cells.str.contains(r",\d|\d,").any() for cells in with_commas) else columns
+
+
+def _infer_readings(
+    table: RawTable, names: Sequence[str], categorical: Sequence[str]
+) -> dict[str, Reading]:
     present = {}
     for name in names:
         if table.cells[name].dtype == pl.String:
@@ -72,7 +84,11 @@ def _infer_readings(table: RawTable, names: Sequence[str]) -> dict[str, Reading]
         return _dates_or_words(table, present[name]) if name in present else _from_type(table, name)
 
     readings = {name: infer(name) for name in names}
-    with_commas = [name for name, reading in readings.items() if reading.decimal == ","]
+    with_commas = [
+        name
+        for name, reading in readings.items()
+        if reading.decimal == "," and present[name].str.contains("[.,]").any()
+    ]
     if with_commas and not table.options.decimal:
         message = (
             f"Read a comma as the decimal mark, and a dot as thousands, in {listed(with_commas)}."
@@ -99,7 +115,8 @@ def _from_type(table: RawTable, name: str) -> Reading:
     dtype = table.cells[name].dtype
     if dtype in (pl.Date, pl.Datetime):
         return Reading("date")
-    return Reading("number") if dtype.is_numeric() or dtype.is_temporal() else _labels(table, name)
+    is_number = (dtype.is_numeric() or dtype.is_temporal()) and name not in table.coded
+    return Reading("number") if is_number else _labels(table, name)
 
 
 def _labels(table: RawTable, name: str) -> Reading:

@@ -10,13 +10,14 @@ import polars as pl
 
 from plainfit.tables.delimited import Grid
 from plainfit.tables.numbers import to_numbers
-from plainfit.tables.raw import DECIMAL_MARKS, RawTable, counted, listed, quoted
+from plainfit.tables.raw import DECIMAL_MARKS, RawTable, TableError, counted, listed, quoted
 
 Row = Sequence[str | None]
 
 _ROWS_SEARCHED = 100
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_YEARS = range(1800, 2200)
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
 
 
 def find_table(table: RawTable, grid: Grid) -> None:
@@ -46,7 +47,7 @@ def find_table(table: RawTable, grid: Grid) -> None:
         table.note("empty_rows", f"Skipped {counted(len(empty), 'empty line')}: {listed(empty)}.")
     names = _column_names(table, header, header_row)
     table.keep_rows(is_data)
-    _drop_repeated_headers(table, header)
+    _drop_repeated_headers(table, header, grid.lines[header_row])
     _drop_totals(table)
     table.cells = pl.DataFrame(
         column.alias(name)
@@ -60,22 +61,34 @@ def _count_title_rows(rows: list[tuple[str | None, ...]]) -> int:
     counts = [sum(cell is not None for cell in row) for row in rows]
     usual = sorted(counts)[len(counts) // 2]
     for index, (row, count) in enumerate(zip(rows, counts, strict=True)):
-        lacks_only_row_names = row[0] is None and count == usual - 1
+        lacks_only_row_names = not any(row[: usual - count]) and all(row[usual - count : usual])
         if 3 * count > 2 * usual or lacks_only_row_names:
             return index
     raise AssertionError("The median row is as full as itself.")
 
 
 def _is_data(header: Row, below: Row) -> bool:
-    """Whether a row has numbers where the next has. Names such as 2019, 2020 form a sequence."""
+    """Whether a row has numbers where the next has, and they are not names such as 2019, 2020."""
+    found, next_found = _numbers(header), _numbers(below)
+    if not found or len(found) < len(next_found):
+        return False
+    are_years = len(found) > 1 and _is_monotonic(found) and all(each in _YEARS for each in found)
+    are_places = found == list(range(len(header)))  # As pandas names the columns of an array.
+    return not (are_years or are_places or (_is_scale(found) and not _is_scale(next_found)))
 
-    def numbers(row: Row) -> list[float]:
-        return [float(c.replace(",", ".")) for c in row if c and _NUMBER.fullmatch(c)]
 
-    found = numbers(header)
-    steps = [after - before for before, after in pairwise(found)]
-    is_sequence = set(steps) in ({1}, {-1}) or (len(steps) >= 3 and min(steps) > 0)
-    return bool(found) and len(found) >= len(numbers(below)) and not is_sequence
+def _numbers(row: Row) -> list[float]:
+    return [float(cell.replace(",", ".")) for cell in row if cell and _NUMBER.fullmatch(cell)]
+
+
+def _is_monotonic(numbers: list[float]) -> bool:
+    return sorted(set(numbers)) in (numbers, numbers[::-1])
+
+
+def _is_scale(numbers: list[float]) -> bool:
+    """Whether numbers go in about even steps, as those of questions, weeks or wavelengths do."""
+    steps = [abs(after - before) for before, after in pairwise(numbers)]
+    return len(steps) >= 2 and _is_monotonic(numbers) and max(steps) < 1.5 * min(steps)
 
 
 def _refuse_ragged_rows(table: RawTable, grid: Grid, header_row: int, is_data: pl.Series) -> None:
@@ -102,13 +115,20 @@ def _column_names(table: RawTable, header: Row, header_row: int) -> list[str]:
     return names
 
 
-def _drop_repeated_headers(table: RawTable, header: Row) -> None:
+def _drop_repeated_headers(table: RawTable, header: Row, header_line: int) -> None:
     matches = [pl.nth(place).eq_missing(cell) for place, cell in enumerate(header) if cell]
-    if len(matches) > 1 and table.cells.select(matches[0].any()).item():
-        is_header = table.cells.select(pl.all_horizontal(matches)).to_series()
-        if table.lines is not None and (lines := table.lines.filter(is_header).to_list()):
-            table.note("repeated_header", f"Skipped the repeated header on line {listed(lines)}.")
-            table.keep_rows(~is_header)
+    if len(matches) < 2 or table.lines is None or not table.cells.select(matches[0].any()).item():
+        return
+    is_match = table.cells.select(matches)
+    is_header = is_match.select(pl.all_horizontal(pl.all())).to_series()
+    if all((column & ~is_header).any() for column in is_match):
+        raise TableError(
+            f"{table.name}, line {header_line}: each of its cells recurs below, so it holds values "
+            "where the column names should be. Add a line of names."
+        )
+    if lines := table.lines.filter(is_header).to_list():
+        table.note("repeated_header", f"Skipped the repeated header on line {listed(lines)}.")
+        table.keep_rows(~is_header)
 
 
 def _drop_totals(table: RawTable) -> None:
@@ -123,7 +143,7 @@ def _drop_totals(table: RawTable) -> None:
         table.note("totals", f"Skipped the row of totals on line {line}.")
         table.keep_rows(table.lines != line)
     else:
-        table.note("totals", f"Line {line} was read as data. If it holds totals, remove it.")
+        table.note("totals", f"Line {line} was read as data. If it sums up, remove it.")
 
 
 def _adds_up(numbers: pl.Series) -> bool:

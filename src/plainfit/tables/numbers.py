@@ -10,8 +10,10 @@ _GROUPED = {
     ",": r"^[-+]?([1-9]\d{0,2}([.' ]\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?$",
 }
 _THOUSANDS = {".": "[,' ]", ",": "[.' ]"}
-_BESIDE_A_UNIT = re.compile(r"[-+−]?([$€£¥₹]?) ?[-+−]?[\d.,'\s]*\d\s*([^\d\s]{0,12})")
+_CURRENCIES = "$€£¥₹"
+_BESIDE_A_UNIT = re.compile(rf"[-+−]?([{_CURRENCIES}]?) ?[-+−]?[\d.,'\s]*\d\s*([^\d\s]{{0,12}})")
 _LARGEST_EXACT = 2.0**53
+_CELLS_TRIED = 1000
 
 
 def to_numbers(cells: pl.Series, decimal: str, unit: str = "") -> pl.Series:
@@ -19,11 +21,41 @@ def to_numbers(cells: pl.Series, decimal: str, unit: str = "") -> pl.Series:
     if decimal == "." and not unit and (numbers := _cast(cells)).count() == cells.count():
         return numbers
     if unit:
-        cells = cells.str.replace(unit, "", literal=True)
+        cells = _without_unit(cells, unit)
     cells = cells.str.normalize("NFKC").str.replace_many({"−": "-", "’": "'"}).str.strip_chars()
     digits = cells.str.replace_all(_THOUSANDS[decimal], "").str.replace(",", ".", literal=True)
     is_number = cells.str.contains(_GROUPED[decimal] + r"|^[-+]?(?i:inf|infinity)$")
     return _cast(pl.select(pl.when(is_number).then(digits)).to_series().alias(cells.name))
+
+
+def plain_numbers(cells: pl.DataFrame) -> dict[str, pl.Series]:
+    """The columns in which every cell is an ordinary finite number, parsed side by side."""
+    found: dict[str, pl.Series] = {}
+    for dtype in (pl.Int64, pl.Float64):
+        top = cells.head(_CELLS_TRIED).cast(dtype, strict=False)
+        likely = cells[[name for name in _unharmed(top, cells) if name not in found]]
+        if likely.width:
+            numbers = likely.cast(dtype, strict=False)
+            is_small = numbers.select((pl.all().abs() < _LARGEST_EXACT).all()).row(0, named=True)
+            is_code = likely.select(pl.all().str.contains(r"^0\d+$").any()).row(0, named=True)
+            names = _unharmed(numbers, likely)
+            found |= {name: numbers[name] for name in names if is_small[name] and not is_code[name]}
+    return found
+
+
+def _unharmed(numbers: pl.DataFrame, cells: pl.DataFrame) -> list[str]:
+    """The columns of `numbers` that have values, and have lost none of their first cells."""
+    pairs = zip(numbers, cells.head(len(numbers)), strict=True)
+    return [parsed.name for parsed, text in pairs if parsed.count() == text.count() > 0]
+
+
+def _without_unit(cells: pl.Series, unit: str) -> pl.Series:
+    """Null where the scale is in doubt: for 1m80 among metres, or 500 beside 12k."""
+    escaped = pl.escape_regex(unit)
+    bare = cells.str.replace(rf"^([-+−]?){escaped}|{escaped}(\.?)$", "${1}")
+    if unit in _CURRENCIES or not (has_unit := bare != cells).any():
+        return bare
+    return bare.set((~has_unit & cells.str.contains("[1-9]")).fill_null(False), None)
 
 
 def _cast(cells: pl.Series) -> pl.Series:

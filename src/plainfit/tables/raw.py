@@ -45,6 +45,7 @@ class RawTable:
     """Named columns, all of text if they come from a text file.
 
     lines : the line on which each row starts; None for a frame or a Parquet file.
+    coded : columns of numbers that their frame declared to be categories.
     """
 
     name: str
@@ -52,6 +53,7 @@ class RawTable:
     cells: pl.DataFrame = field(default_factory=pl.DataFrame)
     lines: pl.Series | None = None
     notes: list[Note] = field(default_factory=list)
+    coded: list[str] = field(default_factory=list)
 
     def note(self, kind: str, message: str, *columns: str) -> None:
         self.notes.append(Note(kind, list(columns), message))
@@ -65,6 +67,12 @@ class RawTable:
     def keep_rows(self, keep: pl.Series) -> None:
         self.cells = self.cells.filter(keep)
         self.lines = None if self.lines is None else self.lines.filter(keep)
+
+
+def has_plain_cells(column: pl.Series) -> bool:
+    """Whether each cell is one number, moment or string, rather than, say, a list or a period."""
+    dtype = column.dtype
+    return not (dtype.is_nested() or dtype in (pl.Object, pl.Binary) or dtype.is_extension())
 
 
 def log_notes(notes: Iterable[Note]) -> None:

@@ -14,6 +14,7 @@ from plainfit.tables.raw import (
     RawTable,
     TableError,
     counted,
+    has_plain_cells,
     listed,
     quoted,
 )
@@ -58,8 +59,9 @@ def read_column(table: RawTable, name: str, reading: Reading) -> pl.Series:
     The table's options come before the reading's decimal mark and order of dates.
     """
     column = table.cells[name]
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-        raise table.error(f"column {quoted(name)} holds {column.dtype} values. --drop it.")
+    if not has_plain_cells(column):
+        found = f"column {quoted(name)} holds {quoted(column.dtype)} values"
+        raise table.error(f"{found}. Convert them to numbers, dates or strings, or --drop it.")
     if column.dtype.is_float():
         column = column.fill_nan(None)
     if reading.kind in ("category", "text"):
@@ -132,13 +134,16 @@ def date_order(table: RawTable, cells: pl.Series) -> str:
 
 def _unreadable(table: RawTable, cells: pl.Series, reading: Reading, row: int) -> TableError:
     cure = "Correct or empty the cell"
-    other_mark = "," if (table.options.decimal or reading.decimal) == "." else "."
+    mark = table.options.decimal or reading.decimal
+    other_mark, cell = "," if mark == "." else ".", cells[row : row + 1]
     if reading.kind == "date":
         cure = "Write it as YYYY-MM-DD, or empty the cell"
-    elif to_numbers(cells[row : row + 1], other_mark, reading.unit).count():
-        cure = f"If {other_mark!r} marks the decimals, pass --decimal {other_mark}"
+    elif to_numbers(cell, mark, reading.unit).count():
+        cure = f"Write it with {quoted(reading.unit)}, like the other cells"
+    elif to_numbers(cell, other_mark, reading.unit).count():
+        cure = f"If {other_mark!r} marks the decimals, pass --decimal {other_mark!r}"
     found = f"{quoted(cells[row])} in column {quoted(cells.name)} is not a readable {reading.kind}"
-    return table.error(f"{found}. {cure}, or train with that column as --categorical.", row)
+    return table.error(f"{found}. {cure}. For a column of labels, train with --categorical.", row)
 
 
 def _as_dates(table: RawTable, column: pl.Series) -> pl.Series:

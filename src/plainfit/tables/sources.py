@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import polars as pl
 
-from plainfit.tables.delimited import decode, split_cells
+from plainfit.tables.decoding import decode
+from plainfit.tables.delimited import split_cells
 from plainfit.tables.layout import find_table
 from plainfit.tables.raw import RawTable, ReadOptions, quoted
 
@@ -29,6 +32,7 @@ def open_table(source: Any, options: ReadOptions) -> RawTable:
         _read_file(table, Path(source).expanduser())
     else:
         table = RawTable("The table", options, _to_polars(source))
+        table.coded = [name for name in _categories(source) if table.cells[name].dtype.is_numeric()]
     if table.cells.is_empty():
         raise table.error("it has no rows of data.")
     for place, name in enumerate(table.cells.columns, 1):
@@ -59,7 +63,10 @@ def _to_polars(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return source if isinstance(source, pl.DataFrame) else source.collect()
     if isinstance(source, Mapping):
-        return pl.DataFrame(source, strict=False)
+        try:
+            return pl.DataFrame(source, strict=False)
+        except pl.exceptions.ShapeError:
+            raise ValueError("The table's columns differ in length. Pad them with None.") from None
     frame = nw.from_native(source, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise TypeError(
@@ -69,9 +76,28 @@ def _to_polars(source: Any) -> pl.DataFrame:
     return pl.DataFrame({str(each.name): _column_to_polars(each) for each in frame.iter_columns()})
 
 
+def _categories(source: Any) -> list[str]:
+    frame = nw.from_native(source, eager_only=True, pass_through=True)
+    dtypes = frame.schema if isinstance(frame, nw.DataFrame) else {}
+    return [str(name) for name, dtype in dtypes.items() if dtype in (nw.Categorical, nw.Enum)]
+
+
 def _column_to_polars(column: Any) -> pl.Series:
+    if column.implementation.is_pandas() and column.dtype in (nw.Categorical, nw.Enum):
+        native = column.to_native()
+        if native.cat.categories.inferred_type == "interval":  # The bands of `pandas.cut`.
+            column = nw.from_native(native.cat.rename_categories(str), series_only=True)
     try:
         return pl.Series(column.to_polars())
-    except (ImportError, TypeError, ValueError):  # PyArrow is absent, or the cells mix types.
+    except (ImportError, NotImplementedError, TypeError, ValueError):
+        # PyArrow is absent, or the cells mix types.
         cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
-        return pl.Series([None if missing else cell for cell, missing in cells], strict=False)
+        return _from_objects([None if missing else cell for cell, missing in cells])
+
+
+def _from_objects(cells: list[Any]) -> pl.Series:
+    """Polars alone would turn a date among numbers into a number."""
+    kinds = {Real if isinstance(cell, Real | Decimal) else type(cell) for cell in cells}
+    if len(kinds - {type(None)}) > 1:
+        cells = [None if cell is None else str(cell) for cell in cells]
+    return pl.Series(cells, strict=False)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from plainfit import metrics
 from plainfit._data.labels import factorize
 from plainfit.table_model import TableClassifier, TableModel
-from plainfit.tables.raw import RawTable, counted
+from plainfit.tables.raw import RawTable, counted, listed
 
 Scores = dict[str, float]
 
 HELD_OUT_SHARE = 0.2
 _FEW_LEVELS = 20
+_FEW_COMBINATIONS = 100
 _ROWS_FOR_A_STEADY_SCORE = 30
 
 
@@ -39,7 +40,16 @@ def hold_out(
         raise table.error("it has too few different rows to hold some out for scoring. Add more.")
     if n_held < _ROWS_FOR_A_STEADY_SCORE:
         table.note("few_rows", f"The scores rest on only {counted(n_held, 'row')}, so are rough.")
-    return pl.Series(is_held)
+    held = pl.Series(is_held)
+    if classes is not None:
+        _note_unscored(table, classes, held)
+    return held
+
+
+def _note_unscored(table: RawTable, classes: pl.Series, held: pl.Series) -> None:
+    if unscored := sorted(set(classes.unique()) - set(classes.filter(held).unique())):
+        message = "The scores say nothing of classes with too few different rows to hold one out"
+        table.note("unscored_classes", f"{message}: {listed(unscored)}.", classes.name)
 
 
 def _group_repeats(table: RawTable, columns: pl.DataFrame) -> NDArray[np.intp]:
@@ -48,10 +58,11 @@ def _group_repeats(table: RawTable, columns: pl.DataFrame) -> NDArray[np.intp]:
     rows = pl.DataFrame({"inputs": columns.hash_rows(), "row": own})
     groups = rows.select(pl.col("row").first().over("inputs")).to_series().to_numpy()
     n_repeats = int(np.count_nonzero(groups != own))
-    if 2 * n_repeats > len(columns) and _repeats_are_inevitable(columns):
+    n_combinations = len(columns) - n_repeats
+    if n_combinations <= _FEW_COMBINATIONS and _repeats_are_inevitable(columns):
         table.note(
             "repeats",
-            f"The columns allow so few combinations ({len(columns) - n_repeats:,} occur) that new "
+            f"The columns allow so few combinations ({n_combinations} occur) that new "
             "rows will repeat these too, so held-out rows may equal training rows.",
         )
         return own

@@ -6,7 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from plainfit.store.atomic import atomic_write, check_destination
+from plainfit.tables.raw import has_plain_cells, quoted
 
+_STANDARD_STREAMS = (1, 2)
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
 _STARTS_A_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[-+][\d .,'%$€£]*([eE][-+]?\d+)?$"
@@ -15,9 +17,19 @@ _SIGNED_NUMBER = r"^[-+][\d .,'%$€£]*([eE][-+]?\d+)?$"
 def check_output(out: Path, *inputs: Path) -> None:
     """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
     check_destination(out)
+    if out.exists() and any(_is_open_as(out, stream) for stream in _STANDARD_STREAMS):
+        raise ValueError(f"--out {out} is where this command prints. Name a file of its own.")
     for source in inputs:
         if out.exists() and os.path.samefile(out, source):
             raise ValueError(f"--out would overwrite the input {source}. Choose another name.")
+
+
+def _is_open_as(path: Path, descriptor: int) -> bool:
+    """/dev/stdout can lead to a log that the shell appends to, which a rename would destroy."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except OSError:
+        return False
 
 
 def check_table_format(out: Path) -> None:
@@ -28,10 +40,8 @@ def check_table_format(out: Path) -> None:
 def write_table(frame: pl.DataFrame, out: Path) -> None:
     """Write CSV, TSV or Parquet, as the name's ending says."""
     separator = _SEPARATORS.get(out.suffix.lower())
-    if separator and (
-        nested := [c.name for c in frame if c.dtype.is_nested() or c.dtype == pl.Binary]
-    ):
-        raise ValueError(f"A text file cannot hold the column {nested[0]!r}. Write .parquet.")
+    if separator and (odd := [column.name for column in frame if not has_plain_cells(column)]):
+        raise ValueError(f"A text file cannot hold the column {quoted(odd[0])}. Write .parquet.")
     with atomic_write(out) as draft:
         if separator is None:
             frame.write_parquet(draft)

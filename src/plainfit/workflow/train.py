@@ -105,6 +105,9 @@ def pose_problem(
     if table.lines is None and table.cells[target].dtype == pl.String and task != REGRESSION:
         # A frame's string labels come back as those strings, even if they spell numbers.
         table.options = replace(table.options, categorical=[*{*table.options.categorical, target}])
+    if target in table.coded:  # And its numbered categories come back as numbers.
+        table.coded.remove(target)
+        task = task or CLASSIFICATION
 
     frame, readings = read_columns(table, [*inputs, target])
     task, values = prepare_target(table, frame[target], readings[target], task)
@@ -147,11 +150,15 @@ def fit_all_rows(problem: Problem, assessment: dict[str, Any], verbose: int) -> 
 
 
 def _fit(problem: Problem, family: str, seed: int, verbose: int) -> TableModel:
-    estimator = set_if_present(
-        new_estimator(family, problem.task), random_state=seed, verbose=verbose
+    n_classes = problem.target.n_unique() if problem.task == CLASSIFICATION else 0
+    estimator = new_estimator(family, problem.task, n_classes)
+    set_if_present(estimator, random_state=seed, verbose=verbose)
+    encoder, smoothing = TableEncoder(FAMILIES[family].encoding), FAMILIES[family].smoothing
+    model: TableModel = (
+        TableClassifier(estimator, encoder, smoothing)
+        if n_classes
+        else TableRegressor(estimator, encoder)
     )
-    wrapper = TableClassifier if problem.task == CLASSIFICATION else TableRegressor
-    model = wrapper(estimator, TableEncoder(FAMILIES[family].encoding))
     model.fit_columns(problem.columns, problem.readings, problem.target)
     for each in (model.estimator, model.estimator_):
         set_if_present(each, verbose=0)  # This run's progress is no part of the model.
