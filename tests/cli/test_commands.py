@@ -121,7 +121,7 @@ def test_cell_text_stays_text():
         ("", "predict e.plainfit t.csv --out p.csv", "holds a TableEncoder"),
         ("sizes,kind\n1,a\n", "predict m.plainfit x.csv --out p.csv", "Did you mean 'sizes'?"),
         ("size,kind\nbig,a\n", "predict m.plainfit x.csv --out p.csv", "line 2: 'big' in column"),
-        ("size;kind\n1,5;a\n", "predict m.plainfit x.csv --out p.csv", "--decimal ,"),
+        ("size;kind\n1,5;a\n", "predict m.plainfit x.csv --out p.csv", "--decimal ','"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(folder, content, arguments, message):
@@ -136,6 +136,14 @@ def test_bad_input_gets_one_line_and_changes_no_file(folder, content, arguments,
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+def test_a_log_that_the_output_is_redirected_to_survives():
+    Path("log.txt").write_text("earlier\n")
+    command = [sys.executable, "-m", "plainfit.cli", *TRAIN[:-1], "log.txt"]
+    with open("log.txt", "a") as log:
+        assert subprocess.run(command, stdout=log, stderr=subprocess.PIPE).returncode == 2
+    assert Path("log.txt").read_text() == "earlier\n"
+
+
 def imported_by(*arguments):
     command = [sys.executable, "-X", "importtime", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -147,6 +155,20 @@ def test_imports_are_lazy():
     assert "typer" in modules
     assert not modules & {"numba", "sklearn", "numpy", "polars"}
     assert "polars" not in imported_by("-c", "import plainfit.preprocessing, plainfit.store")
+
+
+def test_a_command_skips_what_sklearn_imports_in_vain_and_leaves_it_usable():
+    script = """
+import sys
+from plainfit.cli import app
+app(["train", "t.csv", "--target", "y", "--out", "m.plainfit"], standalone_mode=False)
+app(["predict", "m.plainfit", "t.csv", "--out", "p.csv"], standalone_mode=False)
+assert not {"pandas", "scipy.stats"} & set(sys.modules)
+import scipy, sklearn.utils.fixes
+assert scipy.stats.norm.cdf(0) == 0.5 and sklearn.utils.fixes.pd.isna(None)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 def test_the_example_beats_its_baseline():

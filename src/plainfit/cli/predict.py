@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from plainfit.cli.options import DateOrder, Decimal, Encoding, Json
+from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 
 
@@ -21,6 +22,7 @@ def predict(
     json: Json = False,
 ) -> None:
     """Write every row of a table with a model's prediction beside it."""
+    import_sklearn()
     from plainfit.tables.raw import ReadOptions, counted
     from plainfit.tables.sources import open_table
     from plainfit.workflow.output import check_output, check_table_format, write_table

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from plainfit.cli.options import DateOrder, Decimal, Encoding, Json, columns_option, split_names
+from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, say_table
 from plainfit.workflow.families import CLASSIFICATION, DEFAULT_FAMILY, FAMILIES
 
@@ -46,6 +47,7 @@ def train(
     json: Json = False,
 ) -> None:
     """Score a model on held-out rows, then fit it to all rows and save it."""
+    import_sklearn()
     from plainfit.store import save
     from plainfit.tables.raw import ReadOptions
     from plainfit.tables.sources import open_table
