@@ -33,6 +33,17 @@ def test_labels_are_those_of_float64(kind, n_columns, route):
     )
 
 
+@pytest.mark.parametrize("spread", [1, 1000])  # The second puts centres far outside the rows.
+def test_rows_within_a_hair_of_a_boundary_are_labelled_exactly(spread, route):
+    centres = hard_rows("normal", 2, 8, seed=1)
+    centres = spread * (centres - centres.mean(axis=0))
+    normal = centres[0] / np.linalg.norm(centres[0])
+    X = hard_rows("normal", 500, 8)
+    X -= np.outer(X @ normal, normal) * (1 - 1e-7)
+    model = KMeans(2, init=centres).fit(centres)
+    assert_array_equal(model.predict(X), squared_distances(X, centres).argmin(axis=1))
+
+
 def test_a_row_midway_between_centres_goes_to_the_lowest(route):
     X = hard_rows("ties", 500, 6)
     model = KMeans(8, random_state=0).fit(X)
