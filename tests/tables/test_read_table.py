@@ -196,9 +196,11 @@ def test_times_keep_their_fractions_and_move_to_utc(column):
     ]
 
 
-def test_rows_that_only_look_like_furniture_are_kept(read):
+def test_rows_that_only_look_like_furniture_are_kept(read, caplog):
     assert read("a\n1\n\n2\n")["a"].to_list() == [1, None, 2]
     assert len(read("loss,cost\nPartial,5\nNone,1\nTotal,90\n")) == 3
+    assert len(read("town,rain\nRome,5\nOslo,1\nAverage,3\n")) == 3
+    assert "Line 4 was read as data" in caplog.messages[-1]
     assert read(",a\n0,x\n").columns == ["unnamed_1", "a"]
     assert read("town,2019,2020\nRome,1,2\n").columns == ["town", "2019", "2020"]
 

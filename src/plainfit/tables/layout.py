@@ -143,7 +143,7 @@ def _drop_totals(table: RawTable) -> None:
         table.note("totals", f"Skipped the row of totals on line {line}.")
         table.keep_rows(table.lines != line)
     else:
-        table.note("totals", f"Line {line} was read as data. If it sums up, remove it.")
+        table.note("totals", f"Line {line} was read as data. If it is a summary, remove it.")
 
 
 def _adds_up(numbers: pl.Series) -> bool:
