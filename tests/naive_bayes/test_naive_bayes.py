@@ -100,7 +100,7 @@ def test_units_origin_and_constant_columns_do_not_matter():
     y, Z = np.arange(200) % 2, np.random.default_rng(1).normal(size=(200, 2))
     Z[:, 0] += 3 * y
     expected = GaussianNB().fit(Z, y).predict_proba(Z)
-    for X in (Z * [1e-3, 1e6], Z + 1e9):
+    for X in (Z * [1e-3, 1e6], Z * [1e-2, 1e2], Z + 1e9):
         assert_allclose(GaussianNB().fit(X, y).predict_proba(X), expected, atol=1e-5)
     model = GaussianNB().fit(np.column_stack([Z, np.full(200, 0.1)]), y)
     assert_allclose(model.predict_proba(np.column_stack([Z, np.full(200, 1e6)])), expected)
@@ -109,7 +109,6 @@ def test_units_origin_and_constant_columns_do_not_matter():
 @pytest.mark.parametrize("smoothing", [1e-9, 1e-2])
 def test_columns_of_one_unit_are_smoothed_as_in_scikit_learn(smoothing):
     X, y = load_digits(return_X_y=True)
-    X = X[:, X.var(axis=0) > 0.05]
     ours, theirs = (
         model(var_smoothing=smoothing).fit(X, y)
         for model in (GaussianNB, sklearn.naive_bayes.GaussianNB)

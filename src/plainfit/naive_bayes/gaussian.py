@@ -13,8 +13,8 @@ from plainfit._data.targets import Floats
 from plainfit.naive_bayes._bayes_rule import NaiveBayes, log_of_prior, stored_amounts
 from plainfit.naive_bayes._normal import Normals, class_moments, pooled, stored_moments
 
-# Without a limit, one column in large units would smooth the others' signal away.
-_MAX_VARIANCE_RATIO = 1000
+# Further below the largest variance, the default smoothing would be over 1% of a column's own.
+_MAX_VARIANCE_RATIO = 1e7
 
 
 class GaussianNB(NaiveBayes):
@@ -25,8 +25,8 @@ class GaussianNB(NaiveBayes):
     priors : array-like of shape (n_classes,), optional
         By default, the classes' shares of the rows.
     var_smoothing : float, default=1e-9
-        The share of the largest column's variance to add to every variance, counting at most 1,000
-        times a column's own. A constant column is ignored.
+        The share of the largest column's variance to add to every variance. A column whose own
+        is over 10⁷ times smaller gets this share of its own. A constant column is ignored.
 
     Attributes
     ----------
@@ -61,7 +61,8 @@ class GaussianNB(NaiveBayes):
     def _estimate(self) -> None:
         smoothing = check_number("var_smoothing", self.var_smoothing, at_least=0)
         overall = pooled(self._moments).variance
-        yardstick = np.minimum(overall.max(), _MAX_VARIANCE_RATIO * overall)
+        would_drown = (overall > 0) & (overall < overall.max() / _MAX_VARIANCE_RATIO)
+        yardstick = np.where(would_drown, overall, overall.max())
         self._store(self._prior("priors", self.priors), smoothing * yardstick)
 
     def _store(self, prior: Floats, epsilon: Floats) -> None:
