@@ -113,3 +113,14 @@ def test_simulated_experiments_have_the_planned_power_and_false_positive_rate(ha
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("arms", [(400, 480), ((400, 4000), (480, 4000))])
+def test_totals_are_not_mistaken_for_outcomes(arms):
+    with pytest.raises(ValueError, match="trials="):
+        ab_test(*arms)
+
+
+def test_a_result_prints_without_rounding_noise():
+    result = ab_test(np.float32(400), 480, trials=(4000, 4000))
+    assert "difference=0.02, interval=(0.00629736, 0.0337428), lift=0.2," in repr(result)

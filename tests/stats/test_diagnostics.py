@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.tree import ExtraTreeRegressor
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
@@ -166,5 +166,39 @@ def test_without_the_true_function_noise_is_inside_the_bias():
     assert parts.noise is None
     assert parts.bias_squared > 0.8
     assert parts == stats.bias_variance(ExtraTreeRegressor(), X, y, n_rounds=10)
-    with pytest.raises(ValueError, match="regressor"):
-        stats.bias_variance(DummyClassifier(), X, y > 0)
+    with pytest.raises(ValueError, match="predict_proba"):
+        stats.bias_variance(RidgeClassifier(), X, y > 0)
+
+
+def test_bias_and_variance_of_a_classifier_split_its_brier_score():
+    rng = np.random.default_rng(8)
+    X = rng.random((4000, 1))  # The chance of "yes".
+    y = np.where(rng.random(4000) < X[:, 0], "yes", "no")
+    parts = stats.bias_variance(
+        DummyClassifier(), X, y, true_function=lambda p: np.hstack([1 - p, p])
+    )
+    assert_allclose(parts, [1 / 4, 1 / 12, 1 / 4 / 3000, 1 / 6], rtol=0.25)
+    y[0] = "odd"  # Many resamples lack this class.
+    assert stats.bias_variance(DummyClassifier(), X, y, n_rounds=10).error == pytest.approx(
+        1 / 4, rel=0.01
+    )
+
+
+@pytest.mark.parametrize(("n_categories", "n_current"), [(300, 3000), (2000, 3000), (300, 150)])
+def test_psi_sees_rare_categories_being_replaced(n_categories, n_current):
+    rng = np.random.default_rng(7)
+
+    def draw(size, first=0):
+        return (first + rng.integers(n_categories, size=size)).astype(str)
+
+    drift = stats.psi(draw(3000), draw(n_current, first=n_categories))
+    assert drift.verdict == "significant"
+    assert "(new)" in [each.label for each in drift.bins]
+    alike = [stats.psi(draw(3000), draw(n_current)) for _ in range(10)]
+    assert not {"(new)", "(gone)"} & {each.label for drift in alike for each in drift.bins}
+
+
+def test_psi_of_identifiers_is_stable():
+    names = np.arange(2000).astype(str)
+    assert stats.psi(names[:1000], names[1000:]) == 0
+    assert stats.psi(names[:1900], names[1900:]) == 0

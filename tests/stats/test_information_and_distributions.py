@@ -80,6 +80,22 @@ def test_the_binomials_trials_are_the_likeliest_or_those_given():
         assert fits["binomial"].parameters["n"] == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        (scipy.stats.norm(100, 15), "normal"),
+        (scipy.stats.norm(45, 12), "normal"),
+        (scipy.stats.expon(scale=5), "exponential"),
+        (scipy.stats.poisson(400), "poisson"),
+    ],
+)
+def test_rounding_to_whole_numbers_does_not_make_counts(source, name):
+    x = source.rvs(500, random_state=0).round()
+    best = stats.fit_distribution(x[:, None])[0]
+    assert best.name == name
+    assert "scipy" not in repr(best)
+
+
 def test_widely_spread_whole_numbers_are_measurements():
     prices = np.random.default_rng(4).normal(5000, 900, 300).round()
     assert [fit.name for fit in stats.fit_distribution(prices)] == ["normal", "exponential"]

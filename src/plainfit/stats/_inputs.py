@@ -13,7 +13,7 @@ _SUM_TOLERANCE = 1e-6  # Wide enough for float32.
 
 
 def as_column(values: Any, name: str) -> Column:
-    """A list, a 1-D array or a series from any library, with at least one cell."""
+    """A list, an array of one column or a series from any library, with at least one cell."""
     column = nw.from_native(values, series_only=True, pass_through=True)
     if not isinstance(column, nw.Series):
         column = np.asarray(values)
@@ -21,6 +21,10 @@ def as_column(values: Any, name: str) -> Column:
             column = np.where(np.ma.getmaskarray(values), np.array(None), column)
         elif column is not values and column.dtype.kind == "U":
             column = np.asarray(values, object)  # NumPy spells out a NaN in a list of strings.
+        if column.shape[1:] == (1,):
+            column = column[:, 0]
+        if not column.ndim:
+            raise ValueError(f"{name} must be a list or a column of values, but is {values!r}.")
         if column.ndim != 1:
             raise ValueError(f"{name} must be one column of values, but has shape {column.shape}.")
     if not len(column):

@@ -1,4 +1,4 @@
-"""Where a regressor's squared error comes from."""
+"""Where a model's squared error comes from."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import resample
 
 from plainfit._data.parameters import check_integer, check_number, draw_seed
-from plainfit._data.targets import Floats, check_numbers
+from plainfit._data.targets import Floats, check_labels, check_numbers
 from plainfit._runtime.progress import progress_bar
+from plainfit.stats._printing import brief_repr
 
 
 class BiasVariance(NamedTuple):
@@ -26,6 +27,9 @@ class BiasVariance(NamedTuple):
     bias_squared: float
     variance: float
     noise: float | None
+
+    def __repr__(self) -> str:
+        return brief_repr(self)
 
 
 def bias_variance(
@@ -44,16 +48,19 @@ def bias_variance(
     """Split the held-out squared error into bias² and variance, by refitting on resampled rows.
 
     Data alone cannot tell noise from bias: without `true_function`, `bias_squared` holds both.
+    A classifier's error is that of its probabilities: half the sum of their squared errors, which
+    for two classes is the Brier score.
 
     Parameters
     ----------
-    estimator : a regressor or pipeline, which is cloned
+    estimator : a regressor, a classifier with `predict_proba`, or a pipeline. It is cloned.
     X, y : the rows to resample
     X_test, y_test : optional
         The rows to judge on. By default, a random `test_size` of X and y is held out.
     test_size : float, default=0.25
     true_function : callable, optional
-        From rows of X to y without its noise, as a simulation knows it.
+        From rows of X to y without its noise, as a simulation knows it. For a classifier,
+        to each class's probability, in sorted order.
     n_rounds : int, default=100
         The number of fits.
     random_state : int or NumPy generator, default=0
@@ -68,32 +75,77 @@ def bias_variance(
     >>> parts.bias_squared > 20 * parts.variance
     True
     """
-    if is_classifier(estimator):
-        raise ValueError("bias_variance splits a squared error, so it needs a regressor.")
+    method = "predict_proba" if is_classifier(estimator) else "predict"
+    if not hasattr(estimator, method):
+        raise ValueError(
+            f"bias_variance splits a squared error, so it needs a model with {method}."
+        )
     if (X_test is None) != (y_test is None):
         raise ValueError("Pass both X_test and y_test, or neither.")
     n_rounds = check_integer("n_rounds", n_rounds, at_least=2)
     random = np.random.RandomState(draw_seed(random_state))
-    y = check_numbers(y, np.shape(X)[0])
+    task = _Classes(y, np.shape(X)[0]) if is_classifier(estimator) else _Numbers(y, np.shape(X)[0])
+    y = task.y
     if X_test is None:
         share = check_number("test_size", test_size, above=0, below=1)
         X, X_test, y, y_test = train_test_split(X, y, test_size=share, random_state=random)
-    y_test = check_numbers(y_test, np.shape(X_test)[0])
-    truth = y_test if true_function is None else check_numbers(true_function(X_test), len(y_test))
+    observed = task.observed(y_test, np.shape(X_test)[0])
+    truth = observed if true_function is None else _shaped_as(observed, true_function(X_test))
 
-    mean, squares = np.zeros((2, len(y_test)))
+    mean, squares = np.zeros((2, *observed.shape))
     with progress_bar("Refitting", n_rounds, show=verbose) as advance:
         for count in range(1, n_rounds + 1):
             model = _seeded_clone(estimator, random).fit(*resample(X, y, random_state=random))
-            step = check_numbers(model.predict(X_test), len(y_test)) - mean
+            step = _shaped_as(observed, task.predict(model, X_test)) - mean
             mean += step / count
             squares += step**2 * (1 - 1 / count)  # Welford's update.
             advance()
-    variance = float(squares.mean() / n_rounds)
-    noise = None if true_function is None else _mean_square(y_test - truth)
-    return BiasVariance(
-        _mean_square(mean - y_test) + variance, _mean_square(mean - truth), variance, noise
-    )
+    parts = squares / n_rounds, (mean - observed) ** 2, (mean - truth) ** 2, (observed - truth) ** 2
+    variance, miss, bias, noise = (task.scale * float(each.sum()) / len(mean) for each in parts)
+    return BiasVariance(miss + variance, bias, variance, None if true_function is None else noise)
+
+
+class _Numbers:
+    """A regressor's target and predictions."""
+
+    scale = 1.0
+
+    def __init__(self, y: Any, n_rows: int) -> None:
+        self.y = check_numbers(y, n_rows)
+
+    def observed(self, y: Any, n_rows: int) -> Floats:
+        return check_numbers(y, n_rows)
+
+    def predict(self, model: Any, X: Any) -> Any:
+        return model.predict(X)
+
+
+class _Classes:
+    """A classifier's target and predictions, with a column for each class."""
+
+    scale = 0.5
+
+    def __init__(self, y: Any, n_rows: int) -> None:
+        self.classes, codes = check_labels(y, n_rows)
+        self.y = self.classes[codes]
+
+    def observed(self, y: Any, n_rows: int) -> Floats:
+        labels, codes = check_labels(y, n_rows)
+        if unknown := set(labels.tolist()) - set(self.classes.tolist()):
+            raise ValueError(f"y_test has the labels {sorted(unknown)}, which y lacks.")
+        return np.asarray(labels[codes, None] == self.classes, np.float64)
+
+    def predict(self, model: Any, X: Any) -> Any:
+        # A resample may lack a class.
+        return model.predict_proba(X) @ (model.classes_[:, None] == self.classes)
+
+
+def _shaped_as(observed: Floats, values: Any) -> Floats:
+    if observed.ndim == 1:
+        return check_numbers(values, len(observed))
+    if np.shape(values) != observed.shape:
+        raise ValueError(f"The probabilities must have the shape {observed.shape}: rows, classes.")
+    return np.asarray(values, np.float64)
 
 
 def _seeded_clone(estimator: Any, random: np.random.RandomState) -> Any:
@@ -101,7 +153,3 @@ def _seeded_clone(estimator: Any, random: np.random.RandomState) -> Any:
     model = clone(estimator)
     unset = [k for k, v in model.get_params().items() if k.endswith("random_state") and v is None]
     return model.set_params(**{name: draw_seed(random) for name in unset})
-
-
-def _mean_square(errors: Floats) -> float:
-    return float(np.mean(errors**2))

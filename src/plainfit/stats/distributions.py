@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from plainfit._data.parameters import check_flag, check_integer
 from plainfit._data.targets import Floats
 from plainfit.stats._inputs import as_sample
+from plainfit.stats._printing import brief_repr
 
-# Whole numbers whose variance is more times their mean than this are taken as measurements.
-_MAX_DISPERSION = 10
+_MAX_DISPERSION = 1.5  # The variance over the mean. It is 1 for a Poisson, and less for the others.
+_BEYOND_CHANCE = 1e-4
+_FINELY_ROUNDED = 3  # With a deviation above this, whole numbers hardly differ from a continuum.
 _MAX_TRIALS = 2**40
 
 
@@ -31,6 +33,9 @@ class Fit(NamedTuple):
     log_likelihood: float
     bic: float
     max_gap: float
+
+    def __repr__(self) -> str:
+        return brief_repr(self, without="distribution")
 
 
 class _Candidate(NamedTuple):
@@ -62,7 +67,7 @@ def fit_distribution(
     x : array-like of shape (n_samples,)
     discrete : bool, optional
         Whether x holds counts. By default it does if its values are whole and not negative, unless
-        their variance is over 10 times their mean, which none of the three allows.
+        their standard deviation is over 3 and they clearly vary more than any of the three allows.
     trials : int, optional
         The binomial's n, if it is known. Otherwise it is fitted too.
 
@@ -75,8 +80,7 @@ def fit_distribution(
     sample = _summarise(as_sample(x, "x"))
     are_counts = sample.values[0] >= 0 and not (sample.values % 1).any()
     if discrete is None:
-        is_narrow = sample.deviation <= np.sqrt(_MAX_DISPERSION * abs(sample.mean))
-        discrete = trials is not None or bool(are_counts and is_narrow)
+        discrete = trials is not None or bool(are_counts and not _is_too_wide_for_counts(sample))
     if not check_flag("discrete", discrete):
         if trials is not None:
             raise ValueError("trials applies only to counts. Leave it out, or pass discrete=True.")
@@ -95,6 +99,15 @@ def _summarise(x: Floats) -> _Sample:
     scaled = (x - values[0]) / size
     mean = x.mean() if values[0] < values[-1] else values[0]
     return _Sample(values, counts, float(mean), float(size * scaled.std()))
+
+
+def _is_too_wide_for_counts(sample: _Sample) -> bool:
+    """Whether whole numbers, such as ages in years, are rather rounded measurements."""
+    if sample.deviation <= _FINELY_ROUNDED:
+        return False
+    n, dispersion = sample.counts.sum(), sample.deviation / sample.mean * sample.deviation
+    chance_if_poisson = scipy.stats.chi2.sf(n * dispersion, n - 1)  # Fisher's dispersion test.
+    return bool(dispersion > _MAX_DISPERSION and chance_if_poisson < _BEYOND_CHANCE)
 
 
 def _densities(sample: _Sample) -> Iterator[_Candidate]:

@@ -1,15 +1,17 @@
 """Whether the two arms of an A/B test differ."""
 
 import math
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.optimize
 from scipy.special import ndtr, stdtr, stdtrit
 
-from plainfit._data.parameters import check_choice, check_integer, check_number, refuse
+from plainfit._data.parameters import check_choice, check_integer, check_number, is_integer, refuse
 from plainfit._data.targets import Floats
 from plainfit.stats._inputs import as_sample
+from plainfit.stats._printing import brief_repr
 from plainfit.stats.planning import ALTERNATIVES
 
 _HALVINGS = 80
@@ -33,6 +35,9 @@ class ABResult(NamedTuple):
     lift: float
     p_value: float
     significant: bool
+
+    def __repr__(self) -> str:
+        return brief_repr(self)
 
 
 def ab_test(
@@ -157,8 +162,16 @@ class _Means:
 
 
 def _check_count(name: str, count: Any, at_least: int) -> int:
-    is_whole = isinstance(count, float) and count.is_integer()  # As the sum of a column may be.
+    is_whole = (
+        isinstance(count, float | np.floating) and count % 1 == 0
+    )  # As a column's sum may be.
     return check_integer(name, int(count) if is_whole else count, at_least=at_least)
+
+
+def _looks_like_totals(arm: Any) -> bool:
+    """Whether this is a number of successes, or a tuple of them and of trials."""
+    is_pair = isinstance(arm, tuple) and len(arm) == 2 and all(map(is_integer, arm))
+    return isinstance(arm, Real) or is_pair
 
 
 def _choose_test(control: Any, treatment: Any, trials: Any) -> _Proportions | _Means:
@@ -166,6 +179,11 @@ def _choose_test(control: Any, treatment: Any, trials: Any) -> _Proportions | _M
         if np.shape(trials) != (2,):
             raise refuse("trials", trials, "the two arms' sizes, such as (4000, 4000)")
         return _Proportions((control, treatment), trials)
+    if _looks_like_totals(control) and _looks_like_totals(treatment):
+        raise ValueError(
+            "Pass a list of each user's outcome for each arm; or the successes, with the arms' "
+            "sizes as `trials`: ab_test(400, 480, trials=(4000, 4000))."
+        )
     arms = [as_sample(control, "control"), as_sample(treatment, "treatment")]
     if all(((arm == 0) | (arm == 1)).all() for arm in arms):
         return _Proportions([int(arm.sum()) for arm in arms], [len(arm) for arm in arms])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scipy.special import nctdtr, ndtr, ndtri, stdtrit
 
 from plainfit._data.parameters import check_choice, check_number
+from plainfit.stats._printing import brief_repr
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 _MAX_SIZE = 10**15
@@ -19,6 +20,9 @@ class SampleSize(NamedTuple):
     treatment: int
     power: float
     rule_of_thumb: int
+
+    def __repr__(self) -> str:
+        return brief_repr(self)
 
 
 def ab_sample_size(
@@ -51,9 +55,8 @@ def ab_sample_size(
 
     Examples
     --------
-    >>> plan = ab_sample_size(baseline=0.10, effect=0.02)
-    >>> plan.control, plan.rule_of_thumb
-    (3841, 3600)
+    >>> ab_sample_size(baseline=0.10, effect=0.02)
+    SampleSize(control=3841, treatment=3841, power=0.800017, rule_of_thumb=3600)
     """
     alpha = check_number("alpha", alpha, above=0, below=0.5)
     wanted = check_number("power", power, above=alpha, below=1)
