@@ -182,9 +182,13 @@ def test_permutation_importance_of_the_only_cause_is_the_whole_score():
     assert_allclose(forest.oob_importances(X, X[:, 0]), [2, 0, 0, 0, 0, 0, 0], atol=0.08)
 
 
-def test_permutation_importances_refuse_other_rows():
+@pytest.mark.parametrize(("other_X", "other_y"), [(X[:, ::-1], Y), (X, Y[::-1]), (X[:9], Y[:9])])
+def test_out_of_bag_methods_refuse_other_data(other_X, other_y):
+    forest = RandomForestRegressor(2, warm_start=True, oob_score=True).fit(X, Y)
     with pytest.raises(ValueError, match="fitted on"):
-        RandomForestRegressor(2).fit(X, Y).oob_importances(X[::-1], Y[::-1])
+        forest.oob_importances(other_X, other_y)
+    with pytest.raises(ValueError, match="same rows"):
+        forest.set_params(n_estimators=3).fit(other_X, other_y)
 
 
 def test_forest_grown_in_stages_is_the_forest_grown_at_once():

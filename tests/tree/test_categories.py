@@ -86,7 +86,9 @@ def test_each_of_many_classes_can_be_parted_from_the_rest():
     assert (model.get_n_leaves(), model.score(X, y)) == (3, 1)
 
 
-@pytest.mark.parametrize("make", [pl.DataFrame, lambda c: pd.DataFrame(c).astype("datetime64[ns]")])
+@pytest.mark.parametrize(
+    "make", [pl.DataFrame, pd.DataFrame, lambda c: pd.DataFrame(c).astype("datetime64[ns]")]
+)
 def test_dates_are_ordered(make):
     days = [datetime.date(2024, 1, day) for day in (1, 2, 20, 21)]
     model = DecisionTreeClassifier().fit(make({"day": [*days, None]}), [0, 0, 1, 1, 0])
@@ -110,3 +112,29 @@ def test_column_that_changes_type_is_not_silently_taken_as_unseen():
     model = DecisionTreeClassifier().fit(pl.DataFrame({"zip": ["1", "2"]}), [0, 1])
     with pytest.raises(ValueError, match=r"'zip'.*same type"):
         model.predict(pl.DataFrame({"zip": [1, 2]}))
+
+
+def test_dates_and_numbers_cannot_stand_in_for_each_other():
+    dates = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=2, tz="Europe/Paris")})
+    numbers = dates.astype("int64")
+    for fitted, given in ((dates, numbers), (numbers, dates)):
+        with pytest.raises(ValueError, match=r"'day'.*same type"):
+            DecisionTreeClassifier().fit(fitted, [0, 1]).predict(given)
+
+
+def test_array_of_dates_may_change_its_unit():
+    days = np.array([["2024-01-01"], ["2024-06-01"]], "datetime64[D]")
+    model = DecisionTreeClassifier().fit(days, [0, 1])
+    assert model.predict(days.astype("datetime64[ns]")).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("dtypes", [("f4", "f8"), ("f8", "f4")])
+def test_fractional_categories_are_recognised_in_either_precision(dtypes):
+    fitted, given = (np.array([[0.1], [0.2], [0.3]], dtype) for dtype in dtypes)
+    model = DecisionTreeClassifier(categorical_features=[0]).fit(fitted, [0, 1, 0])
+    assert model.predict(given).tolist() == [0, 1, 0]
+
+
+def test_array_of_strings_gets_an_error_with_the_cure():
+    with pytest.raises(ValueError, match="categorical_features"):
+        DecisionTreeClassifier().fit(pl.DataFrame(COLUMNS).to_numpy(), Y)

@@ -48,7 +48,7 @@ def test_step_is_found_under_a_huge_target_offset():
     assert_allclose(model.predict(X) - 1e10, step, atol=1e-3)
 
 
-@pytest.mark.parametrize("unit", [1e-200, 1e-10, 1e90])
+@pytest.mark.parametrize("unit", [1e-90, 1e-10, 1e90])
 def test_full_tree_reproduces_targets_in_any_unit(unit):
     X, y = np.arange(30.0)[:, None], unit * np.random.default_rng(0).uniform(1, 2, size=30)
     assert_array_equal(DecisionTreeRegressor().fit(X, y).predict(X), y)
@@ -209,6 +209,7 @@ def test_impossible_parameter_is_named(setting):
         ("poisson", [-1, 2], "negative"),
         ("poisson", [0, 0], "not positive"),
         ("squared_error", [0, 1e200], "Rescale"),
+        ("squared_error", [0, 1e-200], "Rescale"),
     ],
 )
 def test_impossible_target_is_explained(criterion, y, message):

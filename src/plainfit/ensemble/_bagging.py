@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_integer, check_number, is_integer, refuse
 from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.kernels import kernel
@@ -18,6 +19,7 @@ Floats = NDArray[np.float64]
 MAX_DRAWS = 2**53  # Counts stay exact in float64.
 
 _BAG_STREAM = 1 << 40  # Keeps a tree's bag apart from the stream that draws its columns.
+_CHECKED_CELLS = 1 << 14
 _DRAWS_WORTH_A_MULTINOMIAL = 10  # For each row; from there on, drawing one by one is slower.
 
 
@@ -28,7 +30,7 @@ class Bagging:
     n_rows: int
     n_draws: int
     weights: Floats | None
-    checksum: int  # Of the targets, to notice other rows than those of the fit.
+    checksum: int  # To notice other rows than those of the fit.
 
     def weigh_rows(self, seeds: Sequence[int]) -> Floats:
         """The rows' weights in each seed's tree: with a bootstrap, how often they are drawn."""
@@ -59,7 +61,7 @@ class Bagging:
 
 
 def plan_bagging(
-    y: NDArray[Any], weights: Floats | None, bootstrap: bool, max_samples: Any
+    X: Matrix, y: NDArray[Any], weights: Floats | None, bootstrap: bool, max_samples: Any
 ) -> Bagging:
     n_rows = y.shape[1]
     n_counted = n_rows if weights is None else int(np.count_nonzero(weights))
@@ -78,11 +80,17 @@ def plan_bagging(
     if weights is not None:
         is_even = n_draws and weights.min() == weights.max()
         weights = None if is_even else weights.copy()
-    return Bagging(n_rows, int(min(n_draws, MAX_DRAWS)), weights, checksum(y))
+    return Bagging(n_rows, int(min(n_draws, MAX_DRAWS)), weights, checksum(X, y))
 
 
-def checksum(y: NDArray[Any]) -> int:
-    return zlib.crc32(y.data)
+def checksum(X: Matrix, y: NDArray[Any]) -> int:
+    """Of all of y, and of some rows from all over X: reading the whole would slow the fit."""
+    rows = X[:: 1 + X.shape[0] * X.shape[1] // _CHECKED_CELLS]
+    cells = np.array(
+        rows if isinstance(rows, np.ndarray) else rows.toarray(), np.float64, order="C"
+    )
+    cells[np.isnan(cells)] = np.inf  # NaN has many spellings, as zero has two.
+    return zlib.crc32((cells + 0.0).data, zlib.crc32(y.data))
 
 
 def import_bagging(state: State) -> Bagging:

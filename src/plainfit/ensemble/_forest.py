@@ -59,7 +59,7 @@ class Forest(TreeModel):
         y = self._read_targets(y, X.shape[0], reset=is_new)
         weights = self._weigh_rows(y, check_weights(sample_weight, X.shape[0]))
         bagging = plan_bagging(
-            y, weights, check_flag("bootstrap", self.bootstrap), self.max_samples
+            X, y, weights, check_flag("bootstrap", self.bootstrap), self.max_samples
         )
         is_one_plan = is_new or (self._bagging is not None and bagging.is_same_as(self._bagging))
         self._check_requests(is_one_plan)
@@ -68,11 +68,9 @@ class Forest(TreeModel):
 
         trees = self._grow(X, y, bagging, seeds)
 
-        self._trees, self._seeds, self._estimators = (
-            Trees((*old_trees, *trees)),
-            old_seeds + seeds,
-            (),
-        )
+        self._trees = Trees((*old_trees, *trees))
+        self._seeds = old_seeds + seeds
+        self._estimators = ()
         self._bagging = bagging if is_one_plan else None
         self._after_growing(X, y)
         return self
@@ -136,7 +134,7 @@ class Forest(TreeModel):
         bagging = self._known_bagging("out-of-bag rows")
         if not bagging.n_draws:
             raise ValueError("Out of bag estimation only available if bootstrap=True.")
-        if (X.shape[0], checksum(y)) != (bagging.n_rows, bagging.checksum):
+        if (X.shape[0], checksum(X, y)) != (bagging.n_rows, bagging.checksum):
             raise ValueError("Pass the X and y that the forest was fitted on, in the same order.")
         n_threads = self._count_threads(X, len(self._trees))
         return OutOfBag(self._trees, self._seeds, bagging, cells_of(X), n_threads)
@@ -203,7 +201,13 @@ class Forest(TreeModel):
     def _as_estimator(self, tree: Tree, seed: int) -> Any:
         estimator = self.estimator_
         estimator.random_state, estimator._trees = seed, Trees([tree])
-        for name in ("n_features_in_", "n_outputs_", "categories_", "is_categorical_"):
+        for name in (
+            "n_features_in_",
+            "n_outputs_",
+            "categories_",
+            "is_categorical_",
+            "_time_columns",
+        ):
             setattr(estimator, name, getattr(self, name))
         # scikit-learn's take bare arrays, but categories come in data frames.
         if self.is_categorical_ is not None and hasattr(self, "feature_names_in_"):

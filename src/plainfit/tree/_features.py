@@ -1,5 +1,6 @@
 """X as trees read it: numbers as they are, categories as codes, and missing cells as NaN."""
 
+import datetime
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -21,6 +22,7 @@ MAX_ROWS = 10**9  # Nodes are numbered with 32 bits.
 
 _SECOND = np.timedelta64(1, "s")
 _LABEL_TYPES = (nw.String, nw.Categorical, nw.Enum)
+_CURE = "Name the columns that hold categories in categorical_features."
 _WANTED = "'from_dtype', None, or a list of column indices, of names or of one boolean a column"
 
 
@@ -29,14 +31,19 @@ def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     frame = None if type(X) is np.ndarray else _as_frame(X)
     chosen = estimator.categorical_features
     if reset:
-        has_categories = chosen is not None and not _is_from_dtype(chosen)
+        is_special = chosen is not None and not _is_from_dtype(chosen)
     else:
-        has_categories = estimator.is_categorical_ is not None
+        is_special = estimator.is_categorical_ is not None or bool(estimator._time_columns)
+    if frame is not None:
+        is_special |= not _is_numeric(frame)
+    elif isinstance(X, np.ndarray):
+        is_special |= X.dtype.kind in "mM"
 
-    if has_categories or (frame is not None and not _is_numeric(frame)):
-        X = _read_by_column(estimator, X, frame, reset)
-    else:
-        X = _read_numbers(estimator, X, reset)
+    X = (
+        _read_by_column(estimator, X, frame, reset)
+        if is_special
+        else _read_numbers(estimator, X, reset)
+    )
     if X.shape[0] > MAX_ROWS:
         raise ValueError(f"X has {X.shape[0]:,} rows, but a tree takes at most {MAX_ROWS:,}.")
     return X
@@ -59,11 +66,17 @@ def _read_numbers(estimator: Any, X: Any, reset: bool) -> Matrix:
     # float32 holds every small integer exactly, in half the memory.
     is_small = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.dtype.itemsize <= 2
     dtypes = (np.float32,) if is_small else (np.float64, np.float32)
-    X = check_features(
-        estimator, X, reset=reset, dtypes=dtypes, sparse="csr", values="finite or NaN"
-    )
+    try:
+        X = check_features(
+            estimator, X, reset=reset, dtypes=dtypes, sparse="csr", values="finite or NaN"
+        )
+    except ValueError as error:
+        if "convert string" not in str(error):
+            raise
+        raise ValueError(f"X is not numeric ({error}). {_CURE}") from None
     if reset:
         estimator.is_categorical_, estimator.categories_ = None, [None] * X.shape[1]
+        estimator._time_columns = []
     return X
 
 
@@ -82,29 +95,50 @@ def _read_by_column(estimator: Any, X: Any, frame: nw.DataFrame[Any] | None, res
     if reset:
         mask = _categorical_mask(estimator.categorical_features, frame, shape[1])
         estimator.is_categorical_ = mask if mask.any() else None
-        estimator.categories_ = [None] * shape[1]
+        estimator.categories_, estimator._time_columns = [None] * shape[1], []
     numbers = np.empty(shape, order="F")
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if estimator.is_categorical_ is None or not estimator.is_categorical_[j]:
-            numbers[:, j] = _as_numbers(column, name)
-            continue
-        values, codes = factorize(column if frame is None else column.to_native())
-        values = values.astype(object) if values.dtype.kind in "US" else values
-        if reset:
-            estimator.categories_[j] = values
-        known = (
-            np.arange(len(values)) if reset else _look_up(values, estimator.categories_[j], name)
-        )
-        numbers[:, j] = np.append(known, np.nan)[codes]  # The code for missing is -1.
+        is_categorical = estimator.is_categorical_ is not None and estimator.is_categorical_[j]
+        read = _read_categories if is_categorical else _read_quantities
+        numbers[:, j] = read(estimator, j, name, column, reset)
     check_finite(numbers, allow_nan=True)
     return numbers
+
+
+def _read_categories(estimator: Any, j: int, name: Any, column: Any, reset: bool) -> NDArray[Any]:
+    values, codes = factorize(column.to_native() if isinstance(column, nw.Series) else column)
+    values = values.astype(object) if values.dtype.kind in "US" else values
+    if reset:
+        estimator.categories_[j] = values
+    known = np.arange(len(values)) if reset else _look_up(values, estimator.categories_[j], name)
+    return np.append(known, np.nan)[codes]  # The code for missing is -1.
+
+
+def _read_quantities(estimator: Any, j: int, name: Any, column: Any, reset: bool) -> NDArray[Any]:
+    """Dates and durations count in seconds."""
+    cells = _as_array(column, name)
+    is_time = cells.dtype.kind in "mM"
+    if is_time:
+        cells = (cells if cells.dtype.kind == "m" else cells - np.datetime64(0, "s")) / _SECOND
+    if reset:
+        estimator._time_columns += [j] * is_time
+    elif is_time != (j in estimator._time_columns) and not np.isnan(cells).all():
+        then, now = ("numbers", "times") if is_time else ("times", "numbers")
+        raise _changed_type(name, then, now)
+    return cells
+
+
+def _changed_type(name: Any, then: str, now: str) -> ValueError:
+    return ValueError(
+        f"Column {name!r} of X held {then} in training, but now holds {now}. Give it the same type."
+    )
 
 
 def _categorical_mask(chosen: Any, frame: nw.DataFrame[Any] | None, n_features: int) -> Any:
     mask = np.zeros(n_features, np.bool_)
     if frame is not None and _is_from_dtype(chosen):
         return np.array([dtype in _LABEL_TYPES for dtype in frame.schema.values()])
-    if chosen is None or (listed := np.asarray(chosen)).size == 0:
+    if chosen is None or _is_from_dtype(chosen) or (listed := np.asarray(chosen)).size == 0:
         return mask
     if listed.ndim == 1 and listed.dtype.kind == "b" and len(listed) == n_features:
         return listed.copy()
@@ -118,36 +152,31 @@ def _categorical_mask(chosen: Any, frame: nw.DataFrame[Any] | None, n_features: 
     raise refuse("categorical_features", chosen, f"{_WANTED}, for these {n_features} columns")
 
 
-def _as_numbers(column: Any, name: Any) -> NDArray[Any]:
-    """Dates and durations count in seconds."""
+def _as_array(column: Any, name: Any) -> NDArray[Any]:
+    """A column as float64, or as NumPy's dates or durations."""
     if isinstance(column, nw.Series):
-        if column.dtype.is_temporal() and column.dtype != nw.Time:
-            cells = column.cast(nw.Datetime("us")) if column.dtype == nw.Date else column
-            times = cells.to_numpy()
-            return (times if times.dtype.kind == "m" else times - np.datetime64(0, "s")) / _SECOND
-        column = column.cast(nw.Float64) if column.dtype.is_numeric() else column
-        column = column.to_numpy()
+        column = (column.cast(nw.Float64) if column.dtype.is_numeric() else column).to_numpy()
     try:
         if column.dtype.kind != "O":
-            return np.asarray(column, np.float64)
+            return np.asarray(column, None if column.dtype.kind in "mM" else np.float64)
         values, codes = factorize(column)
+        if len(values) and isinstance(values[0], datetime.date):
+            return np.append(values.astype("datetime64[us]"), np.datetime64("NaT", "us"))[codes]
         return np.append(values.astype(np.float64), np.nan)[codes]
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"Column {name!r} of X is not numeric ({error}). If it holds categories, name it in "
-            "categorical_features."
-        ) from None
+        raise ValueError(f"Column {name!r} of X is not numeric ({error}). {_CURE}") from None
 
 
 def _look_up(values: NDArray[Any], categories: NDArray[Any], name: Any) -> NDArray[np.intp]:
     """Each value's index among the categories; one past the last for a value not among them."""
-    if not len(categories):
+    if not len(categories) or not len(values):
         return np.zeros(len(values), np.intp)
+    if values.dtype.kind == categories.dtype.kind == "f":  # 0.1 differs between precisions.
+        coarser = min(values.dtype, categories.dtype)
+        values, categories = values.astype(coarser), categories.astype(coarser)
     try:
         places = np.searchsorted(categories, values)
     except TypeError:
-        raise ValueError(
-            f"Column {name!r} of X held categories such as {categories[0]!r} in training, but now "
-            f"holds {values[0]!r}. Give it the same type."
-        ) from None
+        then, now = (f"values such as {each.item(0)!r}" for each in (categories, values))
+        raise _changed_type(name, then, now) from None
     return np.where(categories.take(places, mode="clip") == values, places, len(categories))

@@ -32,6 +32,7 @@ class TreeModel(BaseEstimator):
     ccp_alpha: float
     n_features_in_: int
     n_outputs_: int
+    _time_columns: list[int]
     categories_: list[NDArray[Any] | None]
     is_categorical_: NDArray[np.bool_] | None
 
@@ -102,6 +103,7 @@ class TreeModel(BaseEstimator):
         return {
             "trees": export_trees([tree.arrays for tree in self._fitted_trees()]),
             "categories": None if self.is_categorical_ is None else self.categories_,
+            "time_columns": self._time_columns,
             "n_outputs": self.n_outputs_,
         }
 
@@ -119,6 +121,7 @@ class TreeModel(BaseEstimator):
             require(each is None or is_ascending(each), "a column's categories are out of order")
         mask = np.array([each is not None for each in self.categories_])
         self.is_categorical_ = mask if mask.any() else None
+        self._time_columns = [int(j) for j in state["time_columns"]]
         self._trees = self._as_trees(trees)
 
 

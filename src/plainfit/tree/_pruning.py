@@ -101,10 +101,8 @@ class _Branches:
         return self.n_leaves[node] > 1
 
     def cut(self, node: int) -> None:
-        added_risk, lost_leaves = (
-            self.risks_as_leaf[node] - self.risks[node],
-            self.n_leaves[node] - 1,
-        )
+        added_risk = self.risks_as_leaf[node] - self.risks[node]
+        lost_leaves = self.n_leaves[node] - 1
         while True:
             self.risks[node] += added_risk
             self.n_leaves[node] -= lost_leaves

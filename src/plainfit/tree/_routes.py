@@ -62,10 +62,8 @@ def _lay_out(
     values: NDArray[np.float64],
     addresses: NDArray[np.int32],
 ) -> None:
-    splits, leaf_nodes = (
-        routes.splits[routes.split_starts[tree] :],
-        routes.leaf_nodes[routes.first_leaf(tree) :],
-    )
+    splits = routes.splits[routes.split_starts[tree] :]
+    leaf_nodes = routes.leaf_nodes[routes.first_leaf(tree) :]
     n_splits = n_leaves = 0
     for index in range(len(nodes)):
         is_leaf = nodes[index].left == LEAF

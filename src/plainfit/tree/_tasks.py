@@ -140,8 +140,9 @@ class TreeRegressor(TreeModel, Regressor):
         if reset:
             self.n_outputs_ = len(y)
         _check_outputs(len(y), self.n_outputs_)
-        if max(y.max(), -y.min()) > MAX_TARGET:
-            raise ValueError(f"y has values beyond ±{MAX_TARGET:g}. Rescale it.")
+        largest = max(y.max(), -y.min())
+        if largest and not 1 / MAX_TARGET < largest < MAX_TARGET:
+            raise ValueError(f"y reaches a size of {largest:g}, too extreme to square. Rescale it.")
         if self.criterion == "poisson" and y.min() < 0:
             raise ValueError("Some value(s) of y are negative, which criterion='poisson' forbids.")
         if self.criterion == "poisson" and not y.any(axis=1).all():

@@ -140,17 +140,13 @@ def _list_present(
             weight, total = weight + sums.weight, total + sums.total
             sums.weight = sums.total = 0.0
         mean, j = total / max(weight, _LEAST_WEIGHT), np.uint64(n_present)
-        categories.present[j], categories.present_weights[j], categories.means[j] = (
-            rank,
-            weight,
-            mean,
-        )
+        categories.present[j] = rank
+        categories.present_weights[j] = weight
+        categories.means[j] = mean
         n_present += weight > 0
-        all_weight, all_total, explained = (
-            all_weight + weight,
-            all_total + total,
-            explained + mean * total,
-        )
+        all_weight += weight
+        all_total += total
+        explained += mean * total
     return n_present, all_weight, all_total, explained
 
 

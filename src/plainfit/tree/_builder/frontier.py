@@ -21,13 +21,11 @@ Records = NDArray[Any]
 
 @inline
 def write_task(task: Any, parent: int, is_left: bool, depth: int, start: int, stop: int) -> None:
-    task.parent, task.is_left, task.depth, task.start, task.stop = (
-        parent,
-        is_left,
-        depth,
-        start,
-        stop,
-    )
+    task.parent = parent
+    task.is_left = is_left
+    task.depth = depth
+    task.start = start
+    task.stop = stop
 
 
 @inline

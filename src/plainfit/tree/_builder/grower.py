@@ -156,8 +156,10 @@ class _Workshop:
             unit = 2.0 ** math.floor(math.log2(heaviest))
             weights = weights / unit
         ends = np.zeros((len(seeds) + 1, 2), np.int64)
-        task = self.splitter, np.array(seeds, np.uint64), weights, self.grower.limits, self.agenda
-        while not grow_trees(*task, self.room, ends[1:], stop):
+        streams, limits = np.array(seeds, np.uint64), self.grower.limits
+        while not grow_trees(
+            self.splitter, streams, weights, limits, self.agenda, self.room, ends[1:], stop
+        ):
             self._make_room(4 * len(self.room.nodes), 4 * len(self.room.members))
         return [] if stop[0] else self._copy_out(ends.tolist(), unit)
 
