@@ -53,8 +53,35 @@ def test_tall_and_wide_data(shape, n_components):
 @pytest.mark.parametrize("is_flat", [False, True])
 def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
     monkeypatch.setattr(_axes, "_ITERATE_FROM", 100)
-    X = np.random.default_rng(0).normal(size=(250, 200)) if is_flat else fading(250, 200)
+    X = np.random.default_rng(0).normal(size=(450, 420)) if is_flat else fading(450, 420)
+    assert (_axes._by_iteration(Rows(X), 3) is None) == is_flat
     assert_matches_svd(PCA(3).fit(X), X, tolerance=1e-6)
+
+
+@pytest.mark.parametrize("container", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    "sizes", [np.repeat([9, 7, 2], [20, 20, 400]), np.r_[[12] * 8, np.arange(420) % 9 + 1]]
+)
+def test_equally_common_categories_each_get_their_axis(sizes, container):
+    X = np.eye(len(sizes)).repeat(sizes, axis=0)
+    expected = np.linalg.eigvalsh(np.cov(X.T))[::-1]
+    for count in (6, 25):
+        model = PCA(count).fit(container(X))
+        assert_allclose(model.explained_variance_, expected[:count])
+        assert_allclose(np.cov(model.transform(X).T), np.diag(expected[:count]), atol=1e-10)
+        assert_array_equal(model.components_, PCA(count).fit(container(X)).components_)
+
+
+@pytest.mark.parametrize("container", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("units", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("rank", [0, 1, 5, 60])
+def test_iteration_holds_in_any_units_and_at_any_rank(rank, units, container):
+    X = np.zeros((420, 410))
+    X[:, :rank] = np.random.default_rng(0).normal(size=(420, rank))
+    expected = np.linalg.eigvalsh(np.cov(X[:, :60].T))[:-6:-1]
+    model = PCA(5).fit(container(X * units))
+    assert_allclose(model.explained_variance_ / units**2, expected, atol=1e-12)
+    assert_allclose(model.components_ @ model.components_.T, np.eye(5), atol=1e-10)
 
 
 @pytest.mark.parametrize("n_columns", [1, 31, 32, 70])

@@ -3,17 +3,15 @@
 Every route gives the same axes. They differ in which shapes of X they are quick on.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import scipy.linalg
-import scipy.sparse.linalg
 
 from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
 from plainfit._data.moments import column_moments, rough_centre
 from plainfit._data.targets import Floats
 from plainfit._runtime.cores import single_threaded_blas
+from plainfit.decomposition._arpack import Product, largest_eigenpairs
 from plainfit.decomposition._lanczos import block_lanczos
 from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
 from plainfit.decomposition._tall import from_scatter
@@ -58,10 +56,10 @@ def _from_row_products(rows: Rows, count: int, share: float | None) -> Axes:
 def _by_iteration(rows: Rows, count: int) -> Axes | None:
     """For a few axes of a large dense matrix; None if they settle too slowly to pay."""
     narrow = min(rows.n_rows, rows.n_columns)
-    if count > narrow / 16:
+    if count > narrow / 64:
         return None
     A, mean = _centred(rows)
-    found = block_lanczos(A, max(count, 1), max_vectors=narrow // 2)
+    found = block_lanczos(A, max(count, 1), max_vectors=narrow // 5)
     if found is None or count_trusted(found[0]) < count:
         return None
     return Axes(found[1], found[0], float(np.vdot(A.ravel("K"), A.ravel("K"))), mean)
@@ -90,15 +88,11 @@ def _by_sparse_iteration(rows: Rows, count: int) -> Axes:
     return Axes(axes / np.linalg.norm(axes, axis=1, keepdims=True), squares, total, mean)
 
 
-def _arpack(product: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
-    operator = scipy.sparse.linalg.LinearOperator((size, size), product, dtype=np.float64)
-    start = np.random.default_rng(0).normal(size=size)
+def _arpack(product: Product, size: int, count: int) -> tuple[Floats, Floats]:
     with single_threaded_blas():
-        values, vectors = scipy.sparse.linalg.eigsh(
-            operator, count, which="LA", v0=start, tol=1e-10
-        )
-    kept = np.flatnonzero(values > 1e3 * np.spacing(values.max()))[::-1]
-    return values[kept], vectors.T[kept]
+        values, vectors = largest_eigenpairs(product, size, count)
+    kept = values > 1e3 * np.spacing(values[0])
+    return values[kept], vectors[kept]
 
 
 def _centred(rows: Rows) -> tuple[Floats, Floats]:

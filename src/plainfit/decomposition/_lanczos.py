@@ -24,16 +24,23 @@ def block_lanczos(A: Floats, count: int, max_vectors: int) -> tuple[Floats, Floa
         overlaps = image @ basis.T
         projected = np.pad(projected, (0, width))
         projected[-width:] = overlaps
-        values, mixtures = np.linalg.eigh(projected, UPLO="L")
-        values, mixtures = values[::-1][:count], mixtures.T[::-1][:count]
+        spectrum, mixtures = np.linalg.eigh(projected, UPLO="L")
+        values, mixtures = spectrum[::-1][:count], mixtures.T[::-1][:count]
 
         outside = image - overlaps @ basis
         residuals = np.linalg.norm(mixtures[:, -width:] @ outside, axis=1)
         if (residuals <= _TOLERANCE * values).all():
             return values, mixtures @ basis
+        if len(basis) >= 3 * width and _is_slow(values[-1], spectrum[-width], max_vectors / width):
+            break
         block = _orthonormal(outside)
         block = _orthonormal(block - (block @ basis.T) @ basis)  # Once leaves rounding behind.
     return None
+
+
+def _is_slow(last_wanted: float, last_spare: float, n_steps: float) -> bool:
+    """Whether the gap is too narrow: a step divides residuals by about exp(2·√(relative gap))."""
+    return bool(last_wanted - last_spare < last_spare * (np.log(_TOLERANCE) / n_steps / 2) ** 2)
 
 
 def _orthonormal(vectors: Floats) -> Floats:

@@ -1,15 +1,17 @@
 """Axes, and the eigenvalues that they come from."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse.linalg
 
 from plainfit._data.targets import Floats
+from plainfit.decomposition._arpack import largest_eigenpairs
 
 # An eigenvalue is known to about eps times the largest, so below this share it has few digits.
 _TRUSTED = 1e-7
+_ITERATE_FROM = 400
 
 
 class Axes(NamedTuple):
@@ -29,6 +31,10 @@ def count_for_share(squares: Floats, total: float, share: float) -> int:
 def leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
     """The largest eigenvalues, falling, and their vectors as rows."""
     size, count = len(symmetric), max(count, 1)
+    if size >= _ITERATE_FROM and count < size / 10 and symmetric.trace() > 0:
+        product = partial(scipy.linalg.blas.dsymv, 1.0, np.asfortranarray(symmetric.T))
+        values, vectors = largest_eigenpairs(product, size, count)
+        return np.maximum(values, 0), vectors
     if size > 100 and count < size / 6:
         chosen = (size - count, size - 1)
         values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=chosen, check_finite=False)
