@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import scipy.sparse
 import sklearn.linear_model
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
@@ -21,6 +22,7 @@ from plainfit.linear_model import (
     QuantileRegressor,
     Ridge,
 )
+from plainfit.preprocessing import StandardScaler
 from plainfit.svm import LinearSVC
 from tests.linear import tables
 from tests.linear.tables import KINDS, noisy, signs, table
@@ -101,6 +103,49 @@ def test_the_routes_for_larger_tables_reach_it_too(names, kind, shape):
 def test_without_an_intercept(name):
     X, signal = table("unscaled")
     assert fitted_gap(name, X + X.std(axis=0), signal + 1, fit_intercept=False) < 1e-6
+
+
+@pytest.mark.parametrize("kind", ["unscaled offset correlated", "rank-deficient", "sparse"])
+@pytest.mark.parametrize("name", ["hinge", "quantile", "median L1"])
+def test_the_method_of_multipliers_reaches_it_alone(name, kind, monkeypatch):
+    monkeypatch.setattr("plainfit.optimize.kinks._MAX_INTERIOR_COLUMNS", 0)
+    assert fitted_gap(name, *table(kind)) < 1e-6
+
+
+@pytest.mark.parametrize("name", ["hinge", "quantile", "median L1"])
+def test_a_kink_takes_few_steps(name):
+    (model, target, _), (X, signal) = MODELS[name], table("plain", 2000, 60)
+    assert clone(model).fit(X, target(signal)).n_iter_ < 30
+
+
+@pytest.mark.parametrize(("level", "fit_intercept"), [(0.0, False), (0.0, True), (3.0, True)])
+def test_the_quantile_of_a_constant(level, fit_intercept):
+    X, _ = table("plain")
+    model = QuantileRegressor(quantile=0.9, alpha=0, fit_intercept=fit_intercept)
+    assert_allclose(model.fit(X, np.full(len(X), level)).predict(X), level)
+
+
+@pytest.mark.parametrize("shape", [(50, 200), (50, 300), (30, 1500)])
+@pytest.mark.parametrize("model", [LinearRegression(positive=True), Lasso(0.0)], ids=repr)
+def test_a_perfect_fit_ends_the_search(model, shape):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(rng.lognormal(2, 2, shape[1]), shape)
+    y = np.log1p(X[:, :5]).sum(axis=1)
+    model = clone(model).fit(X, y)
+    assert_allclose(model.predict(X), y, atol=1e-6)
+    assert abs(model.coef_).max() < 100
+
+
+@pytest.mark.parametrize("n_columns", [8, 2000])
+def test_sparse_cells_may_be_repeated_and_in_any_order(n_columns):
+    rng = np.random.default_rng(0)
+    cells, places = rng.normal(size=300), rng.integers(8, size=300)
+    X = scipy.sparse.csr_array((cells.copy(), places.copy(), range(0, 301, 3)), (100, n_columns))
+    y = rng.normal(size=100)
+    assert_allclose(Ridge().fit(X, y).coef_, Ridge().fit(X.toarray(), y).coef_, atol=1e-9)
+    assert_allclose(StandardScaler(with_mean=False).fit(X).var_, X.toarray().var(axis=0))
+    assert_array_equal(X.data, cells)
+    assert_array_equal(X.indices, places)
 
 
 def test_the_oracle_notices_a_fit_that_stopped_short():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._data.features import check_features, check_finite
+from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
 from plainfit._runtime.cores import single_threaded_blas
@@ -33,7 +34,7 @@ def check_regression(
     reset: bool = True,
 ) -> Problem:
     """Every row, whatever its weight. Solvers take `weighted_rows` of it."""
-    X = check_features(model, X, reset=reset, sparse="csr", values="unchecked")
+    X = _check_rows(model, X, reset)
     y = check_numbers(y, X.shape[0], several_outputs=several_outputs)
     if (largest := max(y.max(), -y.min())) > _LARGEST_TARGET:
         raise ValueError(f"y holds {largest:g}, which is too large to square. Use larger units.")
@@ -44,9 +45,14 @@ def check_classification(
     model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool = True
 ) -> tuple[Problem, NDArray[Any]]:
     """The problem, whose y is each row's index among the classes, and the classes."""
-    X = check_features(model, X, reset=reset, sparse="csr", values="unchecked")
+    X = _check_rows(model, X, reset)
     classes, codes = check_labels(y, X.shape[0])
     return _problem(model, X, codes, sample_weight), classes
+
+
+def _check_rows(model: Any, X: Any, reset: bool) -> Any:
+    X = check_features(model, X, reset=reset, sparse="csr", values="unchecked", ordered=False)
+    return with_ordered_rows(X)
 
 
 def _problem(model: Any, X: Any, y: NDArray[Any], sample_weight: Any) -> Problem:

@@ -150,6 +150,10 @@ class Design:
         """Z @ theta.T"""
         return self.rows.stack(block_scores, self.uncentred(theta), cost=len(theta))
 
+    def pulls(self, slopes: Floats) -> Floats:
+        """slopes.T @ Z"""
+        return self.centred(self.rows.reduce(lambda each: block_gradient(each, slopes[each.rows])))
+
 
 def block_scores(block: Block, uncentred: Floats) -> Floats:
     X, coef = block.X, uncentred[:, :-1]

@@ -3,6 +3,7 @@
 Each is the largest of multiplier·residual over a range of multipliers. The method of multipliers
 (Rockafellar, 1976) solves a short series of problems with the kink rounded off into Huber's loss.
 Shifting y by the last multipliers removes the bias of the rounding, so the optimum is exact.
+From where the interior point method ends, one round is usually enough.
 """
 
 from collections.abc import Callable
@@ -12,12 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit.losses.formulas import Huber, HuberHinge, Loss
+from plainfit.optimize.interior_point import Interior, interior_point
 from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective, Solution
 
 Floats = NDArray[np.float64]
 
+_MAX_INTERIOR_COLUMNS = 512
+_FEW_ROWS, _ROWS_A_COLUMN = 20_000, 2000
+_FIRST_WIDTH = 1e-3  # After the interior point method, as a share of the spread.
 _NARROWING = 0.2
 _NARROWEST = 1e-9
 _MAX_ROUNDS = 200
@@ -51,6 +56,25 @@ def typical_deviation(objective: Objective) -> float:
     return float(np.average(abs(deviations), weights=weights)) or 1.0
 
 
+def _come_near(
+    objective: Objective, low: Any, high: Any, spread: float, limits: Limits
+) -> Interior | None:
+    """A start by the interior point method, if its Hessians are quick to factor."""
+    design = objective.design
+    n_rows, n_columns = design.rows.X.shape
+    # Very tall data is smooth enough for the method of multipliers, which samples its Hessians.
+    if n_columns >= _MAX_INTERIOR_COLUMNS or n_rows > max(_FEW_ROWS, _ROWS_A_COLUMN * n_columns):
+        return None
+    if not design.y.any():
+        return None  # Zeros fit exactly, and a path through the interior would only approach them.
+    theta = np.zeros((1, n_columns + 1))
+    theta[0, -1] = np.average(design.y, weights=design.weights) * design.ones
+    with np.errstate(all="ignore"):
+        near = interior_point(objective, theta, low, high, spread, limits)
+    is_finite = np.isfinite(near.theta).all() and np.isfinite(near.multipliers).all()
+    return near if is_finite else None  # The method of multipliers will say what is wrong.
+
+
 def _multipliers(
     objective: Objective,
     theta: Floats | None,
@@ -64,6 +88,8 @@ def _multipliers(
     y, weights = design.y, design.weights
     multipliers, width, n_iter, tol = np.zeros(len(y)), spread, 0, 1e-4
     noise = 1e-15 * (weights @ abs(y))
+    if near := _come_near(objective, low, high, spread, limits._replace(floor=noise)):
+        (theta, multipliers, n_iter), width, tol = near, _FIRST_WIDTH * spread, 1e-3 * limits.tol
     for _ in range(_MAX_ROUNDS):
         shifted = design.with_target(y + width * multipliers)
         smooth = Objective(shifted, rounded(width), penalty.times(width))

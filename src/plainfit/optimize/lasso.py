@@ -25,6 +25,8 @@ from plainfit.penalties import Penalty
 Floats = NDArray[np.float64]
 
 _MAX_WHOLE_COLUMNS = 1024
+# As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.
+_PERFECT, _ROUNDING = 1e-20, 1e-24
 _TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
 
 
@@ -70,7 +72,7 @@ class LassoPath:
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
             pulls[self.columns] = -np.inf
             outside = int(np.sum(pulls > _TIE * penalty.l1))
-            is_done = is_solved and (not outside or self._is_perfect(penalty))
+            is_done = (is_solved and not outside) or self._is_perfect(penalty)
             if is_done or n_iter == limits.max_iter:
                 break
             if outside and self.has_gram:
@@ -110,7 +112,9 @@ class LassoPath:
         return max(0.0, float((1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)))
 
     def _is_perfect(self, penalty: Penalty) -> bool:
-        return penalty == (0, 0) and self.standing.loss <= 1e-20 * self.null_loss
+        """The Gram matrix's own loss has too few digits to tell, so this needs residuals."""
+        is_plain = penalty == (0, 0) and not self.is_whole
+        return is_plain and self.standing.loss <= _PERFECT * self.null_loss
 
     def _descend(self, penalty: Penalty, limits: Limits, is_final: bool) -> bool:
         if penalty.l2 != self.l2:
@@ -120,10 +124,8 @@ class LassoPath:
         l1, lowest = np.full((2, len(values)), [[penalty.l1], [0 if self.positive else -np.inf]])
         value = max(self.standing.loss, 0) + penalty.value(values)
         share = SWEEP_SHARE * limits.tol if is_final else 1e-7
-        at, enough = (
-            Coordinates(values, slopes, l1, lowest),
-            max(share * value, 1e-29 * self.null_loss),
-        )
+        enough = max(share * value, _ROUNDING * self.null_loss)
+        at = Coordinates(values, slopes, l1, lowest)
         _, done = descend_coordinates(self.gram, float(penalty.l2), at, self.factor, enough, 2000)
         self.coef[self.columns] = values
         return done

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.moments import Moments, column_moments
+from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
@@ -78,10 +79,10 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         X = self._check(np.asarray(X) if hasattr(X, "columns") else X, reset=False, like=columns)
         return _affine(X, np.zeros_like(centre), scale, centre)
 
-    def _check(self, X: Any, *, reset: bool, like: Any = None, ordered: bool = False) -> Any:
+    def _check(self, X: Any, *, reset: bool, like: Any = None) -> Any:
         layout: Any = "csc" if getattr(X, "format", None) == "csc" and not reset else "csr"
         X = check_features(
-            like or self, X, reset=reset, sparse=layout, values="unchecked", ordered=ordered
+            like or self, X, reset=reset, sparse=layout, values="unchecked", ordered=False
         )
         if check_flag("with_mean", self.with_mean) and not isinstance(X, np.ndarray):
             raise ValueError("Cannot center sparse matrices: pass `with_mean=False` instead.")
@@ -89,8 +90,8 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:
         check_flag("with_std", self.with_std)
-        X = self._check(X, reset=reset, ordered=True)
-        X = X if isinstance(X, np.ndarray) else X.tocsr()
+        X = self._check(X, reset=reset)
+        X = X if isinstance(X, np.ndarray) else with_ordered_rows(X.tocsr())
         weights = check_weights(sample_weight, X.shape[0])
         return column_moments(Rows(X, weights=weights), skip_nan=True)
 
