@@ -229,3 +229,19 @@ def test_weights_equal_repeated_rows_on_average(model):
     repeated = mean_coef(X.repeat(weights, axis=0), y.repeat(weights))
     assert abs(mean_coef(X, y, sample_weight=weights) - repeated).max() < 0.02
     assert abs(mean_coef(X, y) - repeated).max() > 0.1
+
+
+def test_batch_descent_goes_on_while_single_steps_gain_little():
+    X, signal = table("plain")
+    y = noisy(signal)
+    model = SGDRegressor(batch_size=None, learning_rate="constant").fit(X, y)
+    assert model.score(X, y) > LinearRegression().fit(X, y).score(X, y) - 0.01
+
+
+def test_the_default_rate_suits_rows_of_length_one():
+    rng = np.random.default_rng(0)
+    words = scipy.sparse.csr_array((rng.uniform(size=(600, 500)) < 0.02) / np.sqrt(10))
+    y = words @ rng.normal(size=500)
+    model = SGDRegressor(random_state=0).fit(words, y)
+    assert model.score(words, y) > 0.9
+    assert model.n_iter_ < 150

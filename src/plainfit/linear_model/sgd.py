@@ -20,6 +20,7 @@ from plainfit.linear_model.sgd_plan import (
     Units,
     check_batch_size,
     check_penalty,
+    loss_tolerance,
     make_plan,
     target_units,
 )
@@ -62,7 +63,8 @@ class GradientDescent(Sparsifiable, LinearModel):
         n_outputs: int,
         given: tuple[Any, Any],
     ) -> None:
-        rules = self.max_iter, self.tol, self.n_iter_no_change, self.update_tol, self.learning_rate
+        tol = loss_tolerance(self)
+        rules = self.max_iter, tol, self.n_iter_no_change, self.update_tol, self.learning_rate
         stopping, seed = check_stopping(*rules), draw_seed(self.random_state)
         fraction = check_number("validation_fraction", self.validation_fraction, above=0, below=1)
         if check_flag("early_stopping", self.early_stopping) and validation is None:
@@ -143,7 +145,8 @@ class GradientDescent(Sparsifiable, LinearModel):
         n_rows, standard = len(problem.y), progress.standard
         if problem.weights is not None:
             problem = problem._replace(weights=problem.weights * (totals[1] / totals[0]))
-        plan = make_plan(self, choice, units, check_batch_size(self, n_rows))
+        is_sparse = not isinstance(problem.X, np.ndarray)
+        plan = make_plan(self, choice, units, check_batch_size(self, n_rows), is_sparse)
         is_batch = self.batch_size is None or (
             stopping is not None and 1 < plan.batch_size == n_rows
         )

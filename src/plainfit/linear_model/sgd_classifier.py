@@ -75,7 +75,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         l1_ratio: float | None = 0.15,
         fit_intercept: bool = True,
         max_iter: int = 1000,
-        tol: float | None = 1e-3,
+        tol: float | str | None = "auto",
         shuffle: bool = True,
         verbose: int = 0,
         epsilon: float = 0.1,

@@ -93,7 +93,14 @@ def check_batch_size(model: Any, n_rows: int) -> int:
     return min(check_integer("batch_size", model.batch_size, at_least=1), n_rows)
 
 
-def make_plan(model: Any, choice: Choice, units: Units, batch_size: int) -> Plan:
+def loss_tolerance(model: Any) -> Any:
+    """An epoch of batch descent is a single step, so it gains little even far from the optimum."""
+    if not (isinstance(model.tol, str) and model.tol == "auto"):
+        return model.tol
+    return 1e-4 if model.batch_size is None else 1e-3
+
+
+def make_plan(model: Any, choice: Choice, units: Units, batch_size: int, is_sparse: bool) -> Plan:
     name = check_choice("learning_rate", model.learning_rate, ("optimal", *SCHEDULES, *_PASSIVE))
     rate = check_number("eta0", model.eta0, above=0) if name != "optimal" else None
     is_standard = check_flag("standardize", model.standardize)
@@ -113,8 +120,10 @@ def make_plan(model: Any, choice: Choice, units: Units, batch_size: int) -> Plan
         passive = 1 / (rate * units.gain), 0.5 / (rate * units.gain) * (name == "pa2")
     else:
         schedule = named_schedule(name, rate, model.decay, model.power_t)
-        if is_guarded and (name, rate) == ("invscaling", DEFAULT_RATE) and batch_size > 1:
-            schedule = schedule._replace(initial=min(rate * batch_size, safe_rate))
+        if is_guarded and (name, rate) == ("invscaling", DEFAULT_RATE):
+            # The default suits one dense row. Batches bear more, and so do short, sparse rows.
+            usual = min(rate * batch_size, safe_rate) if batch_size > 1 else rate
+            schedule = schedule._replace(initial=max(usual, safe_rate / 2 * is_sparse))
     return Plan(
         choice.loss,
         check_penalty(model),

@@ -35,10 +35,11 @@ class SGDRegressor(LinearRegressor, GradientDescent):
         Descend on centred and scaled columns. `coef_` is in the user's units either way.
     max_iter : int, default=1000
         The most epochs.
-    tol : float or None, default=1e-3
+    tol : float, None or "auto", default="auto"
     n_iter_no_change : int, default=5
         Stop after this many epochs that improve the best loss by less than `tol`. With
-        `standardize`, a regression's `tol` is relative to the spread of y.
+        `standardize`, a regression's `tol` is relative to the spread of y. "auto" is 1e-3, or
+        1e-4 with `batch_size=None`.
     update_tol : float, optional
         Instead of watching the training loss, stop when an epoch moves no parameter by this much.
     early_stopping : bool, default=False
@@ -83,7 +84,7 @@ class SGDRegressor(LinearRegressor, GradientDescent):
         l1_ratio: float | None = 0.15,
         fit_intercept: bool = True,
         max_iter: int = 1000,
-        tol: float | None = 1e-3,
+        tol: float | str | None = "auto",
         shuffle: bool = True,
         verbose: int = 0,
         epsilon: float = 0.1,
