@@ -101,3 +101,33 @@ def test_logistic_scores_are_those_of_separate_fits(scoring):
     alone = ours.LogisticRegression(C=2, l1_ratio=0.5)
     expected = cross_val_score(alone, X, y, groups=groups, cv=cv, scoring=scoring)
     assert_allclose(model.fit(X, y, groups=groups).scores_[:, 1, 1], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc", "f1", None])
+def test_logistic_cv_is_scored_as_it_was_chosen(scoring):
+    X, signal = table("plain")
+    y = signs(signal)
+    model = ours.LogisticRegressionCV(Cs=2, cv=2, scoring=scoring).fit(X, y)
+    expected = get_scorer(scoring or "accuracy")(model, X, y, sample_weight=WEIGHTS)
+    assert model.score(X, y, WEIGHTS) == pytest.approx(expected)
+
+
+def test_the_grid_of_alphas_follows_tiny_units():
+    X, signal = table("plain")
+    y = noisy(signal)
+    usual, tiny = ours.LassoCV().fit(X, y), ours.LassoCV().fit(X * 1e-12, y * 1e-6)
+    assert_allclose(tiny.coef_ * 1e-6, usual.coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["plain", "sparse"])
+@pytest.mark.parametrize("name", ["Lasso", "ElasticNet", "LassoCV", "ElasticNetCV"])
+def test_path_methods_match_scikit_learn(name, kind):
+    X, signal = table(kind)
+    options = {"alphas": 6, "positive": kind == "sparse", "tol": 1e-12}
+    alphas, coefs, gaps = getattr(ours, name).path(X, noisy(signal), **options)
+    path = theirs.lasso_path if "Lasso" in name else theirs.enet_path
+    expected = path(dense(X), noisy(signal), **options)
+    assert_allclose(alphas, expected[0])
+    assert_allclose(coefs, expected[1], atol=1e-8)
+    assert gaps.shape == (6,)
+    assert gaps.max() < 1e-9

@@ -22,8 +22,8 @@ from plainfit.preprocessing import StandardScaler
 from plainfit.svm import LinearSVC
 from tests.linear.tables import noisy, signs, table
 
-CLASSES = [getattr(linear_model, name) for name in linear_model.__all__ if name != "Summary"]
-CLASSES.append(LinearSVC)
+PUBLIC = [getattr(linear_model, name) for name in linear_model.__all__]
+CLASSES = [*(each for each in PUBLIC if hasattr(each, "fit")), LinearSVC]
 QUICK = {"alphas": 3, "Cs": 2, "cv": 2}
 
 

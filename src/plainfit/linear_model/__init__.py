@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from plainfit._runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from plainfit.linear_model.coefficient_paths import enet_path as enet_path
+    from plainfit.linear_model.coefficient_paths import lasso_path as lasso_path
     from plainfit.linear_model.lasso import ElasticNet as ElasticNet
     from plainfit.linear_model.lasso import Lasso as Lasso
     from plainfit.linear_model.lasso_cv import ElasticNetCV as ElasticNetCV
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
+        "coefficient_paths": ["enet_path", "lasso_path"],
         "lasso": ["ElasticNet", "Lasso"],
         "lasso_cv": ["ElasticNetCV", "LassoCV"],
         "least_squares": ["LinearRegression", "Ridge"],

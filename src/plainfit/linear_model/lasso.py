@@ -15,6 +15,7 @@ from plainfit._linear.fitting import (
     warn_unless_converged,
     weighted_rows,
 )
+from plainfit.linear_model.coefficient_paths import enet_path, lasso_path
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import joined
 from plainfit.penalties import Penalty
@@ -59,6 +60,7 @@ class ElasticNet(LinearRegressor, SeveralOutputs):
     """
 
     _records = ("n_iter_", "dual_gap_")
+    path: Any = staticmethod(enet_path)
 
     def __init__(
         self,
@@ -134,6 +136,7 @@ class Lasso(ElasticNet):
     """
 
     l1_ratio = 1.0
+    path = staticmethod(lasso_path)
 
     def __init__(
         self,

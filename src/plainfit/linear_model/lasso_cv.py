@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.parameters import (
     check_choice,
     check_flag,
-    check_integer,
-    check_number,
     is_integer,
-    refuse,
 )
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import (
@@ -21,17 +18,15 @@ from plainfit._linear.fitting import (
     warn_unless_converged,
     weighted_rows,
 )
+from plainfit.linear_model.coefficient_paths import alpha_grid, enet_path, lasso_path
 from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import check_strengths
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Problem, joined
 from plainfit.optimize.newton import Limits
-from plainfit.optimize.proximal_newton import excess_pulls
 from plainfit.penalties import Penalty
 
 Floats = NDArray[np.float64]
-
-_SMALLEST_ALPHA = 1e-15
 
 
 class ElasticNetCV(LinearRegressor):
@@ -62,6 +57,7 @@ class ElasticNetCV(LinearRegressor):
     """
 
     _records = ("alpha_", "l1_ratio_", "alphas_", "mse_path_", "dual_gap_", "n_iter_")
+    path: Any = staticmethod(enet_path)
 
     def __init__(
         self,
@@ -103,7 +99,7 @@ class ElasticNetCV(LinearRegressor):
         problem = check_regression(self, X, y, sample_weight)
         folds, whole = make_folds(self.cv, problem, groups), weighted_rows(problem)
         path = LassoPath(whole, check_flag("positive", self.positive))
-        grid = self._grid(path, ratios)
+        grid = alpha_grid(path, ratios, self.alphas, self.eps)
 
         with limits_of(self, total=grid.size * len(folds)) as limits:
             found = map_folds(partial(self._errors, grid, ratios, limits), problem, folds, 20)
@@ -121,17 +117,6 @@ class ElasticNetCV(LinearRegressor):
         self.alphas_ = grid if len(ratios) > 1 and is_integer(self.alphas) else grid[0]
         self.mse_path_ = np.squeeze(errors)
         return self
-
-    def _grid(self, path: LassoPath, ratios: Floats) -> Floats:
-        """The alphas for each ratio, largest first."""
-        if not is_integer(self.alphas):
-            return np.tile(np.sort(check_strengths("alphas", self.alphas))[::-1], (len(ratios), 1))
-        if not ratios.all():
-            raise refuse("l1_ratio", self.l1_ratio, "above 0 unless you list the alphas")
-        count = check_integer("alphas", self.alphas, at_least=1)
-        pull = excess_pulls(path.standing.gradient, 0, path.positive).max()
-        largest = np.maximum(pull / path.problem.total_weight / ratios, _SMALLEST_ALPHA)
-        return np.outer(largest, np.geomspace(1, check_number("eps", self.eps, above=0), count))
 
     def _errors(
         self, grid: Floats, ratios: Floats, limits: Limits, training: Problem, test: Problem
@@ -162,6 +147,7 @@ class LassoCV(ElasticNetCV):
     """
 
     l1_ratio = 1.0
+    path = staticmethod(lasso_path)
 
     def __init__(
         self,

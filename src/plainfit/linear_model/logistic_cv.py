@@ -63,7 +63,7 @@ class LogisticRegressionCV(LogisticModel):
     cv : int, splitter or list of (train, test), optional
         By default, 5 stratified folds.
     scoring : str or scorer, default="neg_log_loss"
-        None means accuracy.
+        Also what `score` returns. None means accuracy.
     refit : bool, default=True
         Fit the best on average to every row. Otherwise, average each fold's best.
     use_legacy_attributes : False
@@ -152,6 +152,11 @@ random_state
         self.coefs_paths_ = paths.reshape(*shape, *paths.shape[1:])
         self.n_iter_ = np.reshape([each.n_iter for each in fits], shape)
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The score that `scoring` names, which by default is the negative log loss."""
+        scoring = "accuracy" if self.scoring is None else self.scoring
+        return find_scorer(scoring, is_classifier=True)(self, X, y, sample_weight)
 
     def _grid(self) -> tuple[Floats, Floats]:
         check_choice("solver", self.solver, SOLVERS)

@@ -14,8 +14,9 @@ from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
 from plainfit.linear_model.scoring import find_scorer
 from plainfit.optimize.least_squares import ridge_path
-from plainfit.optimize.leave_one_out import leave_one_out_errors
-from plainfit.optimize.minimise import Problem
+from plainfit.optimize.leave_one_out import check_size, leave_one_out_errors
+from plainfit.optimize.minimise import Fit, Problem
+from plainfit.optimize.row_space import row_space
 
 Floats = NDArray[np.float64]
 
@@ -79,16 +80,25 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
             if check_flag(name, getattr(self, name)) and self.cv is not None:
                 raise refuse("cv", self.cv, f"None when {name} is True")
         problem = check_regression(self, X, y, sample_weight, several_outputs=True)
+        space = None  # Of wide rows, which serves both leaving out and the final fit.
 
         with single_threaded_blas():
             if self.cv is None:
-                scores = self._score_left_out(weighted_rows(problem), alphas)
+                problem = weighted_rows(problem)
+                check_size(problem.X)
+                if problem.X.shape[1] > problem.X.shape[0]:
+                    space = row_space(problem.X, problem.fit_intercept)
+                    problem = problem._replace(X=space.coordinates)
+                scores = self._score_left_out(problem, alphas)
             else:
                 folds = make_folds(self.cv, problem, groups)
                 by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 10)
                 scores = np.mean(by_fold, axis=0)[None]
         best, top = alphas[np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)], scores.max(axis=1)
         fit, _ = solve_ridge(Ridge(), problem, best)
+        if space is not None:
+            with single_threaded_blas():
+                fit = Fit(*space.to_model(fit.coef, fit.intercept))
 
         warn_unless_converged(self, fit)
         self._keep(fit, problem.y.ndim == 1)

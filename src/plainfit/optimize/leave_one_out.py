@@ -4,6 +4,8 @@ Leaving a row out multiplies its residual by 1 / (1 − leverage), and one SVD g
 alpha.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
@@ -12,7 +14,6 @@ from plainfit._data.blocks import Block, Rows
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.factorisation import factorise
 from plainfit.optimize.minimise import Problem
-from plainfit.optimize.row_space import row_space
 
 Floats = NDArray[np.float64]
 
@@ -20,16 +21,21 @@ MAX_SIDE = 20_000
 _MIN_EIGENVALUE_SHARE = 1e-7
 
 
-def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
-    """y less its prediction from the other rows, of shape (n_rows, n_outputs, n_alphas)."""
-    X, y, weights, fit_intercept, _ = problem
-    if min(X.shape) > MAX_SIDE or len(y) < 2:
+def check_size(X: Any) -> None:
+    n_rows, n_columns = X.shape
+    if min(X.shape) > MAX_SIDE or n_rows < 2:
         raise ValueError(
             f"Leave-one-out needs at least 2 rows, and at most {MAX_SIDE:,} rows or columns, but X "
-            f"has n_samples={len(y)} and {X.shape[1]} columns. Pass cv=5 for a large X."
+            f"has n_samples={n_rows} and {n_columns} columns. Pass cv=5 for a large X."
         )
-    if X.shape[1] > X.shape[0]:
-        X = row_space(X, fit_intercept).coordinates
+
+
+def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
+    """y less its prediction from the other rows, of shape (n_rows, n_outputs, n_alphas).
+
+    X has no more columns than rows.
+    """
+    X, y, weights, fit_intercept, _ = problem
     rows = Rows(X, y, weights)
     sums, root, target, inverse, _, _ = factorise(rows, fit_intercept)
     turn, squares = _principal_axes(root)
