@@ -40,8 +40,8 @@ class Problem(NamedTuple):
     def trial(self, runs: dict[str, Any], predict: Callable[[Any], np.ndarray]) -> Trial:
         """Judge what the runs return by its held-out score, against that of the exact trees."""
         name, score = ("R²", r2_score) if self.is_regression else ("accuracy", accuracy_score)
-        # Two standard errors of an accuracy of 90%; R² varies about as much between seeds.
-        noise = 2 * np.sqrt(0.9 * 0.1 / len(self.y_test))
+        # Two standard errors of an accuracy of 90%, from the few rows held out and the few learnt.
+        noise = 2 * np.sqrt(0.9 * 0.1 * (1 / len(self.y_test) + 0.25 / len(self.y)))
         return Trial(
             runs, lambda result: score(self.y_test, predict(result)), name, noise, judge=EXACT
         )
@@ -140,8 +140,13 @@ def fitting_frame(name: str, scale: float) -> Trial:
         return lambda: fitted.predict(prepare(test_frame))
 
     def one_hot(rows: pl.DataFrame) -> np.ndarray:
-        both = pl.concat([frame, rows]).to_dummies(pl.selectors.string())
-        return both[len(frame) :].to_numpy(order="c").astype(np.float32)
+        strings = frame.select(pl.col(pl.String))
+        indicators = (
+            pl.col(column.name).eq_missing(value).alias(f"{column.name}={value}")
+            for column in strings
+            for value in column.unique().sort()
+        )
+        return rows.select(pl.exclude(pl.String), *indicators).cast(pl.Float32).to_numpy(order="c")
 
     models = forests(problem)
     runs = {
