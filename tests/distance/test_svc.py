@@ -198,7 +198,7 @@ def test_a_tol_below_rounding_still_ends():
         ({"kernel": lambda X, Y: np.ones(3)}, "returned the shape"),
         ({"kernel": "cubic"}, "must be one of"),
         ({"C": 0}, "above 0"),
-        ({"C": np.inf}, "above 0"),
+        ({"C": np.nan}, "above 0"),
         ({"gamma": -1}, "at least 0"),
         ({"break_ties": True, "decision_function_shape": "ovo"}, "break_ties"),
     ],
@@ -206,3 +206,49 @@ def test_a_tol_below_rounding_still_ends():
 def test_bad_parameters_are_explained(parameters, message):
     with pytest.raises(ValueError, match=message):
         SVC(**parameters).fit(*problem(20))
+
+
+def duality_gap(model, X, y):
+    """How far a linear model's objective can be from the optimum, as a share of it."""
+    penalty = model.coef_[0] @ model.coef_[0] / 2
+    hinges = np.maximum(0, 1 - (2 * y - 1) * model.decision_function(X))
+    return 1 - (np.abs(model.dual_coef_).sum() - penalty) / (penalty + model.C * hinges.sum())
+
+
+@pytest.mark.parametrize("unit", [100, 30_000])
+def test_a_linear_kernel_reaches_the_optimum_with_a_column_in_other_units(unit, rounds):
+    X, y = problem(300, flip_y=0.2)
+    X[:, 0] = unit * (X[:, 0] + 5)
+    model = SVC(kernel="linear", max_iter=2_000_000).fit(X, y)
+    assert abs(duality_gap(model, X, y)) < 1e-3
+    assert model.dual_coef_.sum() == pytest.approx(0, abs=1e-9)
+
+
+def test_a_polynomial_kernel_converges_far_from_the_origin():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(100, 1, (80, 2)), rng.integers(2, size=80)
+    model = SVC(kernel="poly", max_iter=1_000_000).fit(X, y)
+    margins = (2 * y - 1) * model.decision_function(X)
+    assert np.delete(margins, model.support_).min() > 0.98
+    assert margins[model.support_].max() < 1.02
+
+
+def test_an_infinite_c_gives_the_hard_margin():
+    model = SVC(kernel="linear", C=np.inf).fit([[0], [1], [2], [1.5]], [0, 0, 1, 1], [1, 1, 1, 0])
+    assert_allclose([model.coef_[0, 0], model.intercept_[0]], [2, -3])
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_hard_margin_that_does_not_exist_ends_with_a_warning(kernel):
+    X, y = problem(200, flip_y=0.3)
+    with pytest.warns(ConvergenceWarning, match="lower C"):
+        SVC(kernel=kernel, C=np.inf).fit(X[:, :2].round(), y)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_empty_sparse_columns_change_nothing(kernel):
+    X, y = problem(300, n_classes=3)
+    wide = scipy.sparse.hstack([scipy.sparse.csr_array((300, 5000)), X], format="csr")
+    options = {"kernel": kernel, "gamma": 0.2, "tol": 1e-7, "decision_function_shape": "ovo"}
+    margins = [SVC(**options).fit(rows, y).decision_function(rows) for rows in (wide, X)]
+    assert_allclose(*margins, atol=1e-5)

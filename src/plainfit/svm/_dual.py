@@ -15,10 +15,11 @@ from plainfit._distance.tiles import INTEGER_LANES
 from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag
 from plainfit.svm._gram import Gram, check_kernel_values
+from plainfit.svm._newton import move_free_rows
 from plainfit.svm._smo import Dual, survey, take_steps
 
 _SHARE_OF_GAP = 0.02  # Solving a working set much further than the rest would be wasted.
-_STEPS_PER_ROUND = 100_000
+_STEPS_PER_ROW = 20  # A working set that needs more is zigzagging.
 _ROUNDING = 16 * np.finfo(np.float64).eps
 
 
@@ -51,11 +52,10 @@ def solve_dual(gram: Gram, signs: Array, costs: Array, limits: DualLimits) -> Du
             break
         rows = _working_set(dual, limits.n_new, limits.most_free)
         goal = tol if len(rows) == len(signs) else max(tol, _SHARE_OF_GAP * gap)
-        allowed = min(_STEPS_PER_ROUND, limits.max_steps - n_steps)
-        has_moved, taken = _improve(gram, dual, rows, goal, allowed)
+        is_promising, taken = _improve(gram, dual, rows, goal, limits.max_steps - n_steps)
         n_steps += taken
         limits.after_round()
-        if not has_moved:  # The steps have become too small to change any coefficient.
+        if not is_promising:
             break
     margins = signs - dual.residuals + intercept
     return DualSolution(dual.coefs, margins, intercept, n_steps, bool(gap <= tol))
@@ -82,16 +82,23 @@ def _working_set(dual: Dual, n_new: int, most_free: int) -> Array:
 
 
 def _improve(gram: Any, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[bool, int]:
-    """Step among `rows`. Return whether any changed, and the number of steps."""
+    """Step among `rows`. Return whether another round could help, and the number of steps.
+
+    It cannot once steps change no coefficient, or once rounding is as wide as the margin.
+    """
     padded = rows.take(np.arange(len(rows) + -len(rows) % INTEGER_LANES), mode="clip")
     entries = np.array([each[padded] for each in dual])
     entries[:, len(rows) :] = 0  # The padding can neither rise nor fall.
     part = Dual(*entries)
     K = gram.block(padded)
     positions = np.arange(len(K), dtype=np.float64)
-    n_steps = take_steps(
-        K, check_kernel_values(K.diagonal().astype(np.float64)), positions, part, gap, limit
-    )
+    diagonal = check_kernel_values(K.diagonal().astype(np.float64))
+    patience = _STEPS_PER_ROW * len(K)
+    n_steps = take_steps(K, diagonal, positions, part, gap, min(limit, patience))
+    is_lost = False
+    if n_steps == patience:
+        move_free_rows(K, part)
+        is_lost = _ROUNDING * np.abs(part.coefs * diagonal).max() > 1
 
     moves = part.coefs[: len(rows)] - dual.coefs[rows]
     dual.coefs[rows] = part.coefs[: len(rows)]
@@ -100,4 +107,4 @@ def _improve(gram: Any, dual: Dual, rows: Array, gap: float, limit: int) -> tupl
         dual.residuals[:] = part.residuals[: len(rows)]
     else:
         dual.residuals[:] -= gram.product(rows[changed], moves[changed])
-    return len(changed) > 0, n_steps
+    return len(changed) > 0 and not is_lost, n_steps

@@ -86,6 +86,8 @@ def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Ar
     """The same problem with its rows as the kernel handles them best, and their new origin."""
     X, costs = stored_for(training.measure, training.X), training.costs
     origin, measure = np.zeros(X.shape[1]), training.measure
+    if is_sparse(X) and 0 < X.nnz < X.shape[1] and not callable(kernel.name):
+        X = X[:, np.unique(X.indices)]  # Each round takes time for every column, even an empty one.
     if kernel.name == "linear":
         origin = origin if is_sparse(X) else rough_centre(X, costs if costs.any() else None)
         X = X.astype(np.float64) if is_sparse(X) else X - origin  # Or products would cancel.

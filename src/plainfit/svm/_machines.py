@@ -44,10 +44,8 @@ class Machines:
     def normals(self) -> Array:
         """For a linear kernel: each pair's weights of the columns."""
         X = self.vectors.astype(np.float64)
-        if not is_sparse(X) and len(
-            X
-        ):  # The coefficients sum to 0, so an origin would only cancel.
-            X -= rough_centre(X)
+        if not is_sparse(X) and len(X):
+            X -= rough_centre(X)  # The coefficients sum to 0, so an origin would only cancel.
         return self._pair_sums([(slice(0, X.shape[0]), X.T)], X.shape[1]).T
 
     def _pair_sums(self, blocks: Iterable[tuple[slice, Array]], n_rows: int) -> Array:

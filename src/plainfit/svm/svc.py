@@ -29,6 +29,8 @@ from plainfit.svm._machines import NO_WINNER
 from plainfit.svm._one_against_one import Training, stratified_folds
 from plainfit.svm._probability import class_probabilities, with_winner_first
 
+_HARD_MARGIN = 1e100  # Stands for an infinite C, and is still 0 at a weight of 0.
+
 
 class SVC(Classifier):
     """A support vector machine: minimise ½‖w‖² + C Σ weight × hinge loss, in a kernel's space.
@@ -38,6 +40,7 @@ class SVC(Classifier):
     Parameters
     ----------
     C : float, default=1.0
+        Infinity gives a hard margin.
     kernel : "rbf", "linear", "poly", "sigmoid", "precomputed" or callable, default="rbf"
         A function takes two matrices and returns the kernel between their rows.
     degree : int, default=3
@@ -131,10 +134,8 @@ class SVC(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the rows of X; or with a precomputed kernel, to their square kernel matrix."""
-        C, tol = (
-            check_number("C", self.C, above=0),
-            check_number("tol", self.tol, above=0),
-        )
+        C = min(check_number("C", self.C, above=0, below=None), _HARD_MARGIN)
+        tol = check_number("tol", self.tol, above=0)
         max_iter = check_integer("max_iter", self.max_iter, at_least=-1)
         cache_bytes = 2**20 * check_number("cache_size", self.cache_size, above=0)
         check_flag("shrinking", self.shrinking)
@@ -157,7 +158,10 @@ class SVC(Classifier):
         training = Training(measure, X, codes, costs, folds, tol, max_steps, cache_bytes)
         self._keep(fit_svc(training, kernel, classes, class_weight, self.n_jobs, self.verbose))
         if self.fit_status_:
-            message = "The SVC stopped short of its optimum. Scale the columns, or raise max_iter."
+            message = (
+                "The SVC stopped short of its optimum. Scale the columns, lower C or raise "
+                "max_iter."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
