@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from plainfit._distance import found, index, routes
+from plainfit._distance import found, index, products, routes
 from plainfit._distance.sketch import Frame
 from plainfit.neighbors import NearestNeighbors
 from tests.distance.hard_data import KINDS, hard_rows, lowest_first, squared_distances
@@ -21,7 +21,7 @@ from tests.distance.hard_data import KINDS, hard_rows, lowest_first, squared_dis
 @pytest.fixture
 def thorough(monkeypatch):
     """Build the tree, and project, even for few rows and queries."""
-    monkeypatch.setattr(index, "_THOROUGH_FROM_QUERIES", 0)
+    monkeypatch.setattr(index, "_LEAST_QUERIES", routes.Effort.TREE)
     monkeypatch.setattr(routes, "_PROJECT_FROM_ROWS", 0)
 
 
@@ -231,3 +231,40 @@ def test_a_tree_finds_the_smallest_angles(kind, thorough):
     distances, rows = NearestNeighbors(metric="cosine").fit(X).kneighbors(Q)
     assert_allclose(distances, np.sort(everything)[:, :5], atol=1e-14)
     assert_allclose(distances, np.take_along_axis(everything, rows, axis=1), atol=1e-14)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "huge"])
+def test_a_few_queries_screened_by_products_are_exact(kind, dtype, monkeypatch):
+    monkeypatch.setattr(products.ProductRoute, "resolves_rows", lambda self: True)
+    monkeypatch.setattr(products, "_STRIP_SCORES", 21 * 299)  # The last strip has fewer than k.
+    rows = hard_rows(kind, 910, 40)
+    assert_exact(rows[10:].astype(dtype), rows[:21], 7)
+
+
+@pytest.mark.parametrize("size", [1e-22, 1, 1e14])
+def test_a_few_queries_beyond_the_range_of_float32_are_exact(size):
+    X = (size * hard_rows("normal", 700, 12)).astype(np.float32)
+    assert_exact(X, hard_rows("normal", 30, 12, seed=1) * np.geomspace(1e-60, 1e60, 30)[:, None], 3)
+
+
+def test_the_answer_stays_the_same_as_more_queries_change_the_route():
+    X = hard_rows("tenths", 900, 10).astype(np.float32)
+    model, routes_taken = NearestNeighbors().fit(X), set()
+    everything = np.sqrt(squared_distances(X[:9], X))
+    radius = np.sort(everything[0])[20]
+    for _ in range(9):
+        assert_array_equal(model.kneighbors(X[:9]), lowest_first(everything, 5))
+        graph = model.radius_neighbors_graph(X[:9], radius)
+        assert_array_equal(graph.toarray(), everything <= radius)
+        routes_taken.add(model._index._built[0])
+    assert routes_taken == set(routes.Effort)
+
+
+@pytest.mark.parametrize("k", [3, 60])
+def test_copies_of_a_row_find_each_other_but_not_themselves(k):
+    X = hard_rows("ties", 600, 3)
+    everything = np.sqrt(squared_distances(X, X))
+    np.fill_diagonal(everything, np.inf)
+    model = NearestNeighbors(n_neighbors=k, metric_params={"w": None}).fit(X)
+    assert_array_equal(model.kneighbors(), lowest_first(everything, k))

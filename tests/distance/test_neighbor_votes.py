@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,3 +90,15 @@ def test_a_weight_function_that_silences_every_neighbour_is_refused():
     model = KNeighborsRegressor(1, weights=np.zeros_like).fit([[0], [1]], [0, 1])
     with pytest.raises(ValueError, match="only zeros"):
         model.predict([[2]])
+
+
+def test_many_classes_are_tallied_in_bounded_memory():
+    X, y = np.arange(8000.0)[:, None], np.arange(8000) // 2
+    model = KNeighborsClassifier(1, n_jobs=1).fit(X, y)
+    model.predict(X[:600])
+    tracemalloc.start()
+    predicted = model.predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (predicted == y).all()
+    assert peak < 32 * 2**20  # The tallies of all the queries take 256 MB.

@@ -129,3 +129,11 @@ def test_a_basic_metric_does_not_load_the_engine():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert "plainfit._distance" not in loaded.stdout
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [(np.float32, 100), (np.float64, 1.7e12)])
+def test_mahalanobis_ignores_the_rounding_of_a_column_made_from_others(dtype, offset):
+    X = (offset + 3 * np.random.default_rng(0).normal(size=(60, 3))).astype(dtype)
+    with_total = np.column_stack([X, X[:, 0] + X[:, 1]])
+    distances = [pairwise_distances(rows, metric="mahalanobis") for rows in (with_total, X)]
+    assert_allclose(*distances, atol=1e-3)

@@ -31,6 +31,7 @@ _SCIPY = ("braycurtis", "canberra", "correlation", "hamming", "jaccard")
 MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 _NO_VARIANCE = 1e-12  # As a share of the largest, among standardised columns.
+_MOST_ROUNDING = 1e-6  # Beyond this, a column in coarse steps is taken at its word.
 
 
 def choose_distance(metric: Any, parameters: Mapping[str, Any], X: Matrix) -> Measure:
@@ -82,8 +83,17 @@ def _whitening(X: Array, origin: Array, V: Any = None, VI: Any = None) -> Array:
         sizes, variances, axes = _spectrum(
             "V", _covariance(X, origin) if V is None else V, X.shape[1]
         )
+        if V is None:
+            is_real = variances > _rounding_variances(X.dtype, origin, sizes, axes)
+            variances, axes = variances[is_real], axes[:, is_real]
         whitening = axes / np.sqrt(variances) / np.where(sizes > 0, sizes, np.inf)[:, None]
     return whitening if whitening.size else np.zeros((X.shape[1], 1))
+
+
+def _rounding_variances(dtype: Any, origin: Array, sizes: Array, axes: Array) -> Array:
+    """The variance along each axis that could be only the rounding of a column made from others."""
+    steps = np.finfo(dtype).eps * (np.abs(origin) + sizes) / np.where(sizes > 0, sizes, np.inf)
+    return np.minimum(np.square(steps) @ np.square(axes), _MOST_ROUNDING)
 
 
 def _covariance(X: Array, origin: Array) -> Array:

@@ -19,15 +19,15 @@ from plainfit._distance.found import (
 )
 from plainfit._distance.inputs import check_width, is_sparse, stored_like
 from plainfit._distance.measures import Euclidean, Measure, Precomputed
-from plainfit._distance.routes import choose_route
+from plainfit._distance.routes import Effort, choose_route
 from plainfit._distance.terms import ROUNDING, Array
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.progress import progress_bar
 from plainfit._runtime.threads import parallel_map
 
-_THOROUGH_FROM_QUERIES = 512
+_LEAST_QUERIES = 32  # What a call counts as, since it reads every row however few it brings.
 _BATCH_CELLS = 1 << 24
-_TASK_NEIGHBOURS = 1 << 18
+_TASK_CELLS = 1 << 18
 
 
 class Neighbours(NamedTuple):
@@ -54,7 +54,7 @@ class Index:
         if isinstance(measure, Precomputed):
             check_distance_matrix(X, square=True)
         self._n_asked = 0
-        self._built: tuple[bool, Any] | None = None
+        self._built: tuple[Effort, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Index, (self.measure, self.X)  # Panels suit one processor only.
@@ -78,13 +78,15 @@ class Index:
         receive: Callable[[Neighbours], None],
         *,
         radius: float | Array = np.inf,
+        cells_per_answer: int = 1,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         """Hand the answers to `receive`, part by part and from any thread.
 
         With Q None, the queries are the rows of X, and none is its own neighbour. The caller sees
-        that there are k rows to find. `radius` is one for all queries, or one each.
+        that there are k rows to find. `radius` is one for all queries, or one each. Parts are
+        smaller if `receive` needs many `cells_per_answer`.
         """
         queries = self.X if Q is None else Q
         if isinstance(self.measure, Precomputed):
@@ -98,9 +100,8 @@ class Index:
 
         stays_sparse = is_sparse(queries) and is_sparse(self.X)
         batches = row_slices(n_queries, n_queries if stays_sparse else _BATCH_CELLS // n_columns)
-        step = min(
-            route.task_queries, _TASK_NEIGHBOURS // max(1, wanted.k), -(-n_queries // n_threads)
-        )
+        roomy = _TASK_CELLS // max(wanted.k, cells_per_answer)
+        step = min(route.task_queries, roomy, -(-n_queries // n_threads))
         tasks = [row_slices(batch.stop - batch.start, step) for batch in batches]
         with progress_bar("Finding neighbours", sum(map(len, tasks)), show=verbose) as advance:
             for batch, parts in zip(batches, tasks, strict=True):
@@ -110,12 +111,12 @@ class Index:
                 parallel_map(answer, [order[part] for part in parts], n_threads, advance)
 
     def _route(self, n_queries: int, n_jobs: int | None) -> Any:
-        self._n_asked += max(n_queries, _THOROUGH_FROM_QUERIES // 16)  # Each call reads every row.
-        thorough, built = self._n_asked > _THOROUGH_FROM_QUERIES, self._built
-        if built is None or built[0] < thorough:
+        self._n_asked += max(n_queries, _LEAST_QUERIES)
+        effort, built = max(each for each in Effort if each <= self._n_asked), self._built
+        if built is None or built[0] < effort:
             is_given = isinstance(self.measure, Precomputed)
             points = np.arange(self.n_rows)[:, None] if is_given else self.measure.prepare(self.X)
-            built = thorough, choose_route(self.measure, points, thorough=thorough, n_jobs=n_jobs)
+            built = effort, choose_route(self.measure, points, effort, n_jobs)
             self._built = built
         return built[1]
 

@@ -32,6 +32,9 @@ def check_magnitudes(X: Matrix, name: str = "X") -> Matrix:
     def largest(cells: Array) -> float:
         return float(max(cells.max(initial=0), -cells.min(initial=0)))
 
+    if X.dtype == np.float32:  # None that is finite is too large.
+        check_finite(X, name)
+        return X
     cells = X.data[:, None] if is_sparse(X) else X
     sizes = [largest(cells)] if cells.size < 1 << 20 else Rows(cells).map(lambda b: largest(b.X))
     if not all(size <= LARGEST for size in sizes):

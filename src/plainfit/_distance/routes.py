@@ -1,4 +1,4 @@
-"""The three routes to a query's nearest rows. They differ in speed, and not in what they find.
+"""The routes to a query's nearest rows. They differ in speed, and not in what they find.
 
 Each has `place`, which readies a batch of queries and orders it so that neighbours are adjacent,
 and `scan`, which offers some of those queries every row that could be near enough.
@@ -6,6 +6,7 @@ and `scan`, which offers some of those queries every row that could be near enou
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from plainfit._distance.inputs import is_sparse
 from plainfit._distance.matrix import Targets
 from plainfit._distance.measures import Cosine, Measure, SquaredEuclidean
 from plainfit._distance.points import ExactPoints, QueryRows, SketchedPoints
+from plainfit._distance.products import MOST_QUERIES, ProductRoute
 from plainfit._distance.search import GROUP, Points, new_group, search_tree
 from plainfit._distance.sketch import MAIN_AXES, Frame, Sketch, evenly_spaced
 from plainfit._distance.terms import Array, FusedSquaredGaps
@@ -34,13 +36,24 @@ _MAX_TASK_QUERIES = 4096
 _TASK_WORK = 1 << 28
 
 
-def choose_route(measure: Measure, X: Matrix, *, thorough: bool, n_jobs: int | None) -> Any:
-    """Index the prepared rows X. Only many queries repay a `thorough` index."""
+class Effort(IntEnum):
+    """How far the rows are laid out. Each value is the number of queries that repays it."""
+
+    NONE = 0
+    PANELS = MOST_QUERIES + 1
+    TREE = 513
+
+
+def choose_route(measure: Measure, X: Matrix, effort: Effort, n_jobs: int | None) -> Any:
+    """Index the prepared rows X."""
+    thorough = effort is Effort.TREE
     if is_sparse(X) or measure.search_term is None:
         return BlockRoute(measure, X)
     if isinstance(measure, Cosine):
         return SketchedRoute(X, thorough, n_jobs, is_cosine=True)
     if isinstance(measure, SquaredEuclidean) and X.shape[1] > _FEW_COLUMNS and len(X) > _FEW_ROWS:
+        if effort is Effort.NONE and (products := ProductRoute(X, n_jobs)).resolves_rows():
+            return products
         route = SketchedRoute(X, thorough, n_jobs, is_cosine=False)
         if route.resolves_leaves():
             return route

@@ -49,6 +49,8 @@ class NeighborSearch(BaseEstimator):
     def _keep_rows(self, X: Matrix) -> None:
         metric, parameters = self.metric, dict(self.metric_params or {})
         if metric == "minkowski":
+            if parameters.get("w") is None:  # scikit-learn's way to say "no weights".
+                parameters.pop("w", None)
             p = parameters.setdefault("p", self.p)
             if np.isscalar(p) and p in MINKOWSKI_NAMES:
                 metric = MINKOWSKI_NAMES[parameters.pop("p")]
@@ -100,8 +102,22 @@ class NeighborSearch(BaseEstimator):
         """
         queries, places = without_repeats(self._check_queries(X))
         k = self._check_k(n_neighbors, queries)
-        distances, indices = self._index.nearest(queries, k, **self._search_options())
+        if queries is None:
+            distances, indices = self._nearest_others(k)
+        else:
+            distances, indices = self._index.nearest(queries, k, **self._search_options())
         return (distances[places], indices[places]) if return_distance else indices[places]
+
+    def _nearest_others(self, k: int) -> tuple[Array, Array]:
+        """Copies of a row share one search for k + 1. Each then drops itself, or else the last."""
+        distinct, places = without_repeats(self._index.X)
+        if isinstance(places, slice):
+            return self._index.nearest(None, k, **self._search_options())
+        found = self._index.nearest(distinct, k + 1, **self._search_options())
+        distances, indices = (each[places] for each in found)
+        is_dropped = indices == np.arange(len(indices))[:, None]
+        is_dropped[:, -1] |= ~is_dropped.any(axis=1)
+        return distances[~is_dropped].reshape(-1, k), indices[~is_dropped].reshape(-1, k)
 
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"

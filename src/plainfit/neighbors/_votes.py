@@ -62,13 +62,16 @@ class NeighborVote(NeighborSearch):
     def _n_queries(self, queries: Matrix | None) -> int:
         return int(self.n_samples_fit_ if queries is None else queries.shape[0])
 
-    def _count_votes(self, queries: Matrix | None, count: Callable[[Votes], None]) -> None:
+    def _count_votes(
+        self, queries: Matrix | None, count: Callable[[Votes], None], n_tallies: int = 1
+    ) -> None:
         _check_weighting(self.weights)
         wanted = Wanted(self._check_k(None, queries), others=True)
         self._index.search(
             queries,
             wanted,
             lambda part: count(_votes(part, self.weights)),
+            cells_per_answer=n_tallies,
             **self._search_options(),
         )
 

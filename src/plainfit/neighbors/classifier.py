@@ -71,7 +71,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
             for output, tally in enumerate(self._tallies(votes)):
                 winners[output, votes.queries] = tally.argmax(axis=1)
 
-        self._count_votes(queries, count)
+        self._count_votes(queries, count, self._most_classes())
         labels = [
             classes[won[places]] for (classes, _), won in zip(self._outputs, winners, strict=True)
         ]
@@ -88,8 +88,11 @@ class KNeighborsClassifier(Classifier, NeighborVote):
             for output, tally in zip(shares, self._tallies(votes), strict=True):
                 output[votes.queries] = tally / tally.sum(axis=1, keepdims=True)
 
-        self._count_votes(queries, count)
+        self._count_votes(queries, count, self._most_classes())
         return [each[places] for each in shares] if self.outputs_2d_ else shares[0][places]
+
+    def _most_classes(self) -> int:
+        return max(len(classes) for classes, _ in self._outputs)
 
     def _tallies(self, votes: Votes) -> Iterator[Array]:
         for classes, codes in self._outputs:

@@ -1,0 +1,156 @@
+"""The route for a few queries, which would not repay laying out the rows.
+
+One matrix product, in the rows' own precision, gives ½‖x − q‖² = ½‖x‖² − x·q + ½‖q‖² to within a
+known error. Only the rows that this cannot rule out are measured.
+"""
+
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from plainfit._data.blocks import read_only, row_slices
+from plainfit._distance.found import FoundSoFar, offer
+from plainfit._distance.sketch import evenly_spaced
+from plainfit._distance.terms import ROUNDING, Array
+from plainfit._distance.tiles import unsigned
+from plainfit._runtime.cores import single_threaded_blas
+from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.simd.across import mask_bits
+from plainfit._runtime.simd.lanewise import minimum
+from plainfit._runtime.simd.vector import Vector, load, store
+
+MOST_QUERIES = 128
+
+_LANES = 16
+_STRIP_SCORES, _STRIP_WORK = 1 << 18, 1 << 32
+_THREADED_WORK = 1 << 24
+_LARGEST_HALF = 1e30  # Products stay finite in float32.
+
+
+class ProductRoute:
+    """Euclidean neighbours among dense rows X, which are used as they are."""
+
+    work_per_query, task_queries = 0, MOST_QUERIES  # The threads are BLAS's, not ours.
+
+    def __init__(self, X: Array, n_jobs: int | None) -> None:
+        self.X, self.uses_all_cores = read_only(X), n_jobs in (None, -1)
+        with np.errstate(all="ignore"):
+            self.halves = np.vecdot(self.X, self.X) / 2
+        self.largest_half = float(self.halves.max())
+
+    def _errors(self, query_halves: Array | float) -> Array:
+        """How far a score can be off. Its two sums each round once a column, in any order."""
+        precision, sizes = np.finfo(self.X.dtype), self.largest_half + query_halves
+        errors = (self.X.shape[1] + 16) * (float(precision.eps) * sizes + float(precision.tiny))
+        return np.where(sizes < _LARGEST_HALF, errors, np.inf)
+
+    def resolves_rows(self) -> bool:
+        """False if the error would hide the distances, as it does far from the origin."""
+        sample = evenly_spaced(self.X, 8).astype(np.float64)
+        gaps = sample[1:] - sample[:-1]
+        typical = np.sort(np.vecdot(gaps, gaps))[len(gaps) // 2]
+        return bool(self._errors(0.0) < typical / 256)
+
+    def place(self, Q: Array, k: int) -> tuple[Array, Array]:
+        return Q, np.arange(len(Q))
+
+    def scan(self, Q: Array, picked: Array, found: FoundSoFar) -> None:
+        exact = read_only(Q[picked], np.float64)
+        strip_rows = min(_STRIP_SCORES // len(exact), 1 + _STRIP_WORK // exact.size)
+        is_threaded = self.uses_all_cores and len(self.X) * exact.size >= _THREADED_WORK
+        n_wanted = found.k and found.k + int(found.own_rows[0] >= 0)
+        with np.errstate(all="ignore"), nullcontext() if is_threaded else single_threaded_blas():
+            halves, rounded = np.vecdot(exact, exact) / 2, exact.astype(self.X.dtype, copy=False)
+            errors = self._errors(halves)
+            for rows in row_slices(len(self.X), strip_rows):
+                strip = _multiply(self.X[rows], self.halves[rows], rounded)
+                bars = found.limits * (ROUNDING / 2) - halves
+                if 0 < n_wanted <= len(strip.halves) and np.isinf(found.limits).any():
+                    bars = np.minimum(bars, _reached_by(n_wanted, strip) + errors)
+                near, queries = _pairs_within(bars + errors, strip)
+                _offer_pairs(self.X, rows.start + near, exact, queries, found)
+
+
+class ProductStrip(NamedTuple):
+    """Some rows against the queries. A score is ½‖x‖² − x·q, which ranks a query's rows."""
+
+    halves: Array
+    products: Array  # (n_rows, n_queries) flattened, and then a vector's worth of spare cells.
+    n_queries: int
+
+
+def _multiply(X: Array, halves: Array, Q: Array) -> ProductStrip:
+    products = np.empty(len(X) * len(Q) + _LANES, X.dtype)
+    np.matmul(X, Q.T, out=products[:-_LANES].reshape(len(X), len(Q)))
+    return ProductStrip(halves, products, len(Q))
+
+
+@inline
+def _scores(strip: ProductStrip, row: int, first: int) -> Vector:
+    return strip.halves[row] - load(strip.products, row * strip.n_queries + first, _LANES)
+
+
+def _reached_by(n_rows: int, strip: ProductStrip) -> Array:
+    """For each query, a low score that `n_rows` rows do not exceed: each the best of a group."""
+    minima = np.full((4 * n_rows, strip.n_queries + _LANES), np.inf, strip.products.dtype)
+    _lower_minima(strip, minima)
+    return np.sort(minima[:, : strip.n_queries], axis=0)[n_rows - 1]
+
+
+@kernel
+def _lower_minima(strip: ProductStrip, minima: Array) -> None:
+    for row in range(len(strip.halves)):
+        group = row % len(minima) * minima.shape[1]
+        for first in range(0, strip.n_queries, _LANES):
+            least = minimum(load(minima, group + first, _LANES), _scores(strip, row, first))
+            store(minima, group + first, least)
+
+
+def _pairs_within(bars: Array, strip: ProductStrip) -> tuple[Array, Array]:
+    """The rows and queries whose score is not above the query's bar. NaN rules nothing out."""
+    padded = np.zeros(len(bars) + _LANES, strip.products.dtype)
+    padded[: len(bars)] = bars
+    rows, queries = np.empty((2, len(strip.products)), np.intp)
+    n_pairs = _list_pairs(padded, strip, rows, queries)
+    return rows[:n_pairs], queries[:n_pairs]
+
+
+@kernel
+def _list_pairs(bars: Array, strip: ProductStrip, rows: Array, queries: Array) -> int:
+    n_pairs = 0
+    for row in range(len(strip.halves)):
+        for first in range(0, strip.n_queries, _LANES):
+            near = ~mask_bits(_scores(strip, row, first) > load(bars, first, _LANES))
+            near &= (1 << min(_LANES, strip.n_queries - first)) - 1
+            while near:
+                rows[n_pairs], queries[n_pairs] = row, first + lowest_bit(near)
+                n_pairs, near = n_pairs + 1, near & (near - 1)
+    return n_pairs
+
+
+@kernel
+def _offer_pairs(X: Array, rows: Array, Q: Array, queries: Array, found: FoundSoFar) -> None:
+    for first in range(0, len(rows), 4):
+        distances = _four_squared_distances(X, rows, Q, queries, first)
+        for at in range(first, min(first + 4, len(rows))):
+            offer(found, unsigned(queries[at]), rows[at], distances[at - first])
+
+
+@inline
+def _four_squared_distances(
+    X: Array, rows: Array, Q: Array, queries: Array, first: int
+) -> tuple[float, ...]:
+    """`squared_distance` of four pairs side by side, since each sum waits for its last term."""
+    last = len(rows) - 1
+    i, j, k, m = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    xa, xb, xc, xd = X[rows[i]], X[rows[j]], X[rows[k]], X[rows[m]]
+    qa, qb, qc, qd = Q[queries[i]], Q[queries[j]], Q[queries[k]], Q[queries[m]]
+    a = b = c = d = 0.0
+    for column in range(X.shape[1]):
+        a += (xa[column] - qa[column]) ** 2
+        b += (xb[column] - qb[column]) ** 2
+        c += (xc[column] - qc[column]) ** 2
+        d += (xd[column] - qd[column]) ** 2
+    return a, b, c, d
