@@ -89,3 +89,18 @@ def test_tiny_and_bad_input(score):
             score(np.eye(2), [0, 1], **options)
     with pytest.raises(ValueError, match="inconsistent"):
         score(np.eye(2), [0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda x: np.exp(4 * x),
+        lambda x: np.append(999_999, x[1:]),
+        lambda x: np.append(1e14, x[1:].round(1)),
+    ],
+)
+def test_outliers_and_heavy_tails_do_not_hide_a_relation(distort):
+    x, noise, other = np.random.default_rng(0).normal(size=(3, 2000))
+    for y in (x + noise, distort(x + noise)):
+        found = mutual_info_regression(np.column_stack([distort(x), distort(other)]), y)
+        assert_allclose(found, [np.log(2) / 2, 0], atol=0.05)

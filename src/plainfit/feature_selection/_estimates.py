@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from plainfit._data.labels import Codes
 from plainfit._data.targets import Floats
@@ -11,6 +12,7 @@ from plainfit._runtime.kernels import kernel, subroutine
 from plainfit.feature_selection._line import count_within, fill_counts_within, kth_gap
 
 _JITTER = 1e-10
+_SQUEEZED = 0.1  # The quartiles' distance, in deviations. That of a normal is 1.35.
 _NEGLIGIBLE = 1e-16
 
 
@@ -36,13 +38,22 @@ class Line(NamedTuple):
         return by_row
 
     def standardised(self, seed: Any) -> "Line":
-        """With variance 1, and any ties parted at random."""
+        """With variance 1, and any ties parted at random.
+
+        If outliers set the variance, all other rows would look alike. The ranks' normal scores then
+        stand in for the values, which leaves the information as it is.
+        """
         values = self.values - self.values[len(self.values) // 2]
         values /= max(-values[0], values[-1])  # So that the squares neither overflow nor vanish.
         line = Line(values / values.std(), self.order)
-        if line.starts_of_runs().all():
+        distinct = line.values[line.starts_of_runs()]
+        is_squeezed = distinct[-1 - len(distinct) // 4] - distinct[len(distinct) // 4] < _SQUEEZED
+        if len(distinct) == len(values) and not is_squeezed:
             return line
         noise = np.random.default_rng(seed).random(len(values))
+        if is_squeezed:
+            scores = ndtri((np.arange(len(values)) + 0.5) / len(values))
+            return Line(scores, self.order[np.lexsort((noise[self.order], self.values))])
         return Line.of(line.unsorted(line.values) + _JITTER * noise)
 
 
