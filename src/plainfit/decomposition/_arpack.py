@@ -39,7 +39,7 @@ def largest_eigenpairs(product: Product, size: int, count: int) -> tuple[Floats,
         rest = _deflated(product, vectors, values - bar / 2)
         if (missed := run(rest, 1, _ROUGH_TOLERANCE)[0][0]) <= bar:
             break
-        more = run(rest, max(1, np.count_nonzero(values < missed)), _TOLERANCE)
+        more = run(rest, max(1, int((values < missed).sum())), _TOLERANCE)
         is_new = more[0] > bar
         values, vectors = np.append(values, more[0][is_new]), np.vstack([vectors, more[1][is_new]])
         best = np.argsort(-values, kind="stable")[:count]

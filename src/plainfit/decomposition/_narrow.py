@@ -46,12 +46,14 @@ def _scatter(rows: Rows, centre: Floats, products: Any) -> Scatter | None:
     """
     n_blocks = 4 * math.ceil(rows.n_rows / (4 * _BLOCK_ROWS))  # So that threads finish together.
     blocks = Rows(rows.X, weights=rows.weights, block_rows=math.ceil(rows.n_rows / n_blocks))
-    lower = np.tril(blocks.reduce(products, centre, cost=rows.n_columns / 64))
+    lower = blocks.reduce(products, centre, cost=rows.n_columns / 64)
     if not np.isfinite(lower.diagonal()).all():
         return None
-    products, weight = (lower + np.tril(lower, -1).T)[:-1, :-1], lower[-1, -1]
+    weight, cells = lower[-1, -1], lower[:-1, :-1]
     offset = lower[-1, :-1] / weight
-    return Scatter(weight, centre + offset, products - weight * np.outer(offset, offset))
+    centred = np.where(np.tri(len(cells), dtype=bool), cells, cells.T)
+    centred -= np.outer(weight * offset, offset)
+    return Scatter(weight, centre + offset, centred)
 
 
 def _single_products(block: Block, centre: Floats) -> Floats:

@@ -17,6 +17,7 @@ from plainfit.decomposition._components import Components, find_components
 
 # Up to this many standard deviations out, the mean can come off after the product.
 _NEAR_THE_ORIGIN = 100
+_CACHED_SCORES = 1 << 16  # A block of so many is still in the cache when it is shifted and checked.
 _UNCOPIED_TYPES = (np.float64, np.float32, np.uint8)
 
 
@@ -158,9 +159,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         offset = (directions @ (self.mean_ - centre)).astype(X.dtype)
         matrix = np.ascontiguousarray(directions.T, X.dtype)
         scores = np.empty((X.shape[0], len(offset)), X.dtype)
-        if not Rows(X, scores).reduce(
-            _fill_scores, centre, matrix, offset, combine=min, cost=1 + len(offset) / 8
-        ):
+        rows, cost = Rows(X, scores), 1 + len(offset) / 8
+        rows.block_rows = min(rows.block_rows, max(256, _CACHED_SCORES // max(1, len(offset))))
+        if not rows.reduce(_fill_scores, centre, matrix, offset, combine=min, cost=cost):
             require_finite(scores, X)
         return scores
 
