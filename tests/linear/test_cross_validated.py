@@ -123,7 +123,7 @@ def test_the_grid_of_alphas_follows_tiny_units():
 @pytest.mark.parametrize("name", ["Lasso", "ElasticNet", "LassoCV", "ElasticNetCV"])
 def test_path_methods_match_scikit_learn(name, kind):
     X, signal = table(kind)
-    options = {"alphas": 6, "positive": kind == "sparse", "tol": 1e-12}
+    options = {"alphas": 6, "positive": kind == "sparse", "tol": 1e-12, "selection": "cyclic"}
     alphas, coefs, gaps = getattr(ours, name).path(X, noisy(signal), **options)
     path = theirs.lasso_path if "Lasso" in name else theirs.enet_path
     expected = path(dense(X), noisy(signal), **options)

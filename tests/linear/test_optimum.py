@@ -153,6 +153,11 @@ def test_the_oracle_notices_a_fit_that_stopped_short():
         assert fitted_gap("logistic", *table("unscaled"), max_iter=1) > 1e-3
 
 
+def test_a_limit_of_no_steps_is_named_as_the_cause():
+    with pytest.warns(ConvergenceWarning, match="max_iter=0"):
+        fitted_gap("SVC", *table("plain"), max_iter=0)
+
+
 def test_rare_large_values_and_a_rare_class():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40_000, 6))

@@ -146,8 +146,9 @@ def dense_coef(model: Any) -> Floats:
 def warn_unless_converged(model: Any, fit: Fit) -> None:
     if fit.converged:
         return
-    if fit.n_iter >= (getattr(model, "max_iter", None) or np.inf):
-        cause = f"in max_iter={model.max_iter} iterations. Raise max_iter"
+    max_iter = getattr(model, "max_iter", None)
+    if max_iter is not None and fit.n_iter >= max_iter:
+        cause = f"in max_iter={max_iter} iterations. Raise max_iter"
     else:
         cause = "because some columns are almost dependent. Drop them, or raise the penalty"
     message = f"{type(model).__name__} did not reach its optimum {cause}."

@@ -41,6 +41,8 @@ def enet_path(
     check_input: bool = True,
     tol: float = 1e-9,
     max_iter: int = 1000,
+    selection: str = "cyclic",
+    random_state: Any = None,
 ) -> tuple[Any, ...]:
     """Fit an `ElasticNet` without an intercept for each alpha, each fit starting from the last.
 
@@ -53,7 +55,7 @@ def enet_path(
     l1_ratio, eps, alphas, verbose, positive, tol, max_iter
         As for `ElasticNetCV`, with one `l1_ratio`.
     return_n_iter : bool, default=False
-    precompute, Xy, copy_X, coef_init, check_input
+    precompute, Xy, copy_X, coef_init, check_input, selection, random_state
         Have no effect: they only pick a route to the same optimum.
 
     Returns
