@@ -138,3 +138,17 @@ def test_fractional_categories_are_recognised_in_either_precision(dtypes):
 def test_array_of_strings_gets_an_error_with_the_cure():
     with pytest.raises(ValueError, match="categorical_features"):
         DecisionTreeClassifier().fit(pl.DataFrame(COLUMNS).to_numpy(), Y)
+
+
+def test_few_categories_are_used_even_on_a_small_table():
+    rng = np.random.default_rng(2)
+    size, grade = rng.lognormal(size=2200), rng.integers(6, size=2200)
+    y = np.log(size) + 0.3 * np.array([0, 3, 1, 4, 2, 5])[grade]
+    X = np.column_stack([grade, size, rng.normal(size=(2200, 4))])
+    one_hot = np.column_stack([grade[:, None] == np.arange(6), X[:, 1:]])
+
+    def error(X, categorical):
+        forest = RandomForestRegressor(40, categorical_features=categorical, random_state=0)
+        return 1 - forest.fit(X[:200], y[:200]).score(X[200:], y[200:])
+
+    assert error(X, [0]) < error(one_hot, None)

@@ -26,6 +26,7 @@ from plainfit.tree._nodes import BIT_SET, BIT_SET_SIZE, MEMBER_LIST, Node, high_
 # The credit of an order that chance explains in full: enough to split when nothing else can.
 LAST_RESORT = 1e-6
 
+_FREE_CATEGORIES = 6  # They have 31 subsets to pick from.
 _KEY_BITS = 30
 _LEAST_WEIGHT, _LEAST_SPREAD = 5e-324, 1e-290  # To divide by, in place of zero.
 _SUMS = np.dtype([("weight", np.float64), ("total", np.float64)], align=True)
@@ -87,19 +88,21 @@ def order_categories(
     of_the_mean = total * total / weight
     # By chance alone, each category explains one row's worth of the variation.
     per_category = (squares - of_the_mean) * weight_squares / (weight * weight)
-    return high, _credit(explained - of_the_mean, per_category, n_present)
+    return high, _credit(explained - of_the_mean, per_category, n_present, len(ranks))
 
 
 @inline
-def _credit(between: float, by_chance: float, n_present: int) -> float:
+def _credit(between: float, by_chance: float, n_present: int, n_rows: int) -> float:
     """The share of the variation between categories that should hold up on new rows.
 
     As in Mallows's Cp, a mean fitted to noise is charged twice: for what it seems to gain here, and
-    for what it will lose there. The first two categories are free, as they are to a numeric column.
+    for what it will lose there. A numeric column has its pick of many cuts free of charge, so a few
+    categories are free too, if they have two rows each.
     """
-    if n_present == 2:
+    n_charged = n_present - min(max(n_rows // 2, 2), _FREE_CATEGORIES)
+    if n_charged <= 0:
         return 1.0
-    charge = 2 * (n_present - 2) * by_chance
+    charge = 2 * n_charged * by_chance
     return max(1 - charge / between, LAST_RESORT) if between > 0 else LAST_RESORT
 
 
