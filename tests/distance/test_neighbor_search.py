@@ -268,3 +268,10 @@ def test_copies_of_a_row_find_each_other_but_not_themselves(k):
     np.fill_diagonal(everything, np.inf)
     model = NearestNeighbors(n_neighbors=k, metric_params={"w": None}).fit(X)
     assert_array_equal(model.kneighbors(), lowest_first(everything, k))
+
+
+@pytest.mark.parametrize("options", [{"p": 1.5}, {"metric": lambda a, b: 0.0}])
+def test_a_slow_metric_is_searched_in_short_tasks_so_that_ctrl_c_is_seen(options):
+    model = NearestNeighbors(**options).fit(np.zeros((50_000, 30)))
+    route = routes.choose_route(model._index.measure, model._index.X, routes.Effort.PANELS, None)
+    assert route.task_queries <= 6

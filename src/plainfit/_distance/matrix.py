@@ -10,14 +10,13 @@ from plainfit._data.features import Matrix
 from plainfit._distance.inputs import cells_per_row, check_width, is_sparse, stored_like
 from plainfit._distance.measures import Measure, Precomputed
 from plainfit._distance.terms import Array
-from plainfit._distance.tiles import TILE_ROWS
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit._runtime.threads import parallel_map
 
 _BLOCK_CELLS = 1 << 16  # Half a megabyte, which stays in the cache between steps.
 _DENSE_STRIP, _SPARSE_STRIP = 1 << 10, 1 << 15
-_MAX_TASK_WORK = 1 << 32
+_MAX_TASK_WORK = 1 << 30
 
 
 class Targets:
@@ -26,7 +25,7 @@ class Targets:
     def __init__(self, measure: Measure, Y: Matrix, strip_rows: int | None = None) -> None:
         self.measure, self.like = measure, Y[:1]
         self.n_rows = Y.shape[0]
-        self.work_per_row = self.n_rows * (4 + cells_per_row(Y) // 8)
+        self.work_per_row = self.n_rows * measure.pair_work(cells_per_row(Y))
         self.strip_rows = strip_rows or (_SPARSE_STRIP if is_sparse(Y) else _DENSE_STRIP)
         self.strips = [
             (columns, measure.against(Y[columns]))
@@ -36,8 +35,9 @@ class Targets:
     def block_rows(self, n_columns: int) -> int:
         """How many rows of this width to compare at once."""
         widest = max(min(self.strip_rows, self.n_rows), 1 if is_sparse(self.like) else n_columns)
-        n_rows = min(_BLOCK_CELLS // widest, _MAX_TASK_WORK // max(1, self.work_per_row))
-        return max(2, n_rows // TILE_ROWS) * TILE_ROWS
+        step = self.measure.rows_at_once
+        cached = max(2 * step, _BLOCK_CELLS // widest)
+        return max(1, min(cached, _MAX_TASK_WORK // max(1, self.work_per_row)) // step) * step
 
     def blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Each strip's place among the rows of Y, and its values with the prepared rows X."""

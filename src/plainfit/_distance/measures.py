@@ -13,6 +13,7 @@ from plainfit._distance.dense import DenseChords, DenseSums, take_roots
 from plainfit._distance.inputs import is_sparse, unit_rows
 from plainfit._distance.sparse import SparseSums
 from plainfit._distance.terms import Array, Term
+from plainfit._distance.tiles import TILE_ROWS
 
 Sums = Callable[[Matrix], Array]
 
@@ -24,6 +25,12 @@ class Measure:
     search_term: Term = None  # Given, a tree can prune with it.
     takes_sparse = True
     dtype: type = np.float64  # Of dense sums.
+    cell_work = 1 / 8  # Simple operations for each column of a pair: one fills a vector.
+    rows_at_once = TILE_ROWS  # Fewer take just as long.
+
+    def pair_work(self, n_columns: int) -> int:
+        """About how many simple operations a pair of rows takes. It sizes tasks, for Ctrl-C."""
+        return 4 + int(n_columns * self.cell_work)
 
     def prepare(self, X: Matrix) -> Matrix:
         return X
@@ -70,6 +77,7 @@ class Minkowski(Measure):
         self.p = p
         self.term = terms.WholePoweredGaps(int(p)) if p in range(17) else terms.PoweredGaps(p)
         self.search_term = self.term
+        self.cell_work = 80 if isinstance(self.term, terms.PoweredGaps) else p / 4
 
     def finish(self, sums: Array) -> Array:
         if np.isinf(sums).any():
@@ -123,10 +131,13 @@ class Mahalanobis(Euclidean):
 class SciPyDistance(Measure):
     """A distance of SciPy's, or a user's function of two rows."""
 
-    takes_sparse = False
+    takes_sparse, cell_work, rows_at_once = False, 8, 1
 
     def __init__(self, metric: Any, parameters: dict[str, Any]) -> None:
         self.metric, self.parameters = metric, parameters
+
+    def pair_work(self, n_columns: int) -> int:
+        return super().pair_work(n_columns) + (20_000 if callable(self.metric) else 0)
 
     def against(self, Y: Matrix) -> Sums:
         return partial(self._between, Y=Y)

@@ -22,7 +22,13 @@ from plainfit._distance.products import MOST_QUERIES, ProductRoute
 from plainfit._distance.search import GROUP, Points, new_group, search_tree
 from plainfit._distance.sketch import MAIN_AXES, Frame, Sketch, evenly_spaced
 from plainfit._distance.terms import Array, FusedSquaredGaps
-from plainfit._distance.tiles import FLOAT_LANES, INTEGER_LANES, blank_panels, fill_panels
+from plainfit._distance.tiles import (
+    FLOAT_LANES,
+    INTEGER_LANES,
+    TILE_ROWS,
+    blank_panels,
+    fill_panels,
+)
 from plainfit._distance.tree import KdTree, build_tree, descend
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
@@ -84,8 +90,8 @@ class _TreeRoute:
     def __init__(self, X: Array, n_jobs: int | None) -> None:
         self.n_jobs, self.n_threads = n_jobs, count_threads(n_jobs, work=X.size / 4 + 8 * len(X))
         n_rows, n_columns = X.shape
-        rows_visited = min(n_rows, 64 << min(n_columns, 32))
-        self.work_per_query = 500 + rows_visited * (4 + n_columns) // 32
+        self.rows_visited = min(n_rows, 64 << min(n_columns, 32))
+        self.work_per_query = 500 + self.rows_visited * (4 + n_columns) // 32
         n_groups = _TASK_WORK // (GROUP * self.work_per_query)
         self.task_queries = min(max(1, n_groups) * GROUP, _MAX_TASK_QUERIES)
 
@@ -124,6 +130,11 @@ class ExactRoute(_TreeRoute):
 
     def __init__(self, measure: Measure, X: Array, thorough: bool, n_jobs: int | None) -> None:
         super().__init__(X, n_jobs)
+        work = self.rows_visited * measure.pair_work(X.shape[1]) // 4
+        self.work_per_query = max(self.work_per_query, work)
+        self.task_queries = min(
+            self.task_queries, max(1, _TASK_WORK // (TILE_ROWS * work)) * TILE_ROWS
+        )
         X = read_only(X)
         leaf_rows = _EXACT_LEAF_ROWS << min(3, X.shape[1] // 4) if thorough else len(X)
         self.tree = build_tree(X, FLOAT_LANES, min(leaf_rows, len(X)), self.n_threads)
