@@ -1,5 +1,6 @@
 """Every route of the search against brute force."""
 
+import _thread
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from plainfit._distance import found, index, products, routes
+from plainfit._distance import found, index, measures, products, routes
 from plainfit._distance.sketch import Frame
 from plainfit.neighbors import NearestNeighbors
 from tests.distance.hard_data import KINDS, hard_rows, lowest_first, squared_distances
@@ -275,3 +276,17 @@ def test_a_slow_metric_is_searched_in_short_tasks_so_that_ctrl_c_is_seen(options
     model = NearestNeighbors(**options).fit(np.zeros((50_000, 30)))
     route = routes.choose_route(model._index.measure, model._index.X, routes.Effort.PANELS, None)
     assert route.task_queries <= 6
+
+
+def test_ctrl_c_abandons_a_search_among_many_ties():
+    ties = index.Index(measures.Euclidean(), np.zeros((50_000, 2)))
+    answered = []
+
+    def interrupt_once(part):
+        answered.append(part)
+        if len(answered) == 1:
+            _thread.interrupt_main()
+
+    with pytest.raises(KeyboardInterrupt):
+        ties.search(None, found.Wanted(3, others=True), interrupt_once, n_jobs=2)
+    assert sum(len(part.queries) for part in answered) < 4096  # The first task's queries.

@@ -11,6 +11,7 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, where
 from plainfit._runtime.simd.vector import Vector, load, store
+from plainfit._runtime.threads import StopFlag
 
 _LANES = 8
 _NO_ROW = np.iinfo(np.intp).max
@@ -38,10 +39,11 @@ class FoundSoFar(NamedTuple):
     other_rows: Array
     other_distances: Array
     n_others: Array  # One count. If it outgrows the arrays above, the search is void.
+    stop: StopFlag  # So it is once this is raised.
 
 
 def nothing_found(
-    wanted: Wanted, limits: Array, is_rooted: bool, own_rows: Array, n_rows: int
+    wanted: Wanted, limits: Array, is_rooted: bool, own_rows: Array, n_rows: int, stop: StopFlag
 ) -> FoundSoFar:
     shape = len(limits), wanted.k + -wanted.k % _LANES + 1
     room = min(len(limits) * n_rows, max(n_rows, _ROOM_FOR_OTHERS)) if wanted.others else 0
@@ -49,7 +51,7 @@ def nothing_found(
     nearest = np.full(shape, -np.inf), np.full(shape, _NO_ROW)
     nearest[0][:, : wanted.k] = np.inf
     return FoundSoFar(
-        wanted.k, *nearest, limits, is_rooted, own_rows, *others, np.zeros(1, np.intp)
+        wanted.k, *nearest, limits, is_rooted, own_rows, *others, np.zeros(1, np.intp), stop
     )
 
 

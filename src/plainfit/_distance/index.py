@@ -23,9 +23,10 @@ from plainfit._distance.routes import Effort, choose_route
 from plainfit._distance.terms import ROUNDING, Array
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.progress import progress_bar
-from plainfit._runtime.threads import parallel_map
+from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
 
 _LEAST_QUERIES = 32  # What a call counts as, since it reads every row however few it brings.
+_BRIEF_PAIRS = 1 << 26  # Beyond this, ties can make a task too long to wait for after Ctrl-C.
 _BATCH_CELLS = 1 << 24
 _TASK_CELLS = 1 << 18
 
@@ -108,7 +109,11 @@ class Index:
                 prepared = self.measure.prepare(stored_like(queries[batch], self.X))
                 placed, order = route.place(prepared, wanted.k)
                 answer = partial(job.answer, placed, batch.start)
-                parallel_map(answer, [order[part] for part in parts], n_threads, advance)
+                picks = [order[part] for part in parts]
+                if n_queries * self.n_rows > _BRIEF_PAIRS:
+                    interruptible_map(answer, picks, n_threads, advance)
+                else:
+                    parallel_map(partial(answer, stop=new_stop_flag()), picks, n_threads, advance)
 
     def _route(self, n_queries: int, n_jobs: int | None) -> Any:
         self._n_asked += max(n_queries, _LEAST_QUERIES)
@@ -129,7 +134,7 @@ class _Job(NamedTuple):
     own_rows: Array
     receive: Callable[[Neighbours], None]
 
-    def answer(self, placed: Any, first: int, picked: Array) -> None:
+    def answer(self, placed: Any, first: int, picked: Array, stop: StopFlag) -> None:
         queries = first + picked
         radii = self.radii[queries].astype(np.float64)
         limits = radii
@@ -137,12 +142,14 @@ class _Job(NamedTuple):
             with np.errstate(over="ignore"):
                 limits = self.searched.measure.sum_at(radii * ROUNDING)
         is_rooted, own_rows = isinstance(self.searched.measure, Euclidean), self.own_rows[queries]
-        found = nothing_found(self.wanted, limits, is_rooted, own_rows, self.searched.n_rows)
+        found = nothing_found(self.wanted, limits, is_rooted, own_rows, self.searched.n_rows, stop)
         self.route.scan(placed, picked, found)
+        if stop[0]:
+            return
         if is_void(found):  # There is always room for the ties of one query.
             del found
             for half in np.array_split(picked, 2):
-                self.answer(placed, first, half)
+                self.answer(placed, first, half, stop)
         else:
             self.receive(self._finished(found, queries, radii))
 

@@ -13,7 +13,7 @@ from plainfit._distance.points import QueryRows
 from plainfit._distance.terms import Array
 from plainfit._distance.tiles import FLOAT_LANES, TILE_ROWS, Six, cell, store_tile, unsigned
 from plainfit._distance.tree import KdTree
-from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.intrinsics import lowest_bit, stop_requested
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum
@@ -58,7 +58,7 @@ def search_tree(
 ) -> None:
     for first in range(0, len(queries.homes), GROUP):
         height = _start_walk(points, queries, first, group, found)
-        while height and not is_void(found):
+        while height and not (is_void(found) or stop_requested(found.stop)):
             height -= 1
             node = group.stack[height, 0]
             active = _within_reach(points, tree, group, node, group.stack[height, 1])
