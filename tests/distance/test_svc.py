@@ -252,3 +252,17 @@ def test_empty_sparse_columns_change_nothing(kernel):
     options = {"kernel": kernel, "gamma": 0.2, "tol": 1e-7, "decision_function_shape": "ovo"}
     margins = [SVC(**options).fit(rows, y).decision_function(rows) for rows in (wide, X)]
     assert_allclose(*margins, atol=1e-5)
+
+
+def test_a_linear_model_of_hashed_columns_stays_sparse():
+    X = scipy.sparse.random_array((100, 2**20), density=1e-5, format="csr", rng=0)
+    y = np.arange(100) % 10
+    SVC(kernel="linear").fit(X[:20], y[:20]).predict(X)  # Loads the kernels.
+    tracemalloc.start()
+    model = SVC(kernel="linear", decision_function_shape="ovo").fit(X, y)
+    margins = model.decision_function(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 150 * 2**20  # Dense weights for the 45 pairs take 360 MB.
+    assert_allclose(margins, (X @ model.coef_.T).toarray() + model.intercept_, atol=1e-12)
+    assert_allclose(model.decision_function(X[:1].toarray()), margins[:1], atol=1e-12)

@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
-from plainfit._data.blocks import Rows
+from plainfit._data.blocks import Block, Rows
 from plainfit._data.features import Matrix
 from plainfit._data.moments import rough_centre
-from plainfit._distance.inputs import best_stored, cells_per_row, is_sparse
+from plainfit._distance.inputs import best_stored, cells_per_row, is_sparse, stored_like
 from plainfit._distance.matrix import Targets
 from plainfit._distance.measures import Gaussian, Measure
 from plainfit._distance.terms import Array
@@ -41,10 +42,14 @@ class Machines:
         return Targets(self.measure, best_stored(self.vectors))
 
     @cached_property
-    def normals(self) -> Array:
-        """For a linear kernel: each pair's weights of the columns."""
+    def normals(self) -> Matrix:
+        """For a linear kernel: each pair's weights of the columns, sparse if the vectors are."""
         X = self.vectors.astype(np.float64)
-        if not is_sparse(X) and len(X):
+        if is_sparse(X):
+            one_each = scipy.sparse.eye_array(X.shape[0], format="csc")
+            by_pair = self._pair_sums([(slice(0, X.shape[0]), one_each)], X.shape[0]).T
+            return scipy.sparse.csc_array(scipy.sparse.csr_array(by_pair) @ X)
+        if len(X):
             X -= rough_centre(X)  # The coefficients sum to 0, so an origin would only cancel.
         return self._pair_sums([(slice(0, X.shape[0]), X.T)], X.shape[1]).T
 
@@ -82,9 +87,12 @@ class Machines:
         rows = Rows(
             X, block_rows=1 + (1 << 18) // max(cells_per_row(X), len(self.first)), n_jobs=n_jobs
         )
-        return rows.stack(
-            lambda block: decision(block.X @ normals + self.intercepts), cost=len(self.first)
-        )
+
+        def decide(block: Block) -> Array:
+            products = stored_like(block.X @ normals, self.intercepts)
+            return decision(products + self.intercepts)
+
+        return rows.stack(decide, cost=len(self.first))
 
     def clear_winners(self, X: Matrix, n_jobs: int | None, verbose: int) -> Array:
         """The class that float32 proves to win all of its pairs, or NO_WINNER, for each row."""
