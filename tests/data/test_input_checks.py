@@ -31,6 +31,11 @@ def test_cell_that_is_not_finite_is_located(make, value, word, n_rows):
         check_matrix(make(X), sparse="csr")
 
 
+def test_lazy_frame_is_told_to_collect():
+    with pytest.raises(TypeError, match=r"X\.collect\(\)"):
+        check_features(SimpleNamespace(), pl.LazyFrame({"a": [1]}), reset=True)
+
+
 def test_masked_cell_is_missing():
     X = check_matrix(np.ma.array([[1, 2]], mask=[[False, True]]), values="finite or NaN")
     assert np.isnan(X).tolist() == [[False, True]]
@@ -41,6 +46,14 @@ def test_sparse_duplicates_are_summed_in_a_copy():
     checked = check_matrix(X, sparse="csr")
     assert (checked.indices.tolist(), checked.data.tolist()) == ([0, 2], [2, 5])
     assert X.indices.tolist() == [2, 0, 2]
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+def test_unsorted_sparse_input_keeps_its_format_and_values(layout):
+    X = getattr(scipy.sparse, f"{layout}_array")(([1.0, 2, 3, 4], [1, 0, 1, 0], [0, 2, 4]))
+    checked = check_matrix(X, sparse=layout)
+    assert (checked.format, checked.indices.tolist()) == (layout, [0, 1, 0, 1])
+    assert checked.toarray().tolist() == X.toarray().tolist()
 
 
 def test_sparse_index_out_of_range_is_refused():
@@ -99,7 +112,13 @@ def test_missing_number_in_y_is_located():
 
 @pytest.mark.parametrize(
     ("weights", "message"),
-    [([1, -2], "-2 at row 1"), ([0, 0], "zero"), ([1], "2 rows"), ([1, np.nan], "NaN")],
+    [
+        ([1, -2], "-2 at row 1"),
+        ([0, 0], "zero"),
+        ([1], "2 rows"),
+        ([1e308, 1e308], "Rescale"),
+        ([1, np.nan], "NaN"),
+    ],
 )
 def test_impossible_weights_are_explained(weights, message):
     with pytest.raises(ValueError, match=message):

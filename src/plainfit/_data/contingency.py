@@ -46,7 +46,8 @@ class Contingency(NamedTuple):
 
     def mutual_information(self) -> float:
         """Σ p(a, b)·log(p(a, b) / (p(a)·p(b))), in nats."""
-        first, second, weight = (each[self.weight > 0] for each in self)
+        kept = self.weight > 0
+        first, second, weight = self.first[kept], self.second[kept], self.weight[kept]
         of_first, of_second = np.bincount(first, weight), np.bincount(second, weight)
         if min(np.count_nonzero(of_first), np.count_nonzero(of_second)) < 2:
             return 0.0

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from plainfit._data.blocks import row_slices
+from plainfit._data.ordering import with_ordered_rows
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 
@@ -39,7 +40,7 @@ def check_features(
     """
     if not reset:
         check_fitted(estimator)
-    if type(X) is not np.ndarray and hasattr(X, "columns"):
+    if type(X) is not np.ndarray and hasattr(X, "shape") and hasattr(X, "columns"):
         check_columns(estimator, X, reset=reset)  # A wrong name explains more than a wrong value.
         return check_matrix(X, dtypes=dtypes, sparse=sparse, values=values, ordered=ordered)
     X = check_matrix(X, dtypes=dtypes, sparse=sparse, values=values, ordered=ordered)
@@ -82,6 +83,8 @@ def check_matrix(
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         X = X if X.dtype in dtypes else X.astype(dtypes[0])
     else:
+        if hasattr(X, "collect_schema") and not hasattr(X, "shape"):
+            raise TypeError(f"{name} is a lazy frame. Pass {name}.collect().")
         if isinstance(X, np.ma.MaskedArray):
             X = np.ma.filled(X.astype(np.float64), np.nan)
         X = check_array(
@@ -102,10 +105,7 @@ def _canonical(X: Any, ordered: bool) -> Any:
     # A new object over the same arrays: SciPy's checks may write to the one that they check.
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
     X.check_format(full_check=True)
-    if ordered and not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    return X
+    return with_ordered_rows(X) if ordered else X
 
 
 def check_finite(array: Any, name: str = "X", *, allow_nan: bool = False) -> None:

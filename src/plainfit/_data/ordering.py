@@ -6,10 +6,10 @@ import numpy as np
 
 
 def with_ordered_rows(X: Any) -> Any:
-    """A dense X as it is, or a CSR one with sorted, unique indices, copied only if it must be."""
+    """A dense X as it is, or a CSR or CSC one with sorted, unique indices; copied only if needed."""
     if isinstance(X, np.ndarray) or X.has_canonical_format:
         return X
     # Transposing twice is a counting sort, which beats sorting each row unless X is very wide.
-    X = X.tocsc().tocsr() if X.shape[1] <= X.nnz else X.copy()
+    X = X.T.asformat(X.format).T.asformat(X.format) if max(X.shape) <= X.nnz else X.copy()
     X.sum_duplicates()
     return X

@@ -17,6 +17,8 @@ from plainfit._data.parameters import check_number, refuse
 
 Floats = NDArray[np.float64]
 
+_MAX_WEIGHT = 1e290
+
 
 def check_numbers(y: Any, n_rows: int, *, several_outputs: bool = False) -> Floats:
     """Return a regression target as finite float64: 1-D, or 2-D if it is and may be."""
@@ -117,6 +119,10 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats | None:
         row = weights.argmin()
         raise ValueError(
             f"sample_weight must not be negative, but is {weights[row]:g} at row {row}."
+        )
+    if weights.max() > _MAX_WEIGHT:
+        raise ValueError(
+            f"sample_weight reaches {weights.max():g}, too much to add up. Rescale it."
         )
     if not weights.any():
         raise ValueError("Every sample weight is zero, so there is nothing to learn from.")
