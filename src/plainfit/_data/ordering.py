@@ -6,7 +6,7 @@ import numpy as np
 
 
 def with_ordered_rows(X: Any) -> Any:
-    """A dense X as it is, or a CSR or CSC one with sorted, unique indices; copied only if needed."""
+    """A dense X as it is, or a sparse one with sorted, unique indices; copied only if needed."""
     if isinstance(X, np.ndarray) or X.has_canonical_format:
         return X
     # Transposing twice is a counting sort, which beats sorting each row unless X is very wide.
