@@ -34,7 +34,7 @@ def corners(X, n_clusters, random_state):
         (SVC(kernel="precomputed"), False),
         (SVC(probability=True), True),
     ],
-    ids=str,
+    ids=lambda value: type(value).__name__,  # A function prints its address, which varies.
 )
 def test_scikit_learns_checks_pass(estimator, is_random):
     excused = dict.fromkeys(WEIGHT_CHECKS if is_random else [], "The draws depend on the rows.")
