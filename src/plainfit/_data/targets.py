@@ -17,8 +17,6 @@ from plainfit._data.parameters import check_number, refuse
 
 Floats = NDArray[np.float64]
 
-_MAX_WEIGHT = 1e290
-
 
 def check_numbers(y: Any, n_rows: int, *, several_outputs: bool = False) -> Floats:
     """Return a regression target as finite float64: 1-D, or 2-D if it is and may be."""
@@ -120,7 +118,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats | None:
         raise ValueError(
             f"sample_weight must not be negative, but is {weights[row]:g} at row {row}."
         )
-    if weights.max() > _MAX_WEIGHT:
+    if weights.max() > np.finfo(np.float64).max / n_rows:
         raise ValueError(
             f"sample_weight reaches {weights.max():g}, too much to add up. Rescale it."
         )
