@@ -7,7 +7,7 @@ import sklearn.neighbors
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from plainfit.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from plainfit.neighbors import KNeighborsClassifier, KNeighborsRegressor, _copies
 from tests.distance.hard_data import hard_rows, squared_distances
 
 
@@ -54,6 +54,36 @@ def test_two_large_groups_of_copies_vote_by_their_whole_counts():
     for step in (1, -1):
         shares = KNeighborsClassifier().fit(X[::step], y[::step]).predict_proba([[0], [1]])
         assert_allclose(shares, np.array([[5, 9], [9, 5]]) / 14)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("k", [1, 7, 150, 399])
+def test_copies_vote_in_groups_as_they_do_one_by_one(k, metric, weights, monkeypatch):
+    rng = np.random.default_rng(k)
+    X, Q = rng.geometric(0.7, size=(400, 3)) - 1.0, rng.integers(7, size=(90, 3)) / 2
+    y = rng.integers(3, size=(400, 2))
+    options = {"n_neighbors": k, "metric": metric, "weights": weights}
+
+    def answers(is_grouped):
+        classifier = KNeighborsClassifier(**options).fit(X, y)
+        regressor = KNeighborsRegressor(**options).fit(X, y)
+        assert (classifier._copies is not None) == is_grouped
+        shares = [np.hstack(classifier.predict_proba(each)) for each in (Q, None)]
+        return np.vstack(shares), np.vstack([regressor.predict(each) for each in (Q, None)])
+
+    shares, means = answers(is_grouped=True)
+    monkeypatch.setattr(_copies, "_LEAST_COPIES", np.inf)
+    listed_shares, listed_means = answers(is_grouped=False)
+    assert_array_equal(shares, listed_shares)
+    assert_allclose(means, listed_means, rtol=1e-13)
+
+
+def test_a_huge_target_leaves_no_trace_in_its_own_prediction():
+    X, y = np.arange(600.0)[:, None] % 2, np.ones(600)
+    y[300] = 1e30
+    means = KNeighborsRegressor().fit(X, y).predict(None)
+    assert_allclose(means[[300, 0, 1]], [1, 1e30 / 299, 1])
 
 
 def test_neighbours_are_right_when_one_column_is_a_timestamp():

@@ -10,20 +10,19 @@ from plainfit._data.parameters import check_choice
 from plainfit._distance.found import Wanted
 from plainfit._distance.index import Neighbours
 from plainfit._distance.terms import Array
+from plainfit.neighbors._copies import Nearest, Ties, find_copies
 from plainfit.neighbors._search import NeighborSearch
 
 
 class Votes(NamedTuple):
-    """For some of the queries, one entry for each row that votes."""
+    """For some of the queries: the weights of their k nearest rows, and of the ties beyond."""
 
     queries: Array
-    owners: Array  # These index `queries`.
-    rows: Array
+    rows: Array  # (len(queries), k)
     weights: Array
-
-    def totals(self, values: Array | float = 1.0) -> Array:
-        """Each query's weighted sum of a value for each entry."""
-        return np.bincount(self.owners, self.weights * values, len(self.queries))
+    ties: Ties | None = None
+    shares: Array = np.zeros(1)  # For each query, the weight of every row in `ties`.
+    n_tied: Array = np.zeros(1)
 
 
 class NeighborVote(NeighborSearch):
@@ -59,6 +58,10 @@ class NeighborVote(NeighborSearch):
         _check_weighting(self.weights)
         return super()._check_rows(X)
 
+    def _index_rows(self, X: Matrix, metric: Any, parameters: dict[str, Any]) -> None:
+        super()._index_rows(X, metric, parameters)
+        self._copies = find_copies(self._index)
+
     def _n_queries(self, queries: Matrix | None) -> int:
         return int(self.n_samples_fit_ if queries is None else queries.shape[0])
 
@@ -66,14 +69,24 @@ class NeighborVote(NeighborSearch):
         self, queries: Matrix | None, count: Callable[[Votes], None], n_tallies: int = 1
     ) -> None:
         _check_weighting(self.weights)
-        wanted = Wanted(self._check_k(None, queries), others=True)
-        self._index.search(
-            queries,
-            wanted,
-            lambda part: count(_votes(part, self.weights)),
-            cells_per_answer=n_tallies,
-            **self._search_options(),
-        )
+        k, copies, are_fitted_rows = self._check_k(None, queries), self._copies, queries is None
+        index, n_wanted = self._index, k
+        if copies:  # A fitted row may be alone in its group, which then gives it no neighbour.
+            index, n_wanted = copies.index, min(k + are_fitted_rows, copies.index.n_rows)
+            queries = self._index.X if are_fitted_rows else queries
+
+        def receive(part: Neighbours) -> None:
+            weighting = self.weights
+            if copies:
+                nearest = copies.nearest_rows(part, k, are_fitted_rows)
+                count(_shared_votes(part.queries, nearest, weighting))
+            elif len(part.other_rows):
+                count(_shared_votes(part.queries, _with_ties(part), weighting))
+            else:
+                count(Votes(part.queries, part.rows, _weights(part.distances, weighting)))
+
+        options = self._search_options() | {"cells_per_answer": max(k, n_tallies)}
+        index.search(queries, Wanted(n_wanted, others=True), receive, **options)
 
 
 def _check_weighting(weights: Any) -> None:
@@ -81,26 +94,22 @@ def _check_weighting(weights: Any) -> None:
         check_choice("weights", weights, ("uniform", "distance", None))
 
 
-def _votes(part: Neighbours, weighting: Any) -> Votes:
-    """All rows at the k-th distance share the weight of the places that such rows hold."""
-    n_queries, k = part.rows.shape
-    weights, owners = _weights(part.distances, weighting), np.repeat(np.arange(n_queries), k)
-    if not len(part.other_rows):
-        return Votes(part.queries, owners, part.rows.ravel(), weights.ravel())
-
+def _with_ties(part: Neighbours) -> Nearest:
     is_tied = part.distances == part.distances[:, -1:]
-    n_others = np.bincount(part.other_queries, minlength=n_queries)
-    has_others = n_others[:, None] > 0
-    shared = np.where(is_tied, weights, 0).sum(axis=1)
+    owners = np.append(is_tied.nonzero()[0], part.other_queries)
+    ties = Ties(owners, np.append(part.rows[is_tied], part.other_rows))
+    return Nearest(part.distances, part.rows, ties, np.bincount(owners))
+
+
+def _shared_votes(queries: Array, nearest: Nearest, weighting: Any) -> Votes:
+    """All rows at the k-th distance share the weight of the places that such rows hold."""
+    distances, rows, ties, n_tied = nearest
+    weights, is_tied = _weights(distances, weighting), distances == distances[:, -1:]
+    has_others = (n_tied > is_tied.sum(axis=1))[:, None]
+    shares = np.where(is_tied & has_others, weights, 0).sum(axis=1)
     # Multiplying the rest, rather than dividing the share, keeps equal counts of votes equal.
-    n_sharing = (is_tied.sum(axis=1) + n_others)[:, None]
-    weights = np.where(has_others, np.where(is_tied, shared[:, None], weights * n_sharing), weights)
-    return Votes(
-        part.queries,
-        np.append(owners, part.other_queries),
-        np.append(part.rows, part.other_rows),
-        np.append(weights, shared[part.other_queries]),
-    )
+    weights = weights * np.where(has_others, ~is_tied * n_tied[:, None], 1)
+    return Votes(queries, rows, weights, ties, shares, n_tied)
 
 
 def _weights(distances: Array, weighting: Any) -> Array:

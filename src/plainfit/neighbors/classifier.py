@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse
 
 from plainfit._base import Classifier
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_label_columns
 from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
+from plainfit.neighbors._copies import NO_ROW, Ties
 from plainfit.neighbors._votes import NeighborVote, Votes
 
 
@@ -61,6 +63,10 @@ class KNeighborsClassifier(Classifier, NeighborVote):
     def _keep_labels(self, outputs: list[tuple[Array, Array]]) -> None:
         self._outputs, self.outputs_2d_ = outputs, len(outputs) > 1
         self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
+        self._group_counts = [
+            self._copies and self._copies.class_counts(codes, len(classes))
+            for classes, codes in outputs
+        ]
 
     def predict(self, X: Any) -> Array:
         """The winning class for each row; with X None, for each fitted row without its own vote."""
@@ -95,10 +101,13 @@ class KNeighborsClassifier(Classifier, NeighborVote):
         return max(len(classes) for classes, _ in self._outputs)
 
     def _tallies(self, votes: Votes) -> Iterator[Array]:
-        for classes, codes in self._outputs:
-            cells = votes.owners * len(classes) + codes[votes.rows]
-            tally = np.bincount(cells, votes.weights, len(votes.queries) * len(classes))
-            yield tally.reshape(-1, len(classes))
+        owners = np.arange(len(votes.queries))[:, None]
+        for (classes, codes), by_group in zip(self._outputs, self._group_counts, strict=True):
+            shape = len(owners), len(classes)
+            tally = _table(owners, codes[votes.rows], shape, votes.weights.ravel())
+            if votes.ties:
+                tally += votes.shares[:, None] * _tied_counts(votes.ties, codes, by_group, shape)
+            yield tally
 
     def _export_state(self) -> State:
         outputs = [{"classes": classes, "labels": codes} for classes, codes in self._outputs]
@@ -114,3 +123,22 @@ class KNeighborsClassifier(Classifier, NeighborVote):
             outputs.append((classes, codes))
         require(outputs, "it has no labels")
         self._keep_labels(outputs)
+
+
+def _table(
+    owners: Array, codes: Array, shape: tuple[int, int], weights: Array | None = None
+) -> Array:
+    cells = (owners * shape[1] + codes).ravel()
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
+
+def _tied_counts(ties: Ties, codes: Array, by_group: Any, shape: tuple[int, int]) -> Array:
+    """How many rows of each class are at each query's k-th distance."""
+    if by_group is None:
+        return _table(ties.owners, codes[ties.voters], shape)
+    entries = np.ones(len(ties.owners)), (ties.owners, ties.voters)
+    counts = (scipy.sparse.csr_array(entries, (shape[0], by_group.shape[0])) @ by_group).toarray()
+    if ties.left_out is not None:
+        is_own = ties.left_out != NO_ROW
+        counts[ties.owners[is_own], codes[ties.left_out[is_own]]] -= 1
+    return counts

@@ -9,6 +9,7 @@ from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_numbers
 from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
+from plainfit.neighbors._copies import NO_ROW
 from plainfit.neighbors._votes import NeighborVote, Votes
 
 
@@ -38,19 +39,32 @@ class KNeighborsRegressor(Regressor, NeighborVote):
         X = self._check_rows(X)
         targets = check_numbers(y, X.shape[0], several_outputs=True).copy()
         self._keep_rows(X)
-        self._targets = targets
+        self._keep_targets(targets)
         return self
+
+    def _keep_targets(self, targets: Array) -> None:
+        self._targets, outputs, copies = targets, targets.reshape(len(targets), -1).T, self._copies
+        self._voter_sums = copies and [np.bincount(copies.groups, each) for each in outputs]
 
     def predict(self, X: Any) -> Array:
         """The weighted mean for each row; with X None, for each fitted row without itself."""
         queries, places = without_repeats(self._check_queries(X))
         outputs = self._targets.reshape(self.n_samples_fit_, -1).T
         means = np.empty((self._n_queries(queries), len(outputs)))
+        by_voter, rests = self._voter_sums or outputs, []
+        if self._copies and queries is None:
+            rests = [self._copies.sums_of_the_rest(targets) for targets in outputs]
 
         def count(votes: Votes) -> None:
-            weight = votes.totals()
+            weight, ties = votes.weights.sum(axis=1) + votes.shares * votes.n_tied, votes.ties
             for output, targets in enumerate(outputs):
-                means[votes.queries, output] = votes.totals(targets[votes.rows]) / weight
+                total = (votes.weights * targets[votes.rows]).sum(axis=1)
+                if ties:
+                    sums = by_voter[output][ties.voters]
+                    if ties.left_out is not None:
+                        sums = np.where(ties.left_out == NO_ROW, sums, rests[output][ties.left_out])
+                    total += np.bincount(ties.owners, votes.shares[ties.owners] * sums)
+                means[votes.queries, output] = total / weight
 
         self._count_votes(queries, count)
         return means[places].reshape(-1, *self._targets.shape[1:])
@@ -61,4 +75,5 @@ class KNeighborsRegressor(Regressor, NeighborVote):
     def _import_state(self, state: State) -> None:
         super()._import_state(state)
         outputs = (None,) if np.ndim(state["targets"]) == 2 else ()
-        self._targets = stored_array(state, "targets", np.float64, (self.n_samples_fit_, *outputs))
+        shape = self.n_samples_fit_, *outputs
+        self._keep_targets(stored_array(state, "targets", np.float64, shape))

@@ -1,0 +1,90 @@
+"""Fitted rows that have many copies. Each group of copies is searched for, and votes, as one."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from plainfit._distance.index import Index, Neighbours
+from plainfit._distance.measures import Precomputed
+from plainfit._distance.repeats import without_repeats
+from plainfit._distance.terms import Array
+from plainfit._runtime.kernels import kernel
+
+NO_ROW = -1
+_LEAST_COPIES = 8  # Of the average row. Fewer are quicker listed than grouped.
+
+
+class Ties(NamedTuple):
+    """One entry for each row, or group of copies, at a query's k-th distance."""
+
+    owners: Array  # The query's place in its part.
+    voters: Array
+    left_out: Array | None = None  # The query itself, if it is in the group; otherwise NO_ROW.
+
+
+class Nearest(NamedTuple):
+    """The k nearest rows of some queries, and all those that are as far as the last."""
+
+    distances: Array
+    rows: Array
+    ties: Ties
+    n_tied: Array  # In rows, for each query.
+
+
+class Copies:
+    """`index` holds one row of each group, and `groups` has the group of each fitted row."""
+
+    def __init__(self, index: Index, groups: Array) -> None:
+        self.index, self.groups, self.sizes = index, groups, np.bincount(groups)
+        self.members = np.argsort(groups, kind="stable")
+        self.starts = np.cumsum(self.sizes) - self.sizes
+
+    def nearest_rows(self, part: Neighbours, k: int, are_fitted_rows: bool) -> Nearest:
+        """Turn nearest groups into nearest rows. A fitted row is not its own neighbour."""
+        n_queries, n_groups = part.rows.shape
+        own = self.groups[part.queries] if are_fitted_rows else np.full(n_queries, NO_ROW)
+        sizes = self.sizes[part.rows] - (part.rows == own[:, None])
+        before = np.cumsum(sizes, axis=1) - sizes
+        taken = np.clip(k - before, 0, sizes).ravel()
+        slots = np.repeat(np.arange(sizes.size), taken).reshape(n_queries, k)
+        distances, groups = part.distances.take(slots), part.rows.take(slots)
+        places = self.starts[groups] + np.arange(k) - before.take(slots)
+        places += (groups == own[:, None]) & (self.members[places] >= part.queries[:, None])
+
+        owners = np.append(np.repeat(np.arange(n_queries), n_groups), part.other_queries)
+        is_tied = np.append(part.distances, part.other_distances) == distances[owners, -1]
+        owners, voters = owners[is_tied], np.append(part.rows, part.other_rows)[is_tied]
+        is_own = voters == own[owners]
+        left_out = np.where(is_own, part.queries[owners], NO_ROW) if are_fitted_rows else None
+        n_tied = np.bincount(owners, self.sizes[voters] - is_own, n_queries)
+        return Nearest(distances, self.members[places], Ties(owners, voters, left_out), n_tied)
+
+    def class_counts(self, codes: Array, n_classes: int) -> scipy.sparse.csr_array:
+        """How many rows of each class each group has."""
+        entries = np.ones(len(codes)), (self.groups, codes)
+        return scipy.sparse.csr_array(entries, shape=(len(self.sizes), n_classes))
+
+    def sums_of_the_rest(self, values: Array) -> Array:
+        """For each row, the sum over its copies. Subtracting it from a total could cancel."""
+        rest = np.zeros(len(values))
+        _add_earlier_and_later(self.groups, values.copy(), np.zeros((2, len(self.sizes))), rest)
+        return rest
+
+
+def find_copies(index: Index) -> Copies | None:
+    """The indexed rows in groups, if they have enough copies to repay that."""
+    if isinstance(index.measure, Precomputed):
+        return None
+    distinct, groups = without_repeats(index.X)
+    if isinstance(groups, slice) or np.bincount(groups)[groups].mean() < _LEAST_COPIES:
+        return None
+    return Copies(Index(index.measure, distinct), groups)
+
+
+@kernel
+def _add_earlier_and_later(groups: Array, values: Array, running: Array, rest: Array) -> None:
+    for step in range(len(values)):
+        for side, row in enumerate((step, len(values) - 1 - step)):
+            rest[row] += running[side, groups[row]]
+            running[side, groups[row]] += values[row]
