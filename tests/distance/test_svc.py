@@ -10,7 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from plainfit.svm import SVC, _fitted, _machines, _one_against_one
+from plainfit.svm import SVC, _machines, _one_against_one
 
 
 def problem(n_rows, n_classes=2, **options):
@@ -21,7 +21,7 @@ def problem(n_rows, n_classes=2, **options):
 @pytest.fixture(params=["whole", "working sets"])
 def rounds(request, monkeypatch):
     if request.param == "working sets":
-        monkeypatch.setattr(_fitted, "_FEW_ROWS", 0)
+        monkeypatch.setattr(_one_against_one, "_SMALL_PAIR_ROWS", 0)
         monkeypatch.setattr(_one_against_one, "_working_rows", lambda X, n_rows: (16, 24))
 
 
@@ -266,3 +266,15 @@ def test_a_linear_model_of_hashed_columns_stays_sparse():
     assert peak < 150 * 2**20  # Dense weights for the 45 pairs take 360 MB.
     assert_allclose(margins, (X @ model.coef_.T).toarray() + model.intercept_, atol=1e-12)
     assert_allclose(model.decision_function(X[:1].toarray()), margins[:1], atol=1e-12)
+
+
+@pytest.mark.parametrize("options", [{}, {"kernel": "linear", "C": 1e4}, {"class_weight": {2: 0}}])
+def test_small_pairs_solved_together_match_those_solved_one_by_one(options, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, 3)), rng.integers(7, size=150)
+    weights = rng.integers(3, size=150)
+    together = SVC(**options).fit(X, y, weights)
+    monkeypatch.setattr(_one_against_one, "_SMALL_PAIR_ROWS", 0)
+    apart = SVC(**options).fit(X, y, weights)
+    for name in ("support_", "dual_coef_", "intercept_", "n_iter_"):
+        assert_array_equal(getattr(together, name), getattr(apart, name))

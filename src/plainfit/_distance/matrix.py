@@ -68,10 +68,12 @@ class Targets:
     def matrix(self, X: Matrix, dtype: DTypeLike = np.float64, n_jobs: int | None = None) -> Array:
         """All the values, shaped (len(X), len(Y))."""
         values = np.empty((X.shape[0], self.n_rows), dtype)
+        on_errors = np.geterr()  # Other threads would not know the caller's.
 
         def fill(rows: slice) -> None:
-            for columns, block in self.blocks(X[rows]):
-                values[rows, columns] = block
+            with np.errstate(**on_errors):
+                for columns, block in self.blocks(X[rows]):
+                    values[rows, columns] = block
 
         self.for_rows(X, fill, n_jobs)
         return values

@@ -19,7 +19,7 @@ from plainfit.svm._newton import move_free_rows
 from plainfit.svm._smo import Dual, survey, take_steps
 
 _SHARE_OF_GAP = 0.02  # Solving a working set much further than the rest would be wasted.
-_STEPS_PER_ROW = 20  # A working set that needs more is zigzagging.
+STEPS_PER_ROW = 20  # A working set that needs more is zigzagging.
 _ROUNDING = 16 * np.finfo(np.float64).eps
 
 
@@ -93,7 +93,7 @@ def _improve(gram: Any, dual: Dual, rows: Array, gap: float, limit: int) -> tupl
     K = gram.block(padded)
     positions = np.arange(len(K), dtype=np.float64)
     diagonal = check_kernel_values(K.diagonal().astype(np.float64))
-    patience = _STEPS_PER_ROW * len(K)
+    patience = STEPS_PER_ROW * len(K)
     n_steps = take_steps(K, diagonal, positions, part, gap, min(limit, patience))
     is_lost = False
     if n_steps == patience:

@@ -16,10 +16,10 @@ from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
 from plainfit.svm._kernel_choice import KernelChoice, check_kernel
 from plainfit.svm._machines import Machines
-from plainfit.svm._one_against_one import Training, fit_pairs, joined_support
+from plainfit.svm._one_against_one import Training, fit_pairs
 from plainfit.svm._single import ROUNDOFF, SingleGaussian, shrunk
 
-_FEW_ROWS, _MANY_ROWS = 200, 1000
+_MANY_ROWS = 1000
 
 
 class FittedSvc(NamedTuple):
@@ -59,9 +59,10 @@ def fit_svc(
     n_jobs: int | None,
     verbose: int,
 ) -> FittedSvc:
-    conditioned, origin = _conditioned(training, kernel)
+    conditioned, origin = _conditioned(training, kernel, n_jobs)
     fits = fit_pairs(conditioned, len(classes), n_jobs, verbose)
-    support, dual_coef = joined_support(fits, training.codes, len(classes))
+    support = np.flatnonzero(fits.coefs.any(axis=0))
+    support = support[np.argsort(training.codes[support], kind="stable")]
     is_given = kernel.name == "precomputed"
     fitted = FittedSvc(
         kernel=kernel,
@@ -71,18 +72,20 @@ def fit_svc(
         support=support.astype(np.int32),
         n_support=np.bincount(training.codes[support], minlength=len(classes)).astype(np.int32),
         vectors=np.empty((0, 0)) if is_given else training.X[support].astype(np.float64),
-        dual_coef=dual_coef,
-        intercept=np.array([fit.intercept for fit in fits]),
-        sigmoids=None if training.folds is None else np.array([fit.sigmoid for fit in fits]),
-        n_iter=np.array([fit.n_steps for fit in fits], np.int64),
-        converged=all(fit.converged for fit in fits),
+        dual_coef=fits.coefs.take(support, axis=1),
+        intercept=fits.intercepts,
+        sigmoids=None if training.folds is None else fits.sigmoids,
+        n_iter=fits.n_steps,
+        converged=bool(fits.converged.all()),
     )
     if kernel.name == "linear":  # Only the intercept depends on the origin.
         fitted.intercept[:] -= fitted.machines().normals @ origin
     return fitted
 
 
-def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Array]:
+def _conditioned(
+    training: Training, kernel: KernelChoice, n_jobs: int | None
+) -> tuple[Training, Array]:
     """The same problem with its rows as the kernel handles them best, and their new origin."""
     X, costs = stored_for(training.measure, training.X), training.costs
     origin, measure = np.zeros(X.shape[1]), training.measure
@@ -97,9 +100,9 @@ def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Ar
         errors = ROUNDOFF * (lengths + np.sqrt(X.shape[1]) / 8)
         if np.isfinite(errors).all() and np.linalg.norm(costs * errors) < training.tol / 4:
             X, measure = rows, SingleGaussian()
-    if len(costs) <= _FEW_ROWS and training.codes.max() > 1 and kernel.name != "precomputed":
-        with np.errstate(all="ignore"):  # So small a matrix is quicker made once for all pairs.
-            X, measure = Targets(measure, X).matrix(X, n_jobs=1), Precomputed()
+    if training.has_small_pairs() and kernel.name != "precomputed":
+        with np.errstate(all="ignore"):
+            X, measure = Targets(measure, X).matrix(X, n_jobs=n_jobs), Precomputed()
     return training._replace(X=X, measure=measure), origin
 
 

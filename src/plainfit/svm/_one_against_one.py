@@ -12,7 +12,7 @@ import numpy as np
 
 from plainfit._data.features import Matrix
 from plainfit._distance.inputs import cells_per_row, is_sparse
-from plainfit._distance.measures import Measure
+from plainfit._distance.measures import Measure, Precomputed
 from plainfit._distance.terms import Array
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.progress import Advance, no_progress, progress_bar
@@ -20,8 +20,10 @@ from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag
 from plainfit.svm._dual import DualLimits, DualSolution, solve_dual
 from plainfit.svm._gram import CachedGram, Gram, LinearGram
 from plainfit.svm._probability import N_FOLDS, fit_sigmoid
+from plainfit.svm._small_pairs import PairFits, fit_small_pairs
 
 _WHOLE_KERNEL_WORK = 1 << 26  # Less than the bookkeeping of several rounds.
+_SMALL_PAIR_ROWS = 200
 _CERTAIN = 40.0  # As the slope of a sigmoid.
 
 
@@ -37,51 +39,60 @@ class Training(NamedTuple):
     max_steps: int
     cache_bytes: float
 
-
-class PairFit(NamedTuple):
-    support: Array
-    coefs: Array
-    intercept: float
-    n_steps: int
-    converged: bool
-    sigmoid: Array | None
+    def has_small_pairs(self) -> bool:
+        """Whether there are several pairs, best served by one kernel matrix of all the rows."""
+        sizes = np.sort(np.bincount(self.codes))
+        fits_cache = 8 * len(self.codes) ** 2 <= self.cache_bytes
+        return bool(len(sizes) > 2 and sizes[-2:].sum() <= _SMALL_PAIR_ROWS and fits_cache)
 
 
-def fit_pairs(
-    training: Training, n_classes: int, n_jobs: int | None, verbose: int
-) -> list[PairFit]:
+def fit_pairs(training: Training, n_classes: int, n_jobs: int | None, verbose: int) -> PairFits:
     """Threads take a pair each if there are enough pairs, and otherwise share each one's kernel."""
-    members = [
-        np.flatnonzero((training.codes == c) & (training.costs > 0)) for c in range(n_classes)
-    ]
-    pairs = list(combinations(members, 2))
-    n_threads = count_threads(n_jobs, work=len(training.codes) ** 2)
+    measure, X, codes, costs, folds, tol, max_steps, cache_bytes = training
+    members = [np.flatnonzero((codes == c) & (costs > 0)) for c in range(n_classes)]
+    n_pairs = n_classes * (n_classes - 1) // 2
+    by_pair = (np.zeros(n_pairs, dtype) for dtype in (np.float64, np.int64, bool, "2f8"))
+    fits = PairFits(np.zeros((n_classes - 1, len(codes))), *by_pair)
+    n_threads = count_threads(n_jobs, work=len(codes) ** 2)
+    if isinstance(measure, Precomputed) and folds is None and training.has_small_pairs():
+        fit_small_pairs(X, costs, members, tol, max_steps, fits, n_threads)
+        if fits.converged.all():
+            return fits
+
+    every_pair = enumerate(combinations(range(n_classes), 2))
+    pairs = [(at, *classes) for at, classes in every_pair if not fits.converged[at]]
     side_by_side = min(n_threads, len(pairs))
-    training = training._replace(cache_bytes=training.cache_bytes / side_by_side)
+    training = training._replace(cache_bytes=cache_bytes / side_by_side)
+    fit = partial(_fit_pair, training, members, fits, -(-n_threads // side_by_side))
 
     steps = ("Pairs of classes", len(pairs)) if len(pairs) > 1 else ("Rounds", None)
     with progress_bar(*steps, show=verbose) as advance, single_threaded_blas():
         if len(pairs) == 1:
-            return [_fit_pair(training, n_threads, advance, pairs[0], new_stop_flag())]
-        fit = partial(_fit_pair, training, -(-n_threads // side_by_side), no_progress)
-        if side_by_side > 1:
-            return interruptible_map(fit, pairs, side_by_side, advance)
-        return parallel_map(partial(fit, stop=new_stop_flag()), pairs, 1, advance)
+            fit(advance, pairs[0], new_stop_flag())
+        elif side_by_side > 1:
+            interruptible_map(partial(fit, no_progress), pairs, side_by_side, advance)
+        else:
+            parallel_map(partial(fit, no_progress, stop=new_stop_flag()), pairs, 1, advance)
+    return fits
 
 
 def _fit_pair(
     training: Training,
+    members: list[Array],
+    fits: PairFits,
     n_threads: int,
     after_round: Advance,
-    pair: tuple[Array, Array],
+    pair: tuple[int, int, int],
     stop: StopFlag,
-) -> PairFit:
-    first, second = pair
-    rows = np.concatenate([first, second])
-    signs, costs = np.repeat([1.0, -1.0], [len(first), len(second)]), training.costs[rows]
-    if not (len(first) and len(second)):  # A class of no weight loses to any other.
-        sigmoid = None if training.folds is None else np.array([_CERTAIN, 0.0])
-        return PairFit(rows[:0], signs[:0], float(np.sign(signs.sum())), 0, True, sigmoid)
+) -> None:
+    at, first, second = pair
+    rows = np.concatenate([members[first], members[second]])
+    counts = len(members[first]), len(members[second])
+    signs, costs = np.repeat([1.0, -1.0], counts), training.costs[rows]
+    if not all(counts):  # A class of no weight loses to any other.
+        fits.intercepts[at], fits.converged[at] = np.sign(signs.sum()), True
+        fits.sigmoids[at] = _CERTAIN, 0.0
+        return
 
     gram: Gram
     sizes = _working_rows(training.X, len(rows))
@@ -96,13 +107,13 @@ def _fit_pair(
     def solve(costs: Array) -> DualSolution:
         return solve_dual(gram, signs, costs, limits)
 
-    whole, sigmoid = solve(costs), None
+    whole = solve(costs)
+    fits.coefs[np.repeat([second - 1, first], counts), rows] = whole.coefs
+    fits.intercepts[at], fits.n_steps[at] = whole.intercept, whole.n_steps
+    fits.converged[at] = whole.converged
     if training.folds is not None:
-        sigmoid = fit_sigmoid(_held_out_margins(solve, costs, training.folds[rows]), signs, costs)
-    kept = whole.coefs != 0
-    return PairFit(
-        rows[kept], whole.coefs[kept], whole.intercept, whole.n_steps, whole.converged, sigmoid
-    )
+        margins = _held_out_margins(solve, costs, training.folds[rows])
+        fits.sigmoids[at] = fit_sigmoid(margins, signs, costs)
 
 
 def _working_rows(X: Matrix, n_rows: int) -> tuple[int, int]:
@@ -129,15 +140,3 @@ def stratified_folds(codes: Array, weights: Array | None, random: Any) -> Array:
     folds = np.zeros(len(codes), np.intp)
     folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(shuffled)) % N_FOLDS
     return folds
-
-
-def joined_support(fits: list[PairFit], codes: Array, n_classes: int) -> tuple[Array, Array]:
-    """All the support rows, class by class, and each one's coefficient against each other class."""
-    support = np.unique(np.concatenate([fit.support for fit in fits]))
-    support = support[np.argsort(codes[support], kind="stable")]
-    places = np.zeros(len(codes), np.intp)
-    places[support] = np.arange(len(support))
-    coefs = np.zeros((n_classes - 1, len(support)))
-    for (first, second), fit in zip(combinations(range(n_classes), 2), fits, strict=True):
-        coefs[np.where(fit.coefs > 0, second - 1, first), places[fit.support]] = fit.coefs
-    return support, coefs
