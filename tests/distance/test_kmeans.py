@@ -182,3 +182,15 @@ def test_running_out_of_iterations_is_reported():
 def test_bad_parameters_are_explained(parameters, message):
     with pytest.raises(ValueError, match=message):
         KMeans(**{"n_clusters": 2} | parameters).fit(hard_rows("normal", 6, 2))
+
+
+@pytest.mark.parametrize("n_columns", [100, 20_000])
+def test_wide_sparse_rows_cluster_as_their_dense_form_does(n_columns):
+    X = scipy.sparse.random_array((200, n_columns), density=8 / n_columns, rng=0, format="csr")
+    X = scipy.sparse.diags_array(np.linspace(1, 3, 200)) @ X + scipy.sparse.eye_array(*X.shape)
+    X = X[np.arange(300) % 200]  # Some rows lie on a seed.
+    sparse, dense = (KMeans(5, random_state=0).fit(each) for each in (X, X.toarray()))
+    assert_array_equal(sparse.labels_, dense.labels_)
+    assert_array_equal(sparse.predict(X), dense.labels_)
+    assert_allclose(sparse.cluster_centers_, dense.cluster_centers_, atol=1e-12)
+    assert sparse.n_iter_ == dense.n_iter_

@@ -66,6 +66,14 @@ def best_stored(X: Matrix) -> Matrix:
     return X
 
 
+def without_empty_columns(X: Any) -> tuple[Any, Array | None]:
+    """The columns of CSR X that hold a cell, and their numbers; or X and None if most do."""
+    is_used = np.zeros(X.shape[1], bool)
+    is_used[X.indices] = True
+    columns = np.flatnonzero(is_used)
+    return (X[:, columns], columns) if 0 < 2 * len(columns) <= X.shape[1] else (X, None)
+
+
 def stored_like(X: Matrix, other: Matrix) -> Matrix:
     """X as a dense array or a CSR matrix, whichever `other` is."""
     if is_sparse(X) == is_sparse(other):

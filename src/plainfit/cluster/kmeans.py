@@ -29,7 +29,9 @@ from plainfit._distance.inputs import (
     check_points,
     check_points_for,
     check_width,
+    is_sparse,
     stored_like,
+    without_empty_columns,
 )
 from plainfit._distance.matrix import Targets
 from plainfit._distance.measures import Cosine, Euclidean, Measure
@@ -132,11 +134,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         check_flag("copy_x", self.copy_x)
         X = check_points_for(self, X, reset=True)
         n_clusters = check_n_clusters(self.n_clusters, X.shape[0])
-        members = self._members(X, sample_weight, metric, n_clusters, once=False)
+        rows, columns = best_stored(X), None
+        if is_sparse(rows) and isinstance(self.init, str):  # Centres are then 0 where all rows are.
+            rows, columns = without_empty_columns(rows)
+        members = self._members(rows, sample_weight, metric, n_clusters, once=False)
         if not members.weights.any():
             raise ValueError("Every row that has weight is all zeros, so none has a direction.")
 
-        limits = LloydLimits(max_iter, tol and tol * _mean_variance(members), metric == "cosine")
+        least_shift = tol and tol * _total_variance(members) / X.shape[1]
+        limits = LloydLimits(max_iter, least_shift, metric == "cosine")
         random, best = random_generator(self.random_state), None
         with progress_bar("k-means iterations", None, show=self.verbose) as advance:
             for _ in range(n_init):
@@ -147,6 +153,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         _warn_of_faults(best, tol)
 
         self._metric, self.cluster_centers_, self.labels_ = metric, best.centres, best.labels
+        if columns is not None:
+            self.cluster_centers_ = np.zeros((n_clusters, X.shape[1]))
+            self.cluster_centers_[:, columns] = best.centres
         self.inertia_, self.n_iter_ = self._in_metric(best.inertia), best.n_iter
         return self
 
@@ -163,7 +172,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self, X: Matrix, sample_weight: Any, metric: str, n_clusters: int, once: bool
     ) -> Members:
         weights: Any = check_weights(sample_weight, X.shape[0])
-        X = _MEASURES[metric].prepare(best_stored(X))
+        X = _MEASURES[metric].prepare(X)
         if metric == "cosine":
             has_direction = np.asarray((X != 0).sum(axis=1)).ravel() > 0
             weights = has_direction * (1.0 if weights is None else weights)
@@ -188,7 +197,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _labelled(self, X: Any, sample_weight: Any = None) -> tuple[Members, Any]:
         check_fitted(self, "cluster_centers_")
-        X = check_points_for(self, X, reset=False)
+        X = best_stored(check_points_for(self, X, reset=False))
         centres = check_points(self.cluster_centers_, "cluster_centers_")  # Users do set these.
         check_width(X, centres)
         members = self._members(X, sample_weight, self._metric, len(centres), once=True)
@@ -236,9 +245,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.n_iter_ = check_integer("n_iter", state["n_iter"], at_least=1)
 
 
-def _mean_variance(members: Members) -> float:
+def _total_variance(members: Members) -> float:
     rows = Rows(members.X, None, members.weights, n_jobs=members.rows.n_jobs)
-    return float(column_moments(rows).variance.mean())
+    return float(column_moments(rows).variance.sum())
 
 
 def _warn_of_faults(run: Clustering, tol: float) -> None:
