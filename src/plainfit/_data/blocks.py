@@ -18,7 +18,7 @@ from plainfit._runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 
-_MIN_BLOCK_CELLS = 1 << 17  # Enough that Python's share of a task does not show.
+_MIN_BLOCK_CELLS = 1 << 18  # Enough that Python's share of a task does not show.
 _MAX_BLOCK_CELLS = 1 << 20
 _WANTED_BLOCKS = 8
 _MIN_BLOCK_ROWS = 256
@@ -97,6 +97,8 @@ class Rows:
 
     def map(self, task: Callable[..., Result], *arguments: Any, cost: float = 1) -> list[Result]:
         """`task(block, *arguments)` for each block, in order."""
+        if self._is_tiny(cost):
+            return [task(self.blocks[0], *arguments)]
         return self._run(lambda index: task(self.blocks[index], *arguments), cost)
 
     def stack(self, task: Callable[..., Any], *arguments: Any, cost: float = 1) -> NDArray[Any]:
@@ -112,6 +114,8 @@ class Rows:
         cost: float = 1,
     ) -> Any:
         """As `map`, with the results combined in order. Only a few are in memory at once."""
+        if self._is_tiny(cost):
+            return task(self.blocks[0], *arguments)
         fold = _OrderedFold(combine)
         self._run(lambda index: fold.include(index, task(self.blocks[index], *arguments)), cost)
         return fold.total
@@ -120,6 +124,10 @@ class Rows:
         """A copy of the chosen rows."""
         companions = _part(self.y, indices), _part(self.weights, indices)
         return Rows(self.X[indices], *companions, n_jobs=self.n_jobs)
+
+    def _is_tiny(self, cost: float) -> bool:
+        """Whether arranging a pass would take about as long as its one task."""
+        return len(self.blocks) == 1 and cost * self.n_cells < _BLAS_THREADS_FROM
 
     def _run(self, task: Callable[[int], Result], cost: float) -> list[Result]:
         indices = range(len(self.blocks))

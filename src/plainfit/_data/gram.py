@@ -67,7 +67,7 @@ def weighted_products(X: Any, centre: Floats, extra: Floats, weights: Floats | N
         if X.size < _DENSIFY_FROM * n_rows * n_columns:
             lower = np.zeros((width, width))
             _add_sparse_products(compressed(shifted(X, centre)), read_only(extra), roots, lower)
-            return _mirrored(lower)
+            return _mirrored(lower, width)
         X = X.toarray()
     if X.size < _MIN_KERNEL_CELLS or width > _MAX_KERNEL_COLUMNS:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -80,11 +80,20 @@ def weighted_products(X: Any, centre: Floats, extra: Floats, weights: Floats | N
     X = X.view()
     X.flags.writeable = False
     _add_dense_products(X, read_only(centre), read_only(extra), roots, tile, lower)
-    return _mirrored(lower[:width, :width])
+    return _mirrored(lower, width)
 
 
-def _mirrored(lower: Floats) -> Floats:
-    return np.where(np.tri(len(lower), dtype=bool), lower, lower.T)
+def _mirrored(lower: Floats, width: int) -> Floats:
+    whole = np.empty((width, width))
+    _fill_mirrored(lower, whole)
+    return whole
+
+
+@kernel
+def _fill_mirrored(lower: Floats, whole: Floats) -> None:
+    for i in range(len(whole)):
+        for j in range(i + 1):
+            whole[i, j] = whole[j, i] = lower[i, j]
 
 
 @kernel
