@@ -166,7 +166,7 @@ def block_scores(block: Block, uncentred: Floats) -> Floats:
 def block_gradient(block: Block, slopes: Floats) -> Floats:
     """slopes.T @ [X, 1]"""
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.column_stack([slopes.T @ block.X, slopes.sum(axis=0)])
+        return np.concatenate([slopes.T @ block.X, slopes.sum(axis=0)[:, None]], axis=1)
 
 
 def dense_slabs(X: Any, width: int | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:

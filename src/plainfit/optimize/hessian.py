@@ -27,6 +27,8 @@ _CELLS_A_SPARSE_CELL = 4
 _CELLS_A_ROW = 16
 _CELLS_A_CALL = 300_000
 
+_LIFTS = [1e-14 * 100.0**power for power in range(9)]
+
 
 def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> Floats:
     """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
@@ -97,16 +99,23 @@ def factor(matrix: Floats) -> Solve:
     Scaling the diagonal to 1 takes the columns' units out of the problem. A parameter that has no
     curvature does not move.
     """
-    diagonal = matrix.diagonal()
-    scale = (diagonal > 0) / np.sqrt(np.where(diagonal > 0, diagonal, 1))
-    matrix *= scale
-    matrix *= scale[:, None]
-    for lift in 1e-14 * 100.0 ** np.arange(9):
+    matrix, scale = np.ascontiguousarray(matrix), np.empty(len(matrix))
+    _scale_to_unit_diagonal(matrix, scale)
+    for lift in _LIFTS:
         matrix.flat[:: len(matrix) + 1] = 1 + lift
         root, failed = dpotrf(matrix.T, lower=True, clean=False)
         if not failed:
             break
     return lambda vector: scale * dpotrs(root, scale * vector, lower=True)[0]
+
+
+@kernel
+def _scale_to_unit_diagonal(matrix: Floats, scale: Floats) -> None:
+    for j in range(len(scale)):
+        scale[j] = 1 / np.sqrt(matrix[j, j]) if matrix[j, j] > 0 else 0.0
+    for i in range(len(scale)):
+        for j in range(len(scale)):
+            matrix[i, j] = matrix[i, j] * scale[j] * scale[i]
 
 
 def _penalty_diagonal(objective: Objective, point: Point) -> Floats:
