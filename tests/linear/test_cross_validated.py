@@ -79,6 +79,22 @@ def test_leave_one_out_equals_refitting_in_any_units(kind):
     assert_allclose(found, (y - refits) ** 2, rtol=1e-6)
 
 
+@pytest.mark.parametrize("n_alphas", [2, 9])
+@pytest.mark.parametrize("first_row", [1, 30, 1e6])
+@pytest.mark.parametrize("kind", ["wide", "wide offset", "wide sparse"])
+def test_wide_leave_one_out_equals_refitting_for_few_alphas_or_many(kind, first_row, n_alphas):
+    X, signal = table(kind, 48)
+    y, rows, weights = noisy(signal), np.arange(12), WEIGHTS[:12]
+    X = X * np.where(rows == 0, 1 if "offset" in kind else first_row, 1)[:, None]
+    X, alphas = X.tocsr() if "sparse" in kind else X, np.geomspace(0.1, 100, n_alphas)
+    model = ours.RidgeCV(alphas, store_cv_results=True).fit(X, y, weights)
+    for at in (0, -1):
+        fits = (ours.Ridge(alphas[at]).fit(X, y, weights * (rows != i)) for i in rows)
+        refits = [fit.predict(X)[i] for i, fit in enumerate(fits)]
+        assert_allclose(model.cv_results_[:, at], weights * (y - refits) ** 2, rtol=1e-6)
+    assert_alike(model, ours.Ridge(model.alpha_).fit(X, y, weights), "coef_ intercept_", 1e-8)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("settings", [{}, {"refit": False}, {"class_weight": "balanced"}])
 def test_logistic_matches_scikit_learn(n_classes, settings):

@@ -1,5 +1,6 @@
 """Ridge regression, with its strength chosen by cross-validation."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
@@ -14,11 +15,12 @@ from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
 from plainfit.linear_model.scoring import find_scorer
 from plainfit.optimize.least_squares import ridge_path
-from plainfit.optimize.leave_one_out import check_size, leave_one_out_errors
+from plainfit.optimize.leave_one_out import check_size, dual_ridges, leave_one_out_errors
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import row_space
 
 Floats = NDArray[np.float64]
+Solve = Callable[[NDArray[np.intp]], Fit]  # From the index of the best alpha, or of each target's.
 
 
 class RidgeCV(LinearRegressor, SeveralOutputs):
@@ -80,25 +82,16 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
             if check_flag(name, getattr(self, name)) and self.cv is not None:
                 raise refuse("cv", self.cv, f"None when {name} is True")
         problem = check_regression(self, X, y, sample_weight, several_outputs=True)
-        space = None  # Of wide rows, which serves both leaving out and the final fit.
 
         with single_threaded_blas():
             if self.cv is None:
-                problem = weighted_rows(problem)
-                check_size(problem.X)
-                if problem.X.shape[1] > problem.X.shape[0]:
-                    space = row_space(problem.X, problem.fit_intercept)
-                    problem = problem._replace(X=space.coordinates)
-                scores = self._score_left_out(problem, alphas)
+                scores, solve = self._leave_one_out(weighted_rows(problem), alphas)
             else:
                 folds = make_folds(self.cv, problem, groups)
                 by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 10)
-                scores = np.mean(by_fold, axis=0)[None]
-        best, top = alphas[np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)], scores.max(axis=1)
-        fit, _ = solve_ridge(Ridge(), problem, best)
-        if space is not None:
-            with single_threaded_blas():
-                fit = Fit(*space.to_model(fit.coef, fit.intercept))
+                scores, solve = np.mean(by_fold, axis=0)[None], partial(_refit, problem, alphas)
+            chosen = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
+            fit, best, top = solve(chosen), alphas[chosen], scores.max(axis=1)
 
         warn_unless_converged(self, fit)
         self._keep(fit, problem.y.ndim == 1)
@@ -108,10 +101,24 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
         )
         return self
 
-    def _score_left_out(self, problem: Problem, alphas: Floats) -> Floats:
+    def _leave_one_out(self, problem: Problem, alphas: Floats) -> tuple[Floats, Solve]:
+        check_size(problem.X)
+        posed, space = problem._replace(y=problem.y.reshape(len(problem.y), -1)), None
+        if problem.X.shape[1] > problem.X.shape[0]:
+            if duals := dual_ridges(posed, alphas):
+                return self._score_left_out(problem, duals.errors), duals.fit
+            space = row_space(problem.X, problem.fit_intercept)
+            posed = posed._replace(X=space.coordinates)
+
+        def solve(chosen: NDArray[np.intp]) -> Fit:
+            fit = _refit(posed, alphas, chosen)
+            return Fit(*space.to_model(fit.coef, fit.intercept)) if space else fit
+
+        return self._score_left_out(problem, leave_one_out_errors(posed, alphas)), solve
+
+    def _score_left_out(self, problem: Problem, errors: Floats) -> Floats:
         """A row of scores for each target, or one for all."""
         y, weights = problem.y.reshape(len(problem.y), -1), problem.weights
-        errors = leave_one_out_errors(problem._replace(y=y), alphas)
         groups = np.arange(y.shape[1]).reshape((-1, 1) if self.alpha_per_target else (1, -1))
         if self.scoring is None:
             results = errors**2 if weights is None else errors**2 * weights[:, None, None]
@@ -134,6 +141,10 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
         score = find_scorer(self.scoring, is_classifier=False)
         models = ridge_path(training._replace(y=training.y.reshape(len(training.y), -1)), alphas)
         return [score(_with_model(*each), test.X, _flat(test.y), test.weights) for each in models]
+
+
+def _refit(problem: Problem, alphas: Floats, chosen: NDArray[np.intp]) -> Fit:
+    return solve_ridge(Ridge(), problem, alphas[chosen]).fit
 
 
 def _with_model(coef: Floats, intercept: Floats) -> Ridge:

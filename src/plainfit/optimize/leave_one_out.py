@@ -1,24 +1,36 @@
 """Ridge's leave-one-out errors for many alphas, without refitting (Rifkin and Lippert, 2007).
 
 Leaving a row out multiplies its residual by 1 / (1 − leverage), and one SVD gives both for any
-alpha.
+alpha. On wide data the inverse of the rows' products gives them more cheaply, if it is accurate.
 """
 
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
+from plainfit._data.features import check_finite
 from plainfit.optimize.design import dense_slabs
-from plainfit.optimize.factorisation import factorise
-from plainfit.optimize.minimise import Problem
+from plainfit.optimize.factorisation import by_cholesky, factorise
+from plainfit.optimize.minimise import Fit, Problem
+from plainfit.optimize.row_space import RowDifferences
 
 Floats = NDArray[np.float64]
 
 MAX_SIDE = 20_000
 _MIN_EIGENVALUE_SHARE = 1e-7
+_MAX_DUAL_CONDITION = 1e7
+_CHOLESKYS_AN_EIGH = 6
+
+
+class DualRidges(NamedTuple):
+    """`errors` is as from `leave_one_out_errors`. `fit` takes each output's index among alphas."""
+
+    errors: Floats
+    fit: Callable[[NDArray[np.intp]], Fit]
 
 
 def check_size(X: Any) -> None:
@@ -57,6 +69,57 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
         return np.concatenate(found)
 
     return rows.stack(errors, cost=len(axes))
+
+
+def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
+    """Every alpha's errors and model, unless the rows' products have lost too many digits.
+
+    Let P invert X·Xᵀ + alpha / weights, among the vectors that sum to 0 if there is an intercept.
+    Then the duals are P·y, the coefficients are dualsᵀ·X, and the errors are duals / diag(P).
+    """
+    X, y, weights, fit_intercept, _ = problem
+    check_finite(X)
+    Z, weights = RowDifferences(X, fit_intercept), np.ones(len(y)) if weights is None else weights
+    roots = np.sqrt(weights)[:, None]
+    unit = roots[:, 0] / np.linalg.norm(roots) * fit_intercept  # The intercept's direction.
+    products = Z.products() * roots * roots.T
+    sizes = products.diagonal() + products.trace() * unit**2  # What rounding is relative to.
+    if not np.isfinite(sizes).all():
+        return None
+    # Centre the rows, and give that direction a typical eigenvalue in place of 0.
+    pulls = products @ unit
+    pulls -= unit * (unit @ pulls + products.trace() / len(y)) / 2
+    products -= np.column_stack([unit, pulls]) @ np.array([pulls, unit])
+    target = roots * (y - np.average(y, axis=0, weights=weights) * fit_intercept)
+    duals, diagonals = [], []
+    for axes, shares in _inverses(products, alphas):
+        axes -= np.outer(unit, unit @ axes)
+        diagonals.append(np.square(axes) @ shares)
+        if not (sizes @ diagonals[-1] < _MAX_DUAL_CONDITION).all():
+            return None
+        duals.append(np.stack([axes @ (shares * each[:, None]) for each in target.T @ axes], 1))
+    by_alpha = np.concatenate(duals, axis=2) * roots[:, None]
+
+    def fit(chosen: NDArray[np.intp]) -> Fit:
+        coef = Z.mixed(by_alpha[:, np.arange(y.shape[1]), chosen])
+        return Fit(coef, np.average(y - X @ coef.T, axis=0, weights=weights) * fit_intercept)
+
+    return DualRidges(by_alpha / (np.hstack(diagonals) * roots**2)[:, None], fit)
+
+
+def _inverses(products: Floats, alphas: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """The inverses of products + alpha·I, as axes·diag(s)·axesᵀ for each column s of the shares.
+
+    The shares are NaN where there is no inverse.
+    """
+    if len(alphas) > _CHOLESKYS_AN_EIGH:
+        squares, axes = np.linalg.eigh(products)
+        lifted = squares[:, None] + alphas
+        yield axes, 1 / np.where(lifted > 0, lifted, np.nan)
+        return
+    for alpha in alphas:
+        found = by_cholesky(products + np.diag(np.full(len(products), alpha)))
+        yield found[1] if found else products, np.full((len(products), 1), 1.0 if found else np.nan)
 
 
 def _principal_axes(root: Floats) -> tuple[Floats, Floats]:

@@ -41,47 +41,67 @@ class RowSpace(NamedTuple):
         return np.linalg.lstsq(self.coordinates, X @ coef.T - level)[0].T, intercept + level
 
 
+class RowDifferences:
+    """Z = X − origin, read by columns.
+
+    With an intercept only the rows' differences matter, so the first row is the origin.
+    """
+
+    def __init__(self, X: Any, fit_intercept: bool) -> None:
+        self.origin, self.fit_intercept = _origin(X, fit_intercept), fit_intercept
+        if isinstance(X, np.ndarray):
+            self.columns = Rows(X.T, self.origin, block_rows=_COLUMNS_A_BLOCK)
+        else:
+            self.columns = Rows(X.T.tocsr(), self.origin, block_rows=X.shape[1])
+
+    def products(self) -> Floats:
+        """Z·Zᵀ"""
+        return np.asarray(self.columns.reduce(self._products, cost=self.columns.n_columns))
+
+    def mixed(self, mixes: Floats) -> Floats:
+        """mixesᵀ·Z"""
+        return np.ascontiguousarray(self.columns.stack(lambda each: self._part(each) @ mixes).T)
+
+    def _products(self, block: Block) -> Any:
+        part = self._part(block)
+        return (part.T @ part).toarray() if self.columns.is_sparse else part.T @ part
+
+    def _part(self, block: Block) -> Any:
+        if not self.columns.is_sparse:
+            return block.X - block.y[:, None]
+        first = block.X[:, np.zeros(self.columns.n_columns, np.intp)]
+        return block.X.astype(np.float64) - first * int(self.fit_intercept)
+
+
 def row_space(X: Any, fit_intercept: bool) -> RowSpace:
-    """With an intercept only the rows' differences matter, so the first row is the origin."""
     check_finite(X)
     n_rows, n_columns = X.shape
-    is_sparse = scipy.sparse.issparse(X)
-    origin = np.ravel(X[:1].toarray() if is_sparse else X[0]).astype(np.float64) * fit_intercept
     is_large = n_rows * n_rows * n_columns > _QUICK_QR_WORK and n_rows > 1
-    if is_large and (found := _by_products(X, origin, fit_intercept)):
+    if is_large and (found := _by_products(RowDifferences(X, fit_intercept))):
         return found
+    is_sparse, origin = scipy.sparse.issparse(X), _origin(X, fit_intercept)
     used = np.unique(X.indices) if is_sparse else np.arange(n_columns)
     return _by_reflections(X[:, used].toarray() if is_sparse else X, origin, used)
 
 
-def _by_products(X: Any, origin: Floats, fit_intercept: bool) -> RowSpace | None:
+def _origin(X: Any, fit_intercept: bool) -> Floats:
+    first = X[0] if isinstance(X, np.ndarray) else X[:1].toarray()
+    return np.ravel(first).astype(np.float64) * fit_intercept
+
+
+def _by_products(Z: RowDifferences) -> RowSpace | None:
     """From the Cholesky factor of the rows' products, unless those have lost too many digits."""
-    if isinstance(X, np.ndarray):
-        columns = Rows(X.T, origin, block_rows=_COLUMNS_A_BLOCK)
-    else:
-        columns = Rows(X.T.tocsr(), origin, block_rows=X.shape[1])
-    skipped = int(fit_intercept)  # The first row less itself is 0.
-
-    def differences(block: Block) -> Any:
-        if isinstance(X, np.ndarray):
-            return block.X[:, skipped:] - block.y[:, None]
-        first = block.X[:, np.zeros(X.shape[0] - skipped, np.intp)]
-        return block.X[:, skipped:].astype(np.float64) - first * skipped
-
-    def block_products(block: Block) -> Any:
-        Z = differences(block)
-        return Z.T @ Z if isinstance(Z, np.ndarray) else (Z.T @ Z).toarray()
-
-    products = columns.reduce(block_products, cost=X.shape[0])
+    skipped = int(Z.fit_intercept)  # The first row less itself is 0.
+    products = Z.products()[skipped:, skipped:]
     lower, failed = dpotrf(products.T, lower=True)
     if failed or dpocon(lower, abs(products).sum(axis=0).max(), "L")[0] < _MIN_INVERSE_CONDITION:
         return None
 
     def expand(coef: Floats) -> Floats:
         mixes = scipy.linalg.solve_triangular(lower, coef.T, "T", lower=True)
-        return np.ascontiguousarray(columns.stack(lambda block: differences(block) @ mixes).T)
+        return Z.mixed(np.vstack([np.zeros((skipped, len(coef))), mixes]))
 
-    return RowSpace(origin, np.vstack([np.zeros((skipped, len(lower))), lower]), expand)
+    return RowSpace(Z.origin, np.vstack([np.zeros((skipped, len(lower))), lower]), expand)
 
 
 def _by_reflections(X: NDArray[Any], origin: Floats, used: NDArray[np.intp]) -> RowSpace:
