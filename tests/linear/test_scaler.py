@@ -55,3 +55,11 @@ def test_what_it_refuses():
         scaler.transform([[0, np.inf]])
     with pytest.raises(ValueError, match="with_mean=False"):
         scaler.fit(scipy.sparse.eye(2))
+
+
+@pytest.mark.parametrize("places", [[2, 0, 1, 2, 0], [2, 0, 2, 1, 0]])
+def test_sparse_cells_may_be_unsorted_or_stored_twice(places):
+    X = scipy.sparse.csr_array((np.arange(1.0, 6), places, [0, 3, 5, 5]), shape=(3, 3))
+    scaler = StandardScaler(with_mean=False).fit(X)
+    assert X.indices.tolist() == places
+    assert_allclose(scaler.var_, X.toarray().var(axis=0))

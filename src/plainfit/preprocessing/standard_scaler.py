@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from plainfit._data.blocks import Block, Rows, read_only
+from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.moments import Moments, column_moments
 from plainfit._data.ordering import with_ordered_rows
@@ -91,7 +92,11 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:
         check_flag("with_std", self.with_std)
         X = self._check(X, reset=reset)
-        X = X if isinstance(X, np.ndarray) else with_ordered_rows(X.tocsr())
+        X = X if isinstance(X, np.ndarray) else X.tocsr()
+        if not isinstance(X, np.ndarray) and _repeats_a_cell(
+            compressed(X), np.full(X.shape[1], -1)
+        ):
+            X = with_ordered_rows(X)
         weights = check_weights(sample_weight, X.shape[0])
         return column_moments(Rows(X, weights=weights), skip_nan=True)
 
@@ -136,6 +141,17 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan, tags.input_tags.sparse = True, not self.with_mean
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+@kernel
+def _repeats_a_cell(X: Compressed, last_rows: NDArray[np.intp]) -> bool:
+    """Moments need each cell stored once, but in no order, and looking is cheaper than sorting."""
+    for i in range(len(X.starts) - 1):
+        for at in range(X.starts[i], X.starts[i + 1]):
+            if last_rows[X.places[at]] == i:
+                return True
+            last_rows[X.places[at]] = i
+    return False
 
 
 def _affine(X: Any, before: Floats, factor: Floats, after: Floats) -> Any:
