@@ -12,6 +12,7 @@ from plainfit._runtime.simd.across import lane_sum
 from plainfit._runtime.simd.lanewise import fma
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
 from plainfit.losses.formulas import Loss
+from plainfit.optimize.cholesky_updates import dot
 
 Floats = NDArray[np.float64]
 
@@ -51,20 +52,12 @@ class DenseRows(NamedTuple):
                 even, odd = odd, fma(_cells(X, (first + r) * width + j), factors[r], even)
             store(total, j, load(total, j, _LANES) + even + odd)
         for j in range(whole, width):
-            total[j] += _dot(factors, X[first:, j])
+            total[j] += dot(factors, X[first:, j], len(factors))
 
 
 @inline
 def _cells(X: NDArray[Any], start: int) -> Any:
     return to_float64(load(X, start, _LANES))
-
-
-@vector_sums
-def _dot(short: Floats, long: NDArray[Any]) -> float:
-    total = 0.0
-    for i in range(len(short)):
-        total += short[i] * long[i]
-    return total
 
 
 @compiled_methods
@@ -74,10 +67,10 @@ class SparseRows(NamedTuple):
     def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
         values, places, starts = self.X
         for r in range(len(dots)):
-            dot = 0.0
+            product = 0.0
             for at in range(starts[first + r], starts[first + r + 1]):
-                dot += values[at] * coef[places[at]]
-            dots[r] = dot
+                product += values[at] * coef[places[at]]
+            dots[r] = product
 
     def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
         values, places, starts = self.X
