@@ -7,15 +7,14 @@ PenaltyValue(value=9.0, gradient=array([ 4.,  0., -2.]))
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_number
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline
 
 __all__ = ["Penalty", "PenaltyValue", "elastic_net", "l1", "l2", "soft_threshold"]
-
-Floats = NDArray[np.float64]
 
 
 @inline

@@ -15,7 +15,8 @@ from plainfit._base import Classifier, Regressor
 from plainfit._data.features import check_fitted
 from plainfit._data.parameters import check_number
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import Floats, check_labels
+from plainfit._data.targets import check_labels
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing import TableEncoder
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, ReadOptions, listed, log_notes

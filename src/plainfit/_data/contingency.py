@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import add, row_slices
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
-
-Floats = NDArray[np.float64]
 
 _BLOCK_ROWS = 1 << 16
 _MAX_BLOCK_TABLE = 1 << 12

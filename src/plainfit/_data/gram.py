@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed, shifted
 from plainfit._data.moments import require_finite, rough_centre
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.lanewise import fma
 from plainfit._runtime.simd.vector import REGISTER_BYTES, aligned_zeros, load, splat, store
-
-Floats = NDArray[np.float64]
 
 _LANES = 2 * REGISTER_BYTES // 8
 _STRIP = 4

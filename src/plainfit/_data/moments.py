@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed, shifted
 from plainfit._data.features import check_finite
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, vector_sums
 
-Floats = NDArray[np.float64]
 PowerSums = Callable[[Block, Floats, bool], Floats]
 
 _CENTRE_SAMPLE = 15

@@ -14,8 +14,7 @@ from sklearn.utils import check_array
 from plainfit._data.features import check_finite
 from plainfit._data.labels import MISSING, Codes, factorize
 from plainfit._data.parameters import check_number, refuse
-
-Floats = NDArray[np.float64]
+from plainfit._runtime.arrays import Floats
 
 
 def check_numbers(y: Any, n_rows: int, *, several_outputs: bool = False) -> Floats:

@@ -12,10 +12,9 @@ from plainfit._data.blocks import Rows
 from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import block_scores
 from plainfit.optimize.minimise import Fit
-
-Floats = NDArray[np.float64]
 
 _SMALL_CELLS = 1 << 17
 

@@ -13,12 +13,11 @@ from plainfit._data.features import check_features, check_finite
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.optimize.minimise import Fit, Model, Problem
 from plainfit.optimize.newton import Limits
-
-Floats = NDArray[np.float64]
 
 _DEFAULT_TOL = 1e-9
 _LARGEST_TARGET = 1e140  # So that sums of squares stay finite.

@@ -2,9 +2,8 @@
 
 import numpy as np
 import scipy.special
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from plainfit._runtime.arrays import Floats
 
 
 def probabilities(scores: Floats) -> Floats:

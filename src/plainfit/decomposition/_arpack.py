@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse.linalg
 
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 
 Product = Callable[[Floats], Floats]
 

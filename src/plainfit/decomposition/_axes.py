@@ -9,7 +9,7 @@ import scipy.linalg
 from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
 from plainfit._data.moments import column_moments, rough_centre
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._arpack import Product, largest_eigenpairs
 from plainfit.decomposition._lanczos import block_lanczos

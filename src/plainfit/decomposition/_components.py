@@ -7,7 +7,7 @@ import numpy as np
 
 from plainfit._data.blocks import Rows
 from plainfit._data.parameters import is_integer, refuse
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._axes import principal_axes
 from plainfit.decomposition._evidence import likeliest_count

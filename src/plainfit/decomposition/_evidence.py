@@ -6,7 +6,7 @@ Minka, "Automatic choice of dimensionality for PCA", 2000.
 import numpy as np
 from scipy.special import gammaln
 
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 
 
 def likeliest_count(variances: Floats, n_samples: float) -> int:

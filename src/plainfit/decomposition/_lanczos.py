@@ -5,7 +5,7 @@ Golub and Underwood, "The block Lanczos method for computing eigenvalues", 1977.
 
 import numpy as np
 
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 
 _SPARE_VECTORS = 6
 # Of each residual, against its eigenvalue. The eigenvalue's own error is about its square.

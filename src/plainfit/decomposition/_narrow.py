@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter
 from plainfit._data.moments import rough_centre
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.products import add_pair_products
 from plainfit._runtime.simd.vector import REGISTER_BYTES, aligned_zeros, load, store

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.linalg
 
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._arpack import largest_eigenpairs
 
 # An eigenvalue is known to about eps times the largest, so below this share it has few digits.

@@ -4,7 +4,7 @@ import numpy as np
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter, weighted_products
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._narrow import single_scatter, whole_scatter
 from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
 

@@ -12,7 +12,8 @@ from plainfit._data.features import check_features, check_fitted, check_matrix
 from plainfit._data.moments import require_finite
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._components import Components, find_components
 
 # Up to this many standard deviations out, the mean can come off after the product.

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_integer, check_number, is_integer, refuse
 from plainfit._data.state import State, require, stored_array
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.random import RandomStream, random_below, random_bits, random_stream
-
-Floats = NDArray[np.float64]
 
 MAX_DRAWS = 2**53  # Counts stay exact in float64.
 

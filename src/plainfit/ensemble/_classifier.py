@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit.ensemble._bagging import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.ensemble._forest import Forest
 from plainfit.ensemble._out_of_bag import RowErrors
 from plainfit.metrics import accuracy_score

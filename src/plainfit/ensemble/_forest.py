@@ -12,16 +12,10 @@ from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_flag, check_integer, draw_seed, refuse
 from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.progress import progress_bar
-from plainfit.ensemble._bagging import (
-    Bagging,
-    Floats,
-    checksum,
-    import_bagging,
-    plan_bagging,
-    tree_seeds,
-)
+from plainfit.ensemble._bagging import Bagging, checksum, import_bagging, plan_bagging, tree_seeds
 from plainfit.ensemble._out_of_bag import OutOfBag
 from plainfit.tree._cells import cells_of
 from plainfit.tree._estimators import DecisionTree

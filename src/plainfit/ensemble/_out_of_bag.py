@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import row_slices
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods
 from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag, interruptible_map, parallel_map
-from plainfit.ensemble._bagging import Bagging, Floats
+from plainfit.ensemble._bagging import Bagging
 from plainfit.tree._cells import Cells
 from plainfit.tree._nodes import UNDEFINED
 from plainfit.tree._routing import Indices

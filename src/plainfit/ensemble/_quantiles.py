@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import row_slices
 from plainfit._data.state import State, require, stored_array
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.threads import parallel_map
-from plainfit.ensemble._bagging import Floats
 from plainfit.tree._nodes import LEAF
 from plainfit.tree._routing import Indices
 from plainfit.tree._trees import Trees

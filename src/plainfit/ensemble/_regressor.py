@@ -7,7 +7,7 @@ import numpy as np
 from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_flag
 from plainfit._data.state import State
-from plainfit.ensemble._bagging import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.ensemble._forest import Forest, mixed_data_error
 from plainfit.ensemble._out_of_bag import RowErrors
 from plainfit.ensemble._quantiles import KeptTargets, import_kept_targets

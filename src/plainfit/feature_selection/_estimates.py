@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from plainfit._data.labels import Codes
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel, subroutine
 from plainfit.feature_selection._line import count_within, fill_counts_within, kth_gap
 

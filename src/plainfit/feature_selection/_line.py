@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import inline, kernel
 

@@ -13,7 +13,8 @@ from plainfit._data.contingency import Coded, contingency
 from plainfit._data.features import check_matrix
 from plainfit._data.labels import factorize
 from plainfit._data.parameters import check_flag, check_integer, draw_seed, refuse
-from plainfit._data.targets import Floats, check_labels, check_numbers
+from plainfit._data.targets import check_labels, check_numbers
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.feature_selection._estimates import Line, between_numbers, with_labels

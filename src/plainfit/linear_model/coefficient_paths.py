@@ -4,12 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._data.features import check_matrix
 from plainfit._data.parameters import check_flag, check_integer, check_number, is_integer, refuse
 from plainfit._data.targets import check_numbers
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.linear_model.least_squares import check_strengths
@@ -18,8 +18,6 @@ from plainfit.optimize.minimise import Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.proximal_newton import excess_pulls
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _ANY_ALPHA = 1e-15  # For data on which every coefficient is 0 whatever the strength.
 

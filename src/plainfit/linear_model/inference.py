@@ -4,18 +4,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.special
-from numpy.typing import NDArray
 
 from plainfit._data.features import check_features, check_fitted
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit._linear.fitting import dense_coef, weighted_rows
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.information import Information
 from plainfit.linear_model.summary import Summary
 from plainfit.losses.formulas import Logistic, Loss, Poisson, Squared
 from plainfit.optimize.minimise import Problem
-
-Floats = NDArray[np.float64]
 
 _KINDS: dict[type, tuple[str, str | None]] = {
     Squared: ("Least squares", None),

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Logistic, Loss, Squared
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.factorisation import factorise
 from plainfit.optimize.minimise import Problem, best_intercepts
-
-Floats = NDArray[np.float64]
 
 _RUNAWAY_MOVE = 0.25
 _MAX_NAMED, _MAX_COLUMNS = 10, 10_000

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.parameters import (
     check_choice,
@@ -18,6 +17,7 @@ from plainfit._linear.fitting import (
     warn_unless_converged,
     weighted_rows,
 )
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.coefficient_paths import alpha_grid, enet_path, lasso_path
 from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import check_strengths
@@ -25,8 +25,6 @@ from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 
 class ElasticNetCV(LinearRegressor):

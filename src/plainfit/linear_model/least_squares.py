@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_choice, check_flag, refuse
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
@@ -13,12 +12,11 @@ from plainfit._linear.fitting import (
     warn_unless_converged,
     weighted_rows,
 )
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.inference import Inference
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.least_squares import LeastSquares, least_squares
 from plainfit.optimize.minimise import Problem
-
-Floats = NDArray[np.float64]
 
 _RIDGE_SOLVERS = ("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
 _MAX_SVD_COLUMNS = 256

@@ -22,12 +22,11 @@ from plainfit._linear.fitting import (
     with_signs,
 )
 from plainfit._linear.probabilities import log_probabilities, probabilities
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.inference import Inference
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
 from plainfit.optimize.minimise import Fit, Problem, minimise
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 _UNSET = "deprecated"  # scikit-learn's word for a `penalty` that was not given.

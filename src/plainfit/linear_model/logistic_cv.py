@@ -15,6 +15,7 @@ from plainfit._linear.fitting import (
     weighted_classes,
     weighted_rows,
 )
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import check_strengths
 from plainfit.linear_model.logistic import SOLVERS, LogisticModel, LogisticRegression, with_log_loss
@@ -22,8 +23,6 @@ from plainfit.linear_model.scoring import Scorer, find_scorer
 from plainfit.optimize.minimise import Fit, Problem, minimise, minimise_path
 from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 
 class _Search(NamedTuple):

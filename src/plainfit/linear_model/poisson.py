@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.targets import check_numbers, check_weights
@@ -15,12 +14,11 @@ from plainfit._linear.fitting import (
     warn_unless_converged,
     weighted_rows,
 )
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.inference import Inference
 from plainfit.losses.formulas import Poisson
 from plainfit.optimize.minimise import minimise
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 
 class PoissonRegressor(Inference, LinearRegressor):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from plainfit._data.parameters import check_choice, check_flag, refuse
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import check_regression, warn_unless_converged, weighted_rows
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit.linear_model.folds import make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
@@ -19,7 +20,6 @@ from plainfit.optimize.leave_one_out import check_size, dual_ridges, leave_one_o
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import row_space
 
-Floats = NDArray[np.float64]
 Solve = Callable[[NDArray[np.intp]], Fit]  # From the index of the best alpha, or of each target's.
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._data.features import check_finite
@@ -13,6 +12,7 @@ from plainfit._data.parameters import check_flag, check_number, draw_seed, is_in
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.base import LinearModel, Sparsifiable
 from plainfit._linear.fitting import dense_coef, warm_start, weighted_median
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.linear_model.sgd_plan import (
@@ -42,8 +42,6 @@ from plainfit.optimize.stopping import (
     descend,
     is_running_away,
 )
-
-Floats = NDArray[np.float64]
 
 # How many times a constant's loss counts as divergence: for a loss whose slope is unbounded, and
 # for one that cannot blow up, or a batch of a stream, which may differ from those before it.

@@ -20,11 +20,10 @@ from plainfit._linear.fitting import (
     with_signs,
 )
 from plainfit._linear.probabilities import log_probabilities, probabilities
+from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.sgd import GradientDescent, wants_validation
 from plainfit.linear_model.sgd_plan import Choice, classification_losses
 from plainfit.optimize.minimise import Problem
-
-Floats = NDArray[np.float64]
 
 
 def _has_probabilities(model: "SGDClassifier") -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.contingency import Coded, Contingency, contingency
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import as_indicators, coded_labels, has_columns, places_among
 
 

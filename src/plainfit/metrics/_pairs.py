@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_choice
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import as_numbers, count_rows
 from plainfit.metrics._sums import sum_over_rows, total_weight
 

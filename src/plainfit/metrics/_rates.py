@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import refuse
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
     count_rows,
     has_columns,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import row_slices
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import check_choice, check_number
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
     as_indicators,
     as_scores,

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import check_flag
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import as_scores, count_rows, positive_place, present_labels
 from plainfit.metrics._ranked import counts_at_thresholds, rank_classes
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Hinge
 from plainfit.metrics._inputs import as_scores, class_indices, count_rows
 from plainfit.metrics._sums import sum_over_rows, total_weight

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from plainfit._data.features import check_finite
 from plainfit._data.labels import Codes
 from plainfit._data.parameters import check_flag
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
     as_indicators,
     as_numbers,

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from plainfit._data.features import check_matrix
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import count_rows, has_columns
 from plainfit.metrics._sums import sum_over_rows, total_weight
 

@@ -10,7 +10,8 @@ from plainfit._base import Classifier
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_fitted
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import Floats, check_labels, check_weights
+from plainfit._data.targets import check_labels, check_weights
+from plainfit._runtime.arrays import Floats
 
 # Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
 _NEVER = np.finfo(np.float64).tiny

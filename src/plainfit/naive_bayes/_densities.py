@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from plainfit._data.moments import Moments
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._normal import Normals, pooled
 from plainfit.naive_bayes._tallies import CategoryTable
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.moments import Moments, moments_about, powers, rough_centre
 from plainfit._data.state import State, stored_array
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel, vector_sums
 from plainfit.naive_bayes._bayes_rule import stored_amounts
 from plainfit.naive_bayes._tallies import weights_of

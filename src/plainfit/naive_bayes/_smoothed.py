@@ -7,7 +7,7 @@ import numpy as np
 
 from plainfit._data.parameters import check_flag, refuse
 from plainfit._data.state import State
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import NaiveBayes, log_of_prior, stored_amounts
 
 UNCOPIED_TYPES = (np.float64, np.float32, np.int64, np.int32, np.int8, np.uint8, np.bool_)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Rows
 from plainfit._data.labels import Codes, factorize
 from plainfit._data.parameters import check_choice, is_integer, refuse
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._normal import class_moments
 from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, native
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.labels import Codes
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.naive_bayes._bayes_rule import log_shares
 

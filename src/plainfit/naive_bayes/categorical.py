@@ -9,7 +9,7 @@ from plainfit._data.blocks import Block, Rows
 from plainfit._data.features import check_features
 from plainfit._data.parameters import refuse
 from plainfit._data.state import State, require
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import stored_amounts
 from plainfit.naive_bayes._smoothed import UNCOPIED_TYPES, SmoothedNB
 from plainfit.naive_bayes._tallies import CategoryTable, added, category_counts

@@ -11,7 +11,7 @@ from plainfit._data.blocks import Block
 from plainfit._data.features import check_features
 from plainfit._data.parameters import check_number
 from plainfit._data.state import State
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import log_shares, stored_amounts
 from plainfit.naive_bayes._smoothed import UNCOPIED_TYPES, SmoothedNB
 from plainfit.naive_bayes._tallies import class_sums, labelled_rows

@@ -10,7 +10,7 @@ from plainfit._data.features import check_columns
 from plainfit._data.moments import Moments
 from plainfit._data.parameters import check_number
 from plainfit._data.state import State, require
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import NaiveBayes, log_of_prior, stored_amounts
 from plainfit.naive_bayes._densities import Densities
 from plainfit.naive_bayes._normal import class_moments, stored_moments

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, subroutine, vector_sums
-
-Floats = NDArray[np.float64]
 
 # Added to the diagonal, in proportion to rounding. A step on dependent columns is then long, not
 # infinite, and ends where one of them reaches 0.

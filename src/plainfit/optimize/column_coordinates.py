@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed, compressed
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
 from plainfit.optimize.coordinates import Coordinates, best_move
 from plainfit.optimize.design import Design
 from plainfit.optimize.hessian import curvature_sums
 from plainfit.optimize.objective import Objective, Point
 from plainfit.optimize.steps import conjugate_gradients
-
-Floats = NDArray[np.float64]
 
 _SWEEPS_A_ROUND, _PRODUCTS_A_ROUND, _MAX_ROUNDS = 6, 30, 200
 

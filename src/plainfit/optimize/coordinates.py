@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, subroutine
 from plainfit.optimize.cholesky_updates import (
     Factor,
@@ -20,8 +21,6 @@ from plainfit.optimize.cholesky_updates import (
     solve_upper,
 )
 from plainfit.penalties import soft_threshold
-
-Floats = NDArray[np.float64]
 
 _ALWAYS_FACTORED = 200
 _WORK_A_CALL = 5e8  # Then Python has a turn, to see Ctrl-C.

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_number
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import progress_bar
 from plainfit.optimize.schedules import named_schedule
 from plainfit.optimize.stopping import (
@@ -20,8 +21,6 @@ from plainfit.optimize.stopping import (
     is_running_away,
 )
 from plainfit.penalties import Penalty, soft_threshold
-
-Floats = NDArray[np.float64]
 
 _RUNAWAY_GROWTH = 1e3
 

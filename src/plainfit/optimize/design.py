@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.compressed import compressed, shifted
 from plainfit._data.moments import rough_centre
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.row_kernels import DenseRows, SparseRows
-
-Floats = NDArray[np.float64]
 
 _SMALL_CELLS = 1 << 16
 _RARE_SAMPLE, _HANDFUL = 1000, 5

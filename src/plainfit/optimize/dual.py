@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed, compressed
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.random import RandomStream, random_stream
 from plainfit.losses.formulas import SquaredHinge
@@ -18,8 +19,6 @@ from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective, Solution
 from plainfit.optimize.stochastic_kernel import shuffle
-
-Floats = NDArray[np.float64]
 
 _SWEEPS_A_CHECK = 6
 _MAX_CHECKS = {True: 10, False: 150}  # By whether the loss is squared, which Newton's method suits.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.compressed import compressed
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.random import random_stream
 from plainfit.losses.formulas import CrossEntropy, Loss
 from plainfit.optimize.descent import descent_step
@@ -19,8 +20,6 @@ from plainfit.optimize.standardisation import Standardisation
 from plainfit.optimize.stochastic_kernel import AllScores, EachScore, Steps, run_epoch, shuffle
 from plainfit.optimize.stochastic_rows import AVERAGED, DenseDescent, SparseDescent, Weights
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _CELLS_A_CALL = 1 << 26  # Then Python has a turn, to see Ctrl-C.
 

@@ -14,10 +14,9 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.row_space import rounding_noise
-
-Floats = NDArray[np.float64]
 
 _MAX_GRAM_CONDITION = 1e10
 _NEGLIGIBLE_SHARE = 1e-9

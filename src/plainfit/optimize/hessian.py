@@ -8,17 +8,16 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from plainfit._data.blocks import Block, read_only
 from plainfit._data.gram import weighted_products
 from plainfit._data.moments import require_finite
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.optimize.design import Design
 from plainfit.optimize.objective import Objective, Point
 
-Floats = NDArray[np.float64]
 Solve = Callable[[Floats], Floats]
 
 # Rough costs, in the time that a pass spends on one dense cell.

@@ -6,15 +6,13 @@ slope Σ weight·(1 − min(|residual| / scale, epsilon)²), whose root a secant
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Huber
 from plainfit.optimize.kinks import typical_deviation
 from plainfit.optimize.minimise import solve_smooth, spread_rows
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective, Solution
-
-Floats = NDArray[np.float64]
 
 _MAX_LOG_STEP = np.log(8)
 _MAX_ROUNDS = 100

@@ -9,13 +9,11 @@ steps however many rows cross the kink on the way.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.hessian import Solve, factor, weighted_gram
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective
-
-Floats = NDArray[np.float64]
 
 _SHARE_OF_THE_WAY = 0.9995  # To the boundary.
 _MAX_STEPS = 100

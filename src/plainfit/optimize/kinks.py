@@ -10,15 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Huber, HuberHinge, Loss
 from plainfit.optimize.interior_point import Interior, interior_point
 from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective, Solution
-
-Floats = NDArray[np.float64]
 
 _MAX_INTERIOR_COLUMNS = 512
 _FEW_ROWS, _ROWS_A_COLUMN = 20_000, 2000

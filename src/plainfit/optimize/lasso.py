@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Rows
 from plainfit._data.gram import scatter
 from plainfit._data.moments import require_finite
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.cholesky_updates import empty_factor
 from plainfit.optimize.coordinates import Coordinates, descend_coordinates
@@ -21,8 +22,6 @@ from plainfit.optimize.newton import Limits
 from plainfit.optimize.proximal_newton import FIRST_COLUMNS, SWEEP_SHARE, excess_pulls, strongest
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _MAX_WHOLE_COLUMNS = 1024
 # As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.

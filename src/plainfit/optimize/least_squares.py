@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dtrtri
 from scipy.sparse.linalg import LinearOperator, lsqr
 
@@ -12,6 +11,7 @@ from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
 from plainfit._data.gram import scatter
 from plainfit._data.moments import column_moments, rough_centre
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
 from plainfit.optimize.lasso import LassoPath
@@ -21,8 +21,6 @@ from plainfit.optimize.refinement import exact_pulls
 from plainfit.optimize.row_space import row_space
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _ALWAYS_DIRECT = 400
 _ALWAYS_REFINED_CELLS = 1 << 14

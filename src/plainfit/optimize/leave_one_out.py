@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.features import check_finite
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.factorisation import by_cholesky, factorise
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import RowDifferences
-
-Floats = NDArray[np.float64]
 
 MAX_SIDE = 20_000
 _MIN_EIGENVALUE_SHARE = 1e-7

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import brentq
 
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import Design
 from plainfit.optimize.objective import Objective
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _FLAT_ENOUGH = 0.02
 _SHRINK, _SHORTEST = 8.0, 1e-30

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import Design, typical_spreads
 from plainfit.optimize.newton import Limits, first_point, newton
@@ -15,7 +16,6 @@ from plainfit.optimize.row_space import row_space
 from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty
 
-Floats = NDArray[np.float64]
 Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
 Method = Callable[[Objective, Floats | None, Limits], Solution]
 

@@ -3,14 +3,12 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.moments import require_finite
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
 from plainfit.optimize.line_search import lowest_along
 from plainfit.optimize.objective import Objective, Point, Solution
-
-Floats = NDArray[np.float64]
 
 _ENOUGH_OF_THE_GAIN = 1e-3
 _SAME_CURVATURE, _MAX_DOUBTS = 2e-4, 3

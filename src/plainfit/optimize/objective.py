@@ -3,15 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Loss, Squared
 from plainfit.optimize.design import Design, block_gradient, block_scores
 from plainfit.optimize.row_kernels import TILE_ROWS, add_loss_and_gradient
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 
 class Point(NamedTuple):

@@ -7,6 +7,7 @@ Most coefficients stay 0, so only the columns that could leave 0 are copied and 
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.cholesky_updates import empty_factor
 from plainfit.optimize.column_coordinates import by_column, descend_columns
 from plainfit.optimize.coordinates import Coordinates, descend_coordinates
@@ -14,8 +15,6 @@ from plainfit.optimize.hessian import hessian, passes_for_hessian
 from plainfit.optimize.newton import Limits, newton
 from plainfit.optimize.objective import Objective, Point, Solution
 from plainfit.optimize.steps import MAX_FACTORED
-
-Floats = NDArray[np.float64]
 
 FIRST_COLUMNS = 128
 SWEEP_SHARE = 1e-6  # A sweep may gain as little as this share of what is left to gain.

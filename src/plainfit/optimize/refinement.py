@@ -7,13 +7,12 @@ and dot product", 2005).
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
 from plainfit.optimize.design import dense_slabs
 
-Floats = NDArray[np.float64]
 Pair = tuple[Any, Any]
 
 _SPLITTER = 2.0**27 + 1

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel, vector_sums
 from plainfit._runtime.simd.across import lane_sum
@@ -13,8 +14,6 @@ from plainfit._runtime.simd.lanewise import fma
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
 from plainfit.losses.formulas import Loss
 from plainfit.optimize.cholesky_updates import dot
-
-Floats = NDArray[np.float64]
 
 TILE_ROWS = 32  # Few enough to stay in the cache between being scored and being added up.
 _LANES = 8

@@ -15,8 +15,7 @@ from scipy.linalg.lapack import dpocon, dpotrf
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.features import check_finite
-
-Floats = NDArray[np.float64]
+from plainfit._runtime.arrays import Floats
 
 _QUICK_QR_WORK = 1e7
 _COLUMNS_A_BLOCK = 1024

@@ -3,15 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
 from plainfit._data.moments import column_moments, rough_centre
+from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Model, Problem
 from plainfit.penalties import Penalty
-
-Floats = NDArray[np.float64]
 
 _SAMPLE_ROWS, _POWER_STEPS = 1000, 12
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.hessian import (
     Solve,
@@ -16,8 +16,6 @@ from plainfit.optimize.hessian import (
     passes_for_hessian,
 )
 from plainfit.optimize.objective import Objective, Point
-
-Floats = NDArray[np.float64]
 
 MAX_FACTORED = 4096  # Parameters in one dense Hessian.
 _MAX_FACTORED_AT_ONCE, _MAX_FACTORED_CLASSES = 512, 12

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, kernel
 from plainfit._runtime.random import RandomStream, random_below
 from plainfit.losses.formulas import Filler, Loss, cross_entropy_in_place
 from plainfit.optimize.schedules import Schedule
 from plainfit.optimize.stochastic_rows import AVERAGED, RATES, DenseDescent, SparseDescent
-
-Floats = NDArray[np.float64]
 
 _ROWS_AHEAD = 6
 

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.elementary import exp, log1p
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine, vector_sums
 from plainfit.optimize.cholesky_updates import add_multiple, dot
 from plainfit.penalties import soft_threshold
-
-Floats = NDArray[np.float64]
 
 # The clock: the share of the coefficients that L2 has left; the steps averaged; the rates' sum.
 KEPT, AVERAGED, RATES = range(3)

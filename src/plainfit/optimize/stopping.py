@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_integer, check_number
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
 
-Floats = NDArray[np.float64]
 # Runs one epoch at a share of the scheduled rate. Returns the parameters, and the loss if known.
 Epoch = Callable[[float], tuple[Floats, float | None]]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 
 
 @dataclass

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from plainfit._data.labels import factorize
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 
 Column = Any  # A Narwhals series or a 1-D array.
 

@@ -14,9 +14,8 @@ from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
-
-Floats = NDArray[np.float64]
 
 _ROUNDING = 2 * np.finfo(np.float64).eps
 

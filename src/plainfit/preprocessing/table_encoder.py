@@ -11,7 +11,7 @@ from plainfit._data.features import check_columns, check_fitted
 from plainfit._data.labels import factorize
 from plainfit._data.parameters import check_choice, check_flag, check_integer
 from plainfit._data.state import State, require
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._coders import CODERS, Coder, Codes, Number, OneHot
 from plainfit.preprocessing._columns import (
     DATE_PARTS,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import pdtrc
 
 from plainfit._data.labels import factorize
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import Column, kind_of, native
 from plainfit.stats._inputs import as_numbers_or_days
 

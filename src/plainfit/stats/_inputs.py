@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from plainfit._data.features import check_finite
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, kind_of
 
 _SUM_TOLERANCE = 1e-6  # Wide enough for float32.

@@ -9,7 +9,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import resample
 
 from plainfit._data.parameters import check_integer, check_number, draw_seed
-from plainfit._data.targets import Floats, check_labels, check_numbers
+from plainfit._data.targets import check_labels, check_numbers
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import progress_bar
 from plainfit.stats._printing import brief_repr
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Rows
 from plainfit._data.gram import scatter
 from plainfit._data.labels import MISSING, factorize
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import Column, as_table, kind_of, native
 from plainfit.stats._inputs import as_numbers_or_days
 from plainfit.stats.verdicts import Diagnosis

@@ -9,7 +9,7 @@ import scipy.stats
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_flag, check_integer
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.stats._inputs import as_sample
 from plainfit.stats._printing import brief_repr
 

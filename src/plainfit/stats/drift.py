@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_integer
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.stats._bins import count_bins
 from plainfit.stats._inputs import as_column
 from plainfit.stats.verdicts import Diagnosis

@@ -9,7 +9,7 @@ import scipy.optimize
 from scipy.special import ndtr, stdtr, stdtrit
 
 from plainfit._data.parameters import check_choice, check_integer, check_number, is_integer, refuse
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.stats._inputs import as_sample
 from plainfit.stats._printing import brief_repr
 from plainfit.stats.planning import ALTERNATIVES

@@ -10,7 +10,8 @@ from plainfit import impurity
 from plainfit._data.contingency import Coded, contingency
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.parameters import check_choice, check_flag, check_number
-from plainfit._data.targets import Floats, check_weights
+from plainfit._data.targets import check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import native
 from plainfit.stats._inputs import as_column, as_distribution
 

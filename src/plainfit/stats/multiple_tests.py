@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_number
-from plainfit._data.targets import Floats
+from plainfit._runtime.arrays import Floats
 from plainfit.stats._inputs import as_probabilities
 
 

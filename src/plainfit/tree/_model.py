@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from plainfit._data.features import Matrix, check_fitted
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.state import State, require, stored_array
+from plainfit._runtime.arrays import Floats
 from plainfit.tree._builder.grower import Grower
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._features import read_features
@@ -18,8 +19,6 @@ from plainfit.tree._routing import Indices
 from plainfit.tree._state import export_trees, import_trees
 from plainfit.tree._structure import Tree
 from plainfit.tree._trees import Trees
-
-Floats = NDArray[np.float64]
 
 
 class TreeModel(BaseEstimator):

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.tree._nodes import LEAF, TreeArrays, make_leaf
-
-Floats = NDArray[np.float64]
 
 _ROUNDING = 1e-11  # So that an alpha taken from the path prunes the link that it came from.
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import choose, prefetch
 from plainfit._runtime.kernels import inline, kernel, subroutine
 from plainfit.tree._cells import Cells, find
@@ -19,7 +20,6 @@ from plainfit.tree._nodes import (
 from plainfit.tree._routes import SHORT_VALUES, Routes
 
 Indices = NDArray[np.uint32]
-Floats = NDArray[np.float64]
 
 # Rows descend together, a level at a time. Their loads overlap, where one row alone would wait
 # for each node in turn and mispredict every other branch.

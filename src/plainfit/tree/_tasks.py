@@ -11,7 +11,8 @@ from plainfit._base import Classifier, Regressor
 from plainfit._data.parameters import refuse
 from plainfit._data.state import State, require
 from plainfit._data.targets import check_label_columns, check_numbers, class_weights
-from plainfit.tree._model import Floats, TreeModel, is_ascending
+from plainfit._runtime.arrays import Floats
+from plainfit.tree._model import TreeModel, is_ascending
 
 MAX_TARGET = 1e100  # Squared and summed, it stays within float64.
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.tree._cells import Cells, cells_of
 from plainfit.tree._routes import Routes, plan_routes
-from plainfit.tree._routing import Floats, Indices, add_values, find_leaves, new_convoy
+from plainfit.tree._routing import Indices, add_values, find_leaves, new_convoy
 from plainfit.tree._structure import Tree
 
 _WORK_PER_DESCENT = 40

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import inline, subroutine
 from plainfit._runtime.loops import keep_loop_plain
@@ -20,7 +21,7 @@ from plainfit.tree._builder.columns import Column
 from plainfit.tree._builder.histogram import BUCKETS, COPIES, spread_for
 from plainfit.tree._builder.keys import Keys, count_smaller, new_keys
 from plainfit.tree._builder.sorting import Sorter, sort_keys
-from plainfit.tree._builder.targets import Floats, Targets
+from plainfit.tree._builder.targets import Targets
 from plainfit.tree._nodes import BIT_SET, BIT_SET_SIZE, MEMBER_LIST, Node, high_half, pack
 
 # The credit of an order that chance explains in full: enough to split when nothing else can.

@@ -10,6 +10,7 @@ A criterion holds the `totals` of its thread's targets: the sum of each channel 
 import math
 from typing import NamedTuple
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.lanewise import log, minimum, where
@@ -17,7 +18,7 @@ from plainfit._runtime.simd.vector import Vector, splat
 from plainfit.impurity import entropy, gini
 from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, Histogram
 from plainfit.tree._builder.limits import ROUNDING
-from plainfit.tree._builder.targets import Classes, Floats, Numbers, Summary
+from plainfit.tree._builder.targets import Classes, Numbers, Summary
 
 NO_GAIN = -1.0  # The gain of a cut that is not allowed.
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import Matrix
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
 from plainfit._runtime.random import random_stream
 from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
@@ -24,7 +25,7 @@ from plainfit.tree._builder.ranking import rank_columns
 from plainfit.tree._builder.sorting import new_sorter
 from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
-from plainfit.tree._builder.targets import Floats, new_classes, new_numbers
+from plainfit.tree._builder.targets import new_classes, new_numbers
 from plainfit.tree._cells import cells_of, fixed_layout
 from plainfit.tree._nodes import NODE, TreeArrays, split_trees
 from plainfit.tree._pruning import prune

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import float_bits, stop_requested
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.threads import StopFlag
@@ -21,7 +22,7 @@ from plainfit.tree._builder.frontier import (
 from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import ROUNDING, Limits
 from plainfit.tree._builder.splits import UNDECIDED, Splitter, apply_split, best_split
-from plainfit.tree._builder.targets import Floats, Summary
+from plainfit.tree._builder.targets import Summary
 from plainfit.tree._cells import Cells
 from plainfit.tree._nodes import (
     LEAF,

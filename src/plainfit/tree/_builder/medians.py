@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import bit_length, stop_requested
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
 from plainfit.tree._builder.criteria import NO_GAIN
@@ -15,7 +16,7 @@ from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import ROUNDING, Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.tallies import Cut, Search
-from plainfit.tree._builder.targets import Floats, Numbers, Summary
+from plainfit.tree._builder.targets import Numbers, Summary
 from plainfit.tree._nodes import high_half, low_half
 
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import bit_length, lowest_bit
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
 from plainfit._runtime.loops import keep_loop_plain
@@ -38,7 +39,7 @@ from plainfit.tree._builder.histogram import (
 from plainfit.tree._builder.keys import NO_KEY, Keys
 from plainfit.tree._builder.limits import Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
-from plainfit.tree._builder.targets import Floats, Summary, Targets
+from plainfit.tree._builder.targets import Summary, Targets
 from plainfit.tree._nodes import high_half, low_half, pack
 
 _TINY_NODE = 16

@@ -8,8 +8,8 @@ of a cut than each channel's total on its left.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.vector import Vector, splat
@@ -23,8 +23,6 @@ from plainfit.tree._builder.histogram import (
     spread_for,
 )
 from plainfit.tree._builder.keys import Keys
-
-Floats = NDArray[np.float64]
 
 
 class Summary(NamedTuple):
