@@ -10,7 +10,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
-	$(INSTALL) --editable . --group dev
+	$(INSTALL) --editable ".[dask,onnx]" --group dev
 	touch $@
 
 demo: install
