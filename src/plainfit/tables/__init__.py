@@ -5,6 +5,11 @@ table in it. Then `inference` decides how each column is to be read, and `readin
 Whatever is guessed or left out gets a note; whatever the file cannot settle is an error.
 """
 
-from plainfit.tables.read import read_table
+from typing import TYPE_CHECKING
 
-__all__ = ["read_table"]
+from plainfit._runtime.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from plainfit.tables.read import read_table as read_table
+
+__getattr__, __dir__, __all__ = lazy_names(__name__, {"read": ["read_table"]})

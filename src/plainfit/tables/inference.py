@@ -7,7 +7,8 @@ import polars as pl
 
 from plainfit.tables.dates import looks_like_date
 from plainfit.tables.numbers import find_code, find_unit, plain_numbers, to_numbers
-from plainfit.tables.raw import DECIMAL_MARKS, RawTable, listed, quoted
+from plainfit.tables.options import DECIMAL_MARKS
+from plainfit.tables.raw import RawTable, listed, quoted
 from plainfit.tables.readings import (
     MISSING_LABELS,
     MISSING_VALUES,
@@ -45,6 +46,9 @@ def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, d
     """Read these columns as their cells suggest, and say how."""
     categorical = find_columns(table, table.options.categorical, "to read as categories")
     columns = _read_plain_numbers(table, [name for name in names if name not in categorical])
+    table.read_as |= {
+        name: (Reading("number"), each.null_count()) for name, each in columns.items()
+    }
     readings = _infer_readings(table, [name for name in names if name not in columns], categorical)
     for name, reading in readings.items():
         column = read_column(table, name, reading)

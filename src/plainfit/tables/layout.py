@@ -10,7 +10,8 @@ import polars as pl
 
 from plainfit.tables.delimited import Grid
 from plainfit.tables.numbers import to_numbers
-from plainfit.tables.raw import DECIMAL_MARKS, RawTable, TableError, counted, listed, quoted
+from plainfit.tables.options import DECIMAL_MARKS
+from plainfit.tables.raw import RawTable, TableError, counted, listed, quoted
 
 Row = Sequence[str | None]
 

@@ -1,14 +1,17 @@
 """A table whose cells are found but not yet understood, and what is said about it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
-DECIMAL_MARKS = (".", ",")
-DATE_ORDERS = ("dmy", "mdy")
+from plainfit.tables.options import ReadOptions as ReadOptions
+
+if TYPE_CHECKING:
+    from plainfit.tables.readings import Reading
+
 _QUOTED_CHARACTERS = 60
 _LISTED = 5
 
@@ -25,19 +28,15 @@ class Note(NamedTuple):
     message: str
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a file cannot always settle by itself. `read_table` describes each."""
+@dataclass
+class Origin:
+    """The kind of file that held a table, and where in it the table was."""
 
+    format: str = "data frame"
     encoding: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    categorical: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for name, choices in (("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS)):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise ValueError(f"{name} must be None or one of {listed(choices)}, not {value!r}.")
+    separator: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
 
 
 @dataclass
@@ -46,6 +45,8 @@ class RawTable:
 
     lines : the line on which each row starts; None for a frame or a Parquet file.
     coded : columns of numbers that their frame declared to be categories.
+    skipped : the lines that are not data, under the reason for it.
+    read_as : for each column that has been read, its reading and its number of missing cells.
     """
 
     name: str
@@ -54,6 +55,9 @@ class RawTable:
     lines: pl.Series | None = None
     notes: list[Note] = field(default_factory=list)
     coded: list[str] = field(default_factory=list)
+    origin: Origin = field(default_factory=Origin)
+    skipped: dict[str, list[int]] = field(default_factory=dict)
+    read_as: dict[str, tuple["Reading", int]] = field(default_factory=dict)
 
     def note(self, kind: str, message: str, *columns: str) -> None:
         self.notes.append(Note(kind, list(columns), message))

@@ -8,9 +8,8 @@ import polars as pl
 from plainfit._data.state import State, require
 from plainfit.tables.dates import find_date_order, to_dates
 from plainfit.tables.numbers import to_numbers
+from plainfit.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from plainfit.tables.raw import (
-    DATE_ORDERS,
-    DECIMAL_MARKS,
     RawTable,
     TableError,
     counted,
@@ -58,6 +57,12 @@ def read_column(table: RawTable, name: str, reading: Reading) -> pl.Series:
 
     The table's options come before the reading's decimal mark and order of dates.
     """
+    column = _read_cells(table, name, reading)
+    table.read_as[name] = reading, column.null_count()
+    return column
+
+
+def _read_cells(table: RawTable, name: str, reading: Reading) -> pl.Series:
     column = table.cells[name]
     if not has_plain_cells(column):
         found = f"column {quoted(name)} holds {quoted(column.dtype)} values"

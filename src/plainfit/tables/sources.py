@@ -48,6 +48,7 @@ def _read_file(table: RawTable, path: Path) -> None:
         raise table.error("a text file may have up to 2 GiB. Convert it to Parquet.")
     content = path.read_bytes()
     if content.startswith(_PARQUET) and (b"\0" in content or content.endswith(_PARQUET)):
+        table.origin.format = "Parquet"
         try:
             table.cells = pl.read_parquet(content)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -56,6 +57,7 @@ def _read_file(table: RawTable, path: Path) -> None:
     for start, what in _OTHER_FORMATS.items():
         if content.startswith(start):
             raise table.error(f"it is {what}. Save or unpack it as CSV, TSV or Parquet.")
+    table.origin.format = "text"
     find_table(table, split_cells(table, decode(table, content)))
 
 

@@ -1,6 +1,7 @@
 """Writing results without harming the input, or whoever opens them."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -16,12 +17,33 @@ _SIGNED_NUMBER = r"^[-+][\d .,'%$€£]*([eE][-+]?\d+)?$"
 
 def check_output(out: Path, *inputs: Path) -> None:
     """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
-    check_destination(out)
-    if out.exists() and any(_is_open_as(out, stream) for stream in _STANDARD_STREAMS):
-        raise ValueError(f"--out {out} is where this command prints. Name a file of its own.")
-    for source in inputs:
-        if out.exists() and os.path.samefile(out, source):
-            raise ValueError(f"--out would overwrite the input {source}. Choose another name.")
+    check_outputs({"--out": out}, *inputs)
+
+
+def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written, or is an input or another output.
+
+    `outputs` holds each path under its flag, as in {"--out": out}. None is ignored throughout.
+    """
+    taken = {f"the input {path}": path for path in inputs if path}
+    for flag, out in outputs.items():
+        if out is None:
+            continue
+        check_destination(out)
+        if out.exists() and any(_is_open_as(out, stream) for stream in _STANDARD_STREAMS):
+            raise ValueError(f"{flag} {out} is where this command prints. Name a file of its own.")
+        for what, path in taken.items():
+            if _are_one_file(out, path):
+                raise ValueError(f"{flag} would overwrite {what}. Choose another name.")
+        taken[f"the file of {flag}, {out}"] = out
+
+
+def _are_one_file(first: Path, second: Path) -> bool:
+    first, second = first.expanduser(), second.expanduser()
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    # Neither may exist yet, and some file systems ignore case.
+    return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
 
 
 def _is_open_as(path: Path, descriptor: int) -> bool:
