@@ -5,10 +5,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import polars as pl
 
-from plainfit.tables.raw import RawTable, listed, quoted
+from plainfit.tables.raw import RawTable, TableError, listed, quoted
+
+Label = TypeVar("Label")
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0+)?")
 _NAMES_SHOWN = 12
@@ -89,3 +92,17 @@ def match_labels(table: RawTable, labels: pl.Series, known: Sequence[str]) -> pl
         message = f"Column {quoted(labels.name)} has values that training never saw"
         table.note("unseen", f"{message}: {listed(unseen, 3)}.", labels.name)
     return labels.replace(twins) if twins else labels
+
+
+def find_label(typed: object, labels: Iterable[Label], what: str) -> Label:
+    """The label that a user means: the one spelled the same, or the only one spelled alike.
+
+    `what` names the option in the error, as in "--positive".
+    """
+    spelled, typed = {str(label): label for label in labels}, str(typed)
+    alike = _grouped(spelled, _label_key)[_label_key(typed.strip())]
+    found = [typed] if typed in spelled else alike
+    if len(found) != 1:
+        choices = listed(found or spelled, _NAMES_SHOWN)
+        raise TableError(f"{what} is {quoted(typed)}, but must be one of {choices}.")
+    return spelled[found[0]]
