@@ -5,8 +5,8 @@ from typing import Any
 
 
 def optional(module: str, name: str) -> Any:
-    """`module.name`, or None where it is not installed."""
+    """`module.name`, or None where the peer is not installed or has no such name."""
     try:
-        return getattr(importlib.import_module(module), name)
+        return getattr(importlib.import_module(module), name, None)
     except ImportError:
         return None

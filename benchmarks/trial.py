@@ -8,15 +8,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 OURS = "plainfit"
-ROUNDS = 3
 # A peer this slow, and this far behind the fastest peer, cannot become the fastest by repeating.
 HOPELESS_SECONDS, HOPELESS_FACTOR = 1.0, 2.0
-# Peers' thread pools spin for a while after a call, which would slow whoever comes next.
-SETTLE_SECONDS = 0.1
-MIN_TIMED_SECONDS = 0.02
+
+
+class Pace(NamedTuple):
+    rounds: int
+    # Peers' thread pools spin for a while after a call, which would slow whoever comes next.
+    settle_seconds: float
+    min_timed_seconds: float
+
+
+CAREFUL, QUICK = Pace(3, 0.1, 0.02), Pace(2, 0.01, 0.005)
 
 
 @dataclass
@@ -51,14 +57,14 @@ class Measurement:
         return min(self.times)
 
 
-def measure(trial: Trial) -> dict[str, Measurement]:
-    """Run the contenders in turn, ROUNDS times."""
+def measure(trial: Trial, pace: Pace) -> dict[str, Measurement]:
+    """Run the contenders in turn, once a round."""
     results: dict[str, Measurement] = {}
-    for _ in range(ROUNDS):
+    for _ in range(pace.rounds):
         for name, run in trial.runs.items():
             if name != OURS and _is_hopeless(name, results):
                 continue
-            outcome, seconds, megabytes = _time(run)
+            outcome, seconds, megabytes = _time(run, pace)
             if name not in results:
                 results[name] = Measurement(float(trial.quality(outcome)))
             results[name].times.append(seconds)
@@ -75,14 +81,14 @@ def _is_hopeless(name: str, results: dict[str, Measurement]) -> bool:
     return results[name].seconds > max(HOPELESS_SECONDS, HOPELESS_FACTOR * fastest)
 
 
-def _time(run: Callable[[], Any]) -> tuple[Any, float, float | None]:
-    time.sleep(SETTLE_SECONDS)
+def _time(run: Callable[[], Any], pace: Pace) -> tuple[Any, float, float | None]:
+    time.sleep(pace.settle_seconds)
     before = _reset_peak_megabytes()
     calls, began = 0, time.perf_counter()
     while True:
         outcome = run()
         calls += 1
-        if (elapsed := time.perf_counter() - began) >= MIN_TIMED_SECONDS:
+        if (elapsed := time.perf_counter() - began) >= pace.min_timed_seconds:
             return outcome, elapsed / calls, None if before is None else _peak_megabytes() - before
 
 

@@ -1,0 +1,1 @@
+"""The parts from which the `sweep` and `small` groups are put together."""
