@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
+from plainfit.tables.account import Account
 from plainfit.tables.raw import Note
-from plainfit.tables.readings import Reading
+from plainfit.workflow.call import Call
 
 
 class Score(NamedTuple):
@@ -104,7 +105,6 @@ class Evaluation:
 
     Attributes
     ----------
-    source : the table's path, or "The table" for a frame.
     task : "classification" or "regression"
     model : a family's name, "blend" or "baseline"
     scores : dict of Score
@@ -113,13 +113,11 @@ class Evaluation:
         row). For numbers "r2", "rmse" and "mae". A score that the rows leave undefined is absent.
     beats_baseline : whether the loss is below the baseline's by more than chance.
     warnings : every note, the gravest first: kinds "leak" and "no_signal" lead.
-    reading_notes : those of the warnings that say how the file was read.
-    readings : how each column that was looked at was read, the target included.
+    account : how the table was read.
     importances : the largest first. Empty unless a report or `explain=True` asked for them.
-    arguments : the keywords, beside the table and the model, that repeat this call from Python.
+    call : the Python that gives this result.
     """
 
-    source: str
     task: str
     model: str
     target: str
@@ -132,10 +130,9 @@ class Evaluation:
     decision: Decision | None
     coverage: list[Coverage]
     warnings: list[Note]
-    reading_notes: list[Note]
-    readings: dict[str, Reading]
+    account: Account
+    call: Call
     importances: list[Importance] = field(default_factory=list)
-    arguments: dict[str, Any] = field(default_factory=dict)
 
     @property
     def held_out_rows(self) -> int:
