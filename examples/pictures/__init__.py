@@ -1,0 +1,1 @@
+"""The manual's pictures. Each function draws the file of its name."""
