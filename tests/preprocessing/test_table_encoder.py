@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils import estimator_checks
 
 import plainfit
@@ -109,3 +110,50 @@ def test_saving(output, tmp_path):
 def test_scikit_learn_conventions(output):
     estimator_checks.check_estimator(TableEncoder(output), on_skip=None)
     estimator_checks.check_transformer_get_feature_names_out_pandas("", TableEncoder(output))
+
+
+SENTENCES = [
+    f"Call {n:03} now to win a {'big ' * (n % 3)}prize, said w{'x' * n}" for n in range(24)
+]
+
+
+def test_words_match_scikit_learns_tf_idf():
+    texts = ["red fox", "Red red hen", "fox and hen", None, "a hen", "owl"]
+    encoder = TableEncoder(text_features=["t"]).fit(pl.DataFrame({"t": texts}))
+    assert list(encoder.get_feature_names_out()) == [
+        "t_has_fox",
+        "t_has_hen",
+        "t_has_red",
+        "t_length",
+    ]
+    oracle = TfidfVectorizer(binary=True, smooth_idf=False, min_df=2)
+    expected = oracle.fit_transform([text or "" for text in texts]).toarray()
+    found = encoder.transform(pl.DataFrame({"t": texts}))
+    assert_allclose(found, np.c_[expected, np.log10([3, 4, 4, 1, 3, 2])])
+
+
+@pytest.mark.parametrize("output", ["onehot", "codes"])
+def test_prose_is_found_and_survives_saving(output, tmp_path):
+    table = pl.DataFrame({"text": SENTENCES, "port": ["S", "C"] * 12, "age": range(24)})
+    dense = TableEncoder(output, knots=3).fit(table)
+    assert dense.kinds_ == ["text", "category", "number"]
+    assert "text_has_000" in dense.get_feature_names_out()
+    plainfit.save(TableEncoder(output, knots=3, sparse=True).fit(table), tmp_path / "e.plainfit")
+    sparse = plainfit.load(tmp_path / "e.plainfit")
+    for rows in (table, table.with_columns(text=None)):
+        assert_array_equal(sparse.transform(rows).toarray(), dense.transform(rows))
+    assert TableEncoder(text_features=[]).fit(table).kinds_[0] == "category"
+    with pytest.raises(ValueError, match="text_features"):
+        TableEncoder(text_features=["txet"]).fit(table)
+
+
+def test_ramps_span_the_broken_lines_and_stay_in_range():
+    encoder = TableEncoder(standardize=False, knots=2).fit([[0], [1], [2], [6], [10], [NAN]])
+    assert list(encoder.get_feature_names_out()) == [
+        "x0",
+        "x0_missing",
+        "x0_above_0.0",
+        "x0_above_2.0",
+    ]
+    expected = [[0, 0, 0, 0], [1, 0, 0.5, 0], [4, 0, 1, 0.25], [10, 0, 1, 1], [3.8, 1, 1, 0.225]]
+    assert_allclose(encoder.transform([[-5], [1], [4], [1e9], [NAN]]), expected)

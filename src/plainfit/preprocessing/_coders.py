@@ -1,4 +1,4 @@
-"""The three ways in which one variable becomes columns of numbers."""
+"""The ways in which one variable becomes columns of numbers."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.arrays import Floats
+from plainfit.preprocessing._words import Words
 
 
 @dataclass
@@ -51,6 +52,44 @@ class Number:
         out[:, 0] = (np.where(is_missing, self.fill, values) - self.center) / self.scale
         if self.flag:
             out[:, 1] = is_missing
+
+
+@dataclass
+class Ramps(Number):
+    """A `Number` held within its training range, and then a column for each step between `knots`.
+
+    Such a column rises from 0 to 1 along its step. A linear model on them draws a broken line, and
+    a penalty on their coefficients keeps that line near to a straight one.
+    """
+
+    knots: Floats = field(default_factory=lambda: np.zeros(1), repr=False)
+
+    @classmethod
+    def fit(cls, values: Floats, standardize: bool, n_steps: int) -> Number:
+        number = Number.fit_filled(values, standardize)
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        if len(distinct) <= 2:
+            return number
+        # By the counts themselves, a column of mostly zeros would have all its knots at zero.
+        passed = np.cumsum(np.sqrt(counts))
+        places = np.searchsorted(passed, np.linspace(passed[0], passed[-1], n_steps + 1))
+        return cls(**vars(number), knots=np.unique(distinct[places]))
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        knots = stored_array(state, "knots", np.float64, (None,))
+        require(len(knots) and (np.diff(knots) > 0).all(), "a column's knots are out of order")
+        return cls(**vars(Number.from_state(state)), knots=knots)
+
+    def suffixes(self) -> list[str]:
+        return [*super().suffixes(), *(f"_above_{knot!r}" for knot in self.knots[:-1].tolist())]
+
+    def write(self, values: Floats, out: Floats) -> None:
+        super().write(np.clip(values, self.knots[0], self.knots[-1]), out)
+        filled, ramps = np.where(np.isnan(values), self.fill, values), out[:, 1 + self.flag :]
+        np.subtract(filled[:, None], self.knots[:-1], out=ramps)
+        ramps /= np.diff(self.knots)
+        np.clip(ramps, 0, 1, out=ramps)
 
 
 @dataclass
@@ -114,8 +153,10 @@ class OneHot:
         out[rows, chosen[rows]] = 1
 
 
-Coder = Number | Codes | OneHot
-CODERS: dict[str, type[Coder]] = {"Number": Number, "Codes": Codes, "OneHot": OneHot}
+Coder = Number | Codes | OneHot | Words
+CODERS: dict[str, type[Coder]] = {
+    coder.__name__: coder for coder in (Number, Ramps, Codes, OneHot, Words)
+}
 
 
 def _look_up(values: Any, categories: NDArray[Any], results: NDArray[Any], missing: float) -> Any:

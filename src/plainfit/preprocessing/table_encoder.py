@@ -1,18 +1,20 @@
-"""A table of numbers, categories and dates, with missing cells, as a matrix."""
+"""A table of numbers, categories, dates and text, with missing cells, as a matrix."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from plainfit._data.features import check_columns, check_fitted
 from plainfit._data.labels import factorize
-from plainfit._data.parameters import check_choice, check_flag, check_integer
+from plainfit._data.parameters import check_choice, check_flag, check_integer, refuse
 from plainfit._data.state import State, require
-from plainfit._runtime.arrays import Floats
-from plainfit.preprocessing._coders import CODERS, Coder, Codes, Number, OneHot
+from plainfit.preprocessing._coders import CODERS, Coder, Codes, Number, OneHot, Ramps
 from plainfit.preprocessing._columns import (
     DATE_PARTS,
     Column,
@@ -23,8 +25,9 @@ from plainfit.preprocessing._columns import (
     kind_of,
     native,
 )
+from plainfit.preprocessing._words import Words, is_prose
 
-_PARTS_OF_KIND = {"number": ("number",), "category": ("category",), "date": DATE_PARTS}
+_PARTS_OF_KIND = {kind: (kind,) for kind in ("number", "category", "text")} | {"date": DATE_PARTS}
 _CYCLIC_PARTS = ("month", "weekday", "hour")
 
 
@@ -37,10 +40,10 @@ class _Variable(NamedTuple):
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Turn a table of numbers, categories and dates, with missing cells, into a float64 matrix.
+    """Turn a table of numbers, categories, dates and text, with missing cells, into a matrix.
 
     A column's type decides its kind. A date becomes its days since 1970 and whichever of its month,
-    day, weekday and hour vary. Every string is a category: free text is not split into words.
+    day, weekday and hour vary. Free text becomes a column for each common word, and its length.
 
     Parameters
     ----------
@@ -52,10 +55,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         With "onehot", give each column of numbers mean 0 and variance 1.
     max_categories : int, default=100
         With "onehot", the most columns for one variable's categories. The rarest share the last.
+    knots : int, default=0
+        With "onehot", let a linear model bend: each number also gets up to this many columns that
+        rise from 0 to 1 between its quantiles, and is held within its training range.
+    text_features : "auto" or list of names or indices, default="auto"
+        The columns of free text. By default, those of mostly different cells with over six words.
+    max_words : int, default=1000
+        The most words for one column of text: tf-idf with "onehot", 0 or 1 with "codes".
+    sparse : bool, default=False
+        Whether the matrix is a SciPy CSR array, which suits many words.
 
     Attributes
     ----------
-    kinds_ : list of "number", "category", "date" or "empty", one for each input column
+    kinds_ : list of "number", "category", "date", "text" or "empty", one for each input column
     categories_ : dict from the index of a column of categories to their sorted array
     categorical_features_ : ndarray of bool, one for each output column
         True for codes: the value for a tree's `categorical_features`.
@@ -75,20 +87,37 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, output: str = "onehot", *, standardize: bool = True, max_categories: int = 100
+        self,
+        output: str = "onehot",
+        *,
+        standardize: bool = True,
+        max_categories: int = 100,
+        knots: int = 0,
+        text_features: Any = "auto",
+        max_words: int = 1000,
+        sparse: bool = False,
     ) -> None:
         self.output = output
         self.standardize = standardize
         self.max_categories = max_categories
+        self.knots = knots
+        self.text_features = text_features
+        self.max_words = max_words
+        self.sparse = sparse
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns of a pandas, Polars or Arrow table, or of a 2-D array."""
         check_choice("output", self.output, ("onehot", "codes"))
         check_flag("standardize", self.standardize)
         check_integer("max_categories", self.max_categories, at_least=2)
+        check_integer("knots", self.knots, at_least=0)
+        check_integer("max_words", self.max_words, at_least=1)
+        check_flag("sparse", self.sparse)
         X, columns = as_table(X)
         check_columns(self, X, reset=True)
         self.kinds_ = [kind_of(column) or "empty" for column in columns]
+        for index in self._text_columns(columns):
+            self.kinds_[index] = "text"
         self._variables = [
             _Variable(index, part, self._fit_coder(part, values))
             for index, column in enumerate(columns)
@@ -97,23 +126,27 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         ]
         return self
 
-    def transform(self, X: Any) -> Floats:
-        """The matrix, of shape (n_samples, n_features_out)."""
+    def transform(self, X: Any) -> Any:
+        """The float64 matrix, of shape (n_samples, n_features_out)."""
         check_fitted(self, "kinds_")
         X, columns = as_table(X)
         check_columns(self, X, reset=False)
+        n_rows = len(columns[0])
+        if self.sparse:
+            blocks = [_as_sparse(*each, n_rows) for each in self._coded(columns)]
+            return scipy.sparse.hstack(blocks, format="csr")
         widths = [len(variable.coder.suffixes()) for variable in self._variables]
-        matrix = np.zeros((len(columns[0]), sum(widths)), order="F")
+        matrix = np.zeros((n_rows, sum(widths)), order="F")
         blocks = np.split(matrix, np.cumsum(widths[:-1], dtype=int), axis=1)
-        writers = {
-            (v.column, v.part): (v.coder, b) for v, b in zip(self._variables, blocks, strict=True)
-        }
-        for index, column in enumerate(columns):
-            for part, values in self._parts(index, column):
-                if (index, part) in writers:
-                    coder, block = writers[index, part]
-                    coder.write(values, block)
+        for (coder, values), block in zip(self._coded(columns), blocks, strict=True):
+            coder.write(values, block)
         return matrix
+
+    def _coded(self, columns: list[Column]) -> Iterator[tuple[Coder, Any]]:
+        """Each variable's coder and values."""
+        for index, variables in groupby(self._variables, attrgetter("column")):
+            values = dict(self._parts(index, columns[index]))
+            yield from ((variable.coder, values[variable.part]) for variable in variables)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """A name for each column of the matrix, such as "port_S" or "sold_weekday"."""
@@ -137,7 +170,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return {
             column: coder.categories
             for column, part, coder in self._variables
-            if part == "category" and not isinstance(coder, Number)
+            if part == "category" and isinstance(coder, Codes | OneHot)
         }
 
     @property
@@ -149,12 +182,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         numbered = [f"x{index}" for index in range(self.n_features_in_)]
         return list(getattr(self, "feature_names_in_", numbered))
 
+    def _text_columns(self, columns: list[Column]) -> list[int]:
+        strings = [index for index, kind in enumerate(self.kinds_) if kind == "category"]
+        if isinstance(self.text_features, str) and self.text_features == "auto":
+            return [index for index in strings if is_prose(native(columns[index]))]
+        names, wanted = self._input_names(), self.text_features
+        if np.ndim(wanted) != 1 or not set(wanted) <= {*names, *range(len(names))}:
+            raise refuse("text_features", wanted, "'auto' or a list of X's columns")
+        return [index for index in strings if {index, names[index]} & set(wanted)]
+
     def _parts(self, index: int, column: Column) -> Iterator[tuple[str, Any]]:
         """The variables in a column, read as the kind that it had in training."""
         kind, found = self.kinds_[index], kind_of(column)
         if kind == "empty" or found is None:
             nothing = np.full(len(column), np.nan)
             yield from ((part, nothing) for part in _PARTS_OF_KIND.get(kind, ["number"]))
+        elif kind == "text":
+            yield "text", native(column)
         elif kind == "category" and (found == kind or self._has_other_labels(index)):
             yield "category", native(column)
         elif found != kind:
@@ -175,10 +219,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return not all(isinstance(label, str) for label in self.categories_[index][:1])
 
     def _fit_coder(self, part: str, values: Any) -> Coder:
+        if part == "text":
+            return Words.fit(values, self.max_words, weigh=self.output == "onehot")
         if self.output == "codes":
             return Codes(factorize(values)[0]) if part == "category" else Number()
         if part == "category" or part in _CYCLIC_PARTS:
             return OneHot.fit(values, self.max_categories)
+        if self.knots:
+            return Ramps.fit(values, self.standardize, self.knots)
         return Number.fit_filled(values, self.standardize)
 
     def _export_state(self) -> State:
@@ -200,6 +248,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             require(column in range(len(kinds)), "a variable belongs to no column")
             require(part in _PARTS_OF_KIND.get(kinds[column], ["number"]), "a variable is unknown")
             require(part != "category" or not isinstance(coder, Number), "a category has no labels")
+            require((part == "text") == isinstance(coder, Words), "a text has no words")
         require(variables, "it encodes no column")
         self.kinds_, self._variables = kinds, variables
 
@@ -207,3 +256,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _as_sparse(coder: Coder, values: Any, n_rows: int) -> Any:
+    if isinstance(coder, Words):
+        return coder.as_sparse(values)
+    block = np.zeros((n_rows, len(coder.suffixes())), order="F")
+    coder.write(values, block)
+    return scipy.sparse.csr_array(block)
