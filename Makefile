@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: install demo test test-bounds lint peers bench lock
+.PHONY: install demo test test-bounds lint manual pictures peers bench lock
 
 install: .venv/installed
 
@@ -28,6 +28,12 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+manual: install
+	$(BIN)/mkdocs build
+
+pictures: install
+	$(BIN)/python -W error -m examples.pictures docs/pictures
 
 peers: install
 	$(INSTALL) --group peers
