@@ -40,6 +40,7 @@ peers: install
 
 GROUP ?= trees
 bench: peers
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m benchmarks $(GROUP)
 
 lock:
