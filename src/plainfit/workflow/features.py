@@ -32,7 +32,7 @@ def useful_columns(
 ) -> list[str]:
     """The names of the columns worth learning from. The others get a note."""
     reasons = {
-        column.name: _reason_to_leave_out(column, readings[column.name]) for column in columns
+        column.name: reason_to_leave_out(column, readings[column.name]) for column in columns
     }
     if None not in reasons.values():  # Then 1, 2, 3, … is the dose or the day that is asked about.
         reasons = {name: None if why == "row_number" else why for name, why in reasons.items()}
@@ -48,7 +48,7 @@ def useful_columns(
     return useful
 
 
-def _reason_to_leave_out(column: pl.Series, reading: Reading) -> str | None:
+def reason_to_leave_out(column: pl.Series, reading: Reading) -> str | None:
     if reading.kind == "text":
         return "text"
     if column.null_count() in (0, len(column)) and column.min() == column.max():
