@@ -37,8 +37,21 @@ def test_it_matches_scikit_learn_in_one_go_and_in_batches(stored, with_std):
 
 def test_scaler_tells_a_constant_column_from_a_tiny_one():
     pattern = np.tile([-1.0, 1.0], 150)
-    X = np.column_stack([np.full(300, 73.3), 1e-20 * pattern, 1e15 + pattern])
-    assert_allclose(StandardScaler().fit_transform(X), np.outer(pattern, [0, 1, 1]), atol=1e-9)
+    rounded = 1 + 20 * np.spacing(1.0) * pattern  # As a sum of many shares is.
+    X = np.column_stack([np.full(300, 73.3), rounded, 1e-20 * pattern, 1e12 + pattern])
+    assert_allclose(StandardScaler().fit_transform(X), np.outer(pattern, [0, 0, 1, 1]), atol=1e-9)
+
+
+def test_many_rows_do_not_make_a_constant_of_timestamps():
+    scaler = StandardScaler().fit([[1.7e9 - 2], [1.7e9 + 2]], sample_weight=[1e8, 1e8])
+    assert scaler.scale_ == [2]
+
+
+def test_a_state_saved_without_its_limit_on_rounding_keeps_its_scale():
+    scaler = StandardScaler().fit(1e15 + np.tile([[-2.0], [2.0]], (150, 1)))
+    assert scaler.scale_ == [1]
+    scaler._import_state(scaler._moments._asdict())
+    assert scaler.scale_ == [2]
 
 
 def test_frames_keep_their_names_and_float32_stays():

@@ -13,6 +13,7 @@ from plainfit.linear_model import (
     ElasticNet,
     LinearRegression,
     LogisticRegression,
+    Ridge,
     SGDClassifier,
     SGDRegressor,
 )
@@ -111,6 +112,35 @@ def test_default_regression_converges_on_raw_tables(unit, loss, batch_size):
     X[:, 0], y = np.arange(len(X)) == 7, unit * (noisy(signal) + 50)
     model = SGDRegressor(loss, penalty=None, batch_size=batch_size, random_state=0).fit(X, y)
     assert model.score(X, y) > LinearRegression().fit(X, y).score(X, y) - 0.04
+
+
+def powers_of_the_year():
+    rng = np.random.default_rng(0)
+    year = rng.uniform(1950, 2020, 1000)
+    age = (year - 1985) / 20
+    return year[:, None] ** [1, 2, 3], age**3 - 2 * age**2 + rng.normal(0, 0.1, len(year))
+
+
+@pytest.mark.parametrize("options", [{}, {"alpha": 0}, {"batch_size": None}, {"average": True}])
+@pytest.mark.parametrize("kind", ["plain", "other units", "copied and constant"])
+def test_default_descent_reaches_the_optimum_on_nearly_dependent_columns(kind, options):
+    X, y = powers_of_the_year()
+    X = X * [1e8, 1, 1e-12] if kind == "other units" else X
+    X = np.column_stack([X, X[:, 2], np.ones(len(X))]) if kind == "copied and constant" else X
+    model = SGDRegressor(random_state=0, **options).fit(X, y)
+
+    def objective(fitted):
+        return np.mean((fitted.predict(X) - y) ** 2) + model.alpha * np.sum(fitted.coef_**2)
+
+    assert objective(model) < objective(Ridge(model.alpha * len(y)).fit(X, y)) + 0.01 * y.var()
+
+
+@pytest.mark.parametrize("options", [{}, {"average": True}, {"warm_start": True}])
+def test_a_descent_on_principal_axes_can_be_continued(options):
+    X, y = powers_of_the_year()
+    model = SGDRegressor(penalty=None, random_state=0, **options).fit(X, y)
+    assert model.partial_fit(X, y).score(X, y) > 0.98
+    assert model.fit(X, y, X_val=X[::2], y_val=y[::2]).score(X, y) > 0.98
 
 
 def test_default_regression_survives_many_correlated_columns():

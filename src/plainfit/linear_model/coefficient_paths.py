@@ -107,5 +107,5 @@ def alpha_grid(path: LassoPath, ratios: Floats, alphas: Any, eps: Any) -> Floats
         raise refuse("l1_ratio", 0, "above 0 unless you list the alphas")
     count = check_integer("alphas", alphas, at_least=1)
     pull = excess_pulls(path.standing.gradient, 0, path.positive).max() / path.problem.total_weight
-    largest = pull / ratios if pull > 0 else np.full(len(ratios), _ANY_ALPHA)
-    return np.outer(largest, np.geomspace(1, check_number("eps", eps, above=0), count))
+    grid = np.outer(pull / ratios, np.geomspace(1, check_number("eps", eps, above=0), count))
+    return grid if pull > 0 else np.full_like(grid, _ANY_ALPHA)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 
 from plainfit._data.features import check_finite
@@ -16,6 +17,21 @@ Result = TypeVar("Result")
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 _MAX_COPIED_CELLS = 1 << 27
+
+
+class SplitsRows(BaseEstimator):
+    """An estimator whose `fit` hands `groups` to the splitter in `cv`."""
+
+    cv: Any
+
+    def get_metadata_routing(self) -> Any:
+        """What a pipeline or a search is to pass on: `groups`, if the splitter asks for them."""
+        request = super().get_metadata_routing()
+        if hasattr(self.cv, "get_metadata_routing"):
+            wish = self.cv.get_metadata_routing().split.requests.get("groups")
+            if wish and request.fit.requests["groups"] is None:
+                request.fit.add_request(param="groups", alias=wish)
+        return request
 
 
 def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = False) -> list[Fold]:

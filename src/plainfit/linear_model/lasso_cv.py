@@ -19,7 +19,7 @@ from plainfit._linear.fitting import (
 )
 from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.coefficient_paths import alpha_grid, enet_path, lasso_path
-from plainfit.linear_model.folds import make_folds, map_folds
+from plainfit.linear_model.folds import SplitsRows, make_folds, map_folds
 from plainfit.linear_model.least_squares import check_strengths
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Problem, joined
@@ -27,7 +27,7 @@ from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
 
 
-class ElasticNetCV(LinearRegressor):
+class ElasticNetCV(SplitsRows, LinearRegressor):
     """An `ElasticNet` whose alpha and l1_ratio give the least held-out squared error.
 
     Parameters

@@ -1,8 +1,10 @@
 """Ordinary least squares and ridge regression."""
 
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from plainfit._data.parameters import check_choice, check_flag, refuse
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
@@ -112,7 +114,9 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
     coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
     intercept_ : float or ndarray of shape (n_targets,)
     n_iter_ : ndarray of shape (n_targets,)
-    solver_ : "cholesky" for a direct solution, or else "sparse_cg" or "coordinate_descent"
+    solver_ : str
+        The `solver` that was named. For "auto", the route: "cholesky" for a direct solution, or
+        else "sparse_cg" or "coordinate_descent".
     n_features_in_, feature_names_in_
 
     Examples
@@ -155,7 +159,8 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
         self.coef_ = fit.coef[0] if len(fit.coef) == 1 else fit.coef
         self.n_iter_ = np.full(len(fit.coef), fit.n_iter)
         iterative = "coordinate_descent" if self.positive else "sparse_cg"
-        self.solver_ = iterative if self.positive or fit.n_iter > 1 else "cholesky"
+        route = iterative if self.positive or fit.n_iter > 1 else "cholesky"
+        self.solver_ = route if self.solver == "auto" else self.solver
         return self
 
     def _restraint(self) -> str | None:
@@ -182,6 +187,14 @@ def check_strengths(
         low, high = array.min(), array.max()
         if (low >= 0 if zero else low > 0) and high <= at_most and np.isfinite(high):
             return array.astype(np.float64)
+    if isinstance(values, list | tuple | np.ndarray) and array.ndim == 1:
+        ends = {
+            "min_val": 0.0,
+            "max_val": at_most,
+            "include_boundaries": "both" if zero else "right",
+        }
+        for index, value in enumerate(values):  # To name the one at fault.
+            check_scalar(value, f"{name}[{index}]", Real, **ends)
     limit = f" and at most {at_most:g}" * (at_most < np.inf)
     raise refuse(name, values, f"one or more numbers {'of at least' if zero else 'above'} 0{limit}")
 

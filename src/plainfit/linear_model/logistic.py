@@ -128,6 +128,9 @@ class LogisticRegression(Inference, LogisticModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and labels y of any type."""
         penalty = self._penalty()
+        if self.penalty is None and self.C not in (1, np.inf):
+            message = "Setting penalty=None will ignore the C. Leave `penalty` out to use it."
+            warnings.warn(message, UserWarning, stacklevel=2)
         check_choice("solver", self.solver, SOLVERS)
         problem, classes = check_classification(self, X, y, sample_weight)
         problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.parameters import check_choice, check_flag, check_integer, is_integer, refuse
+from plainfit._data.parameters import check_choice, check_flag, check_integer, is_integer
 from plainfit._data.targets import class_weights
 from plainfit._linear.fitting import (
     check_classification,
@@ -16,7 +16,7 @@ from plainfit._linear.fitting import (
     weighted_rows,
 )
 from plainfit._runtime.arrays import Floats
-from plainfit.linear_model.folds import make_folds, map_folds
+from plainfit.linear_model.folds import SplitsRows, make_folds, map_folds
 from plainfit.linear_model.least_squares import check_strengths
 from plainfit.linear_model.logistic import SOLVERS, LogisticModel, LogisticRegression, with_log_loss
 from plainfit.linear_model.scoring import Scorer, find_scorer
@@ -51,7 +51,7 @@ class _Search(NamedTuple):
         return fits, scores
 
 
-class LogisticRegressionCV(LogisticModel):
+class LogisticRegressionCV(SplitsRows, LogisticModel):
     """A `LogisticRegression` whose C and l1_ratio score best on held-out rows.
 
     Parameters
@@ -65,8 +65,9 @@ class LogisticRegressionCV(LogisticModel):
         Also what `score` returns. None means accuracy.
     refit : bool, default=True
         Fit the best on average to every row. Otherwise, average each fold's best.
-    use_legacy_attributes : False
-        Only the shapes below exist.
+    use_legacy_attributes : bool, default=False
+        True gives scikit-learn's older shapes: `C_` and `l1_ratio_` have an entry for each row of
+        `coef_`, `scores_` and `coefs_paths_` are dicts by class, and Cs come before l1_ratios.
     fit_intercept, tol, max_iter, class_weight, n_jobs, verbose, solver, dual, intercept_scaling, \
 random_state
         As for `LogisticRegression`.
@@ -150,7 +151,18 @@ random_state
         paths = np.array([np.column_stack(each[: 1 + problem.fit_intercept]) for each in fits])
         self.coefs_paths_ = paths.reshape(*shape, *paths.shape[1:])
         self.n_iter_ = np.reshape([each.n_iter for each in fits], shape)
+        if self.use_legacy_attributes:
+            self._reshape_by_class()
         return self
+
+    def _reshape_by_class(self: Any) -> None:
+        labels = self.classes_[-len(self.coef_) :].tolist()
+        self.C_, self.l1_ratio_ = np.outer([self.C_, self.l1_ratio_], np.ones(len(labels)))
+        self.scores_ = {label: self.scores_.swapaxes(1, 2).copy() for label in labels}
+        self.coefs_paths_ = dict(
+            zip(labels, self.coefs_paths_.transpose(3, 0, 2, 1, 4), strict=True)
+        )
+        self.n_iter_ = self.n_iter_.swapaxes(1, 2)[None]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The score that `scoring` names, which by default is the negative log loss."""
@@ -160,8 +172,7 @@ random_state
     def _grid(self) -> tuple[Floats, Floats]:
         check_choice("solver", self.solver, SOLVERS)
         check_flag("refit", self.refit)
-        if check_flag("use_legacy_attributes", self.use_legacy_attributes):
-            raise refuse("use_legacy_attributes", True, "False")
+        check_flag("use_legacy_attributes", self.use_legacy_attributes)
         ratios = check_strengths("l1_ratios", self.l1_ratios, at_most=1)
         if is_integer(self.Cs):
             return np.logspace(-4, 4, check_integer("Cs", self.Cs, at_least=1)), ratios

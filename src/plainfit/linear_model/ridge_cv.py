@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.parameters import check_choice, check_flag, refuse
+from plainfit._data.parameters import check_choice, check_flag
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import check_regression, warn_unless_converged, weighted_rows
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
-from plainfit.linear_model.folds import make_folds, map_folds
+from plainfit.linear_model.folds import SplitsRows, make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
 from plainfit.linear_model.scoring import find_scorer
 from plainfit.optimize.least_squares import ridge_path
@@ -23,7 +23,7 @@ from plainfit.optimize.row_space import row_space
 Solve = Callable[[NDArray[np.intp]], Fit]  # From the index of the best alpha, or of each target's.
 
 
-class RidgeCV(LinearRegressor, SeveralOutputs):
+class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
     """A `Ridge` whose alpha scores best on held-out rows.
 
     Parameters
@@ -80,7 +80,7 @@ class RidgeCV(LinearRegressor, SeveralOutputs):
         check_choice("gcv_mode", self.gcv_mode, (None, "auto", "svd", "eigen"))
         for name in ("store_cv_results", "alpha_per_target"):
             if check_flag(name, getattr(self, name)) and self.cv is not None:
-                raise refuse("cv", self.cv, f"None when {name} is True")
+                raise ValueError(f"cv!=None and {name}=True are incompatible. Leave one out.")
         problem = check_regression(self, X, y, sample_weight, several_outputs=True)
 
         with single_threaded_blas():

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from plainfit import metrics
 from plainfit._data.parameters import refuse
 
@@ -26,6 +28,15 @@ _FOR_CLASSIFIERS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "balanced_accuracy": ("recall_score", "predict", {"average": "macro"}),
     "neg_log_loss": ("log_loss", "predict_proba", {}),
     "roc_auc": ("roc_auc_score", "decision_function", {}),
+    **{
+        f"roc_auc_{scheme}{suffix}": (
+            "roc_auc_score",
+            "predict_proba",
+            {"multi_class": scheme, "average": average},
+        )
+        for scheme in ("ovr", "ovo")
+        for suffix, average in (("", "macro"), ("_weighted", "weighted"))
+    },
     "average_precision": ("average_precision_score", "decision_function", {}),
     **{name: (f"{name}_score", "predict", {}) for name in ("f1", "precision", "recall")},
     **{
@@ -45,15 +56,27 @@ def find_scorer(scoring: Any, *, is_classifier: bool) -> Scorer:
     if scoring is None:
         return lambda model, X, y, weights: float(model.score(X, y, weights))
     known = _FOR_CLASSIFIERS if is_classifier else _FOR_REGRESSORS
+    if is_classifier and scoring == "neg_brier_score":
+        return _neg_brier_score
     if not isinstance(scoring, str) or scoring not in known:
-        wanted = "a scorer such as sklearn.metrics.get_scorer(name), or one of " + ", ".join(known)
+        names = ", ".join([*known, *["neg_brier_score"] * is_classifier])
+        wanted = f"a scorer such as sklearn.metrics.get_scorer(name), or one of {names}"
         raise refuse("scoring", scoring, wanted)
     name, method, options = known[scoring]
     metric, sign = getattr(metrics, name), -1 if scoring.startswith("neg_") else 1
 
     def score(model: Any, X: Any, y: Any, weights: Any) -> float:
         labels = {"labels": model.classes_} if method == "predict_proba" else {}
-        found = metric(y, getattr(model, method)(X), sample_weight=weights, **options, **labels)
-        return sign * float(found)
+        answers = getattr(model, method)(X)
+        if labels and len(model.classes_) == 2 and name == "roc_auc_score":
+            answers = answers[:, 1]
+        return sign * float(metric(y, answers, sample_weight=weights, **options, **labels))
 
     return score
+
+
+def _neg_brier_score(model: Any, X: Any, y: Any, weights: Any) -> float:
+    """The squared error of the probabilities: of one class of two, or else summed over all."""
+    truth = np.equal.outer(np.ravel(y), model.classes_)
+    error = metrics.mean_squared_error(truth, model.predict_proba(X), sample_weight=weights)
+    return -float(error) * (len(model.classes_) if len(model.classes_) > 2 else 1)

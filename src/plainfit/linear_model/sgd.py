@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -33,6 +33,7 @@ from plainfit.optimize.epochs import (
     targets_by_output,
 )
 from plainfit.optimize.minimise import Model, Problem, best_intercepts
+from plainfit.optimize.rotation import Rotation, rotation_if_needed
 from plainfit.optimize.standardisation import Standardisation, batch_curvature, standardisation
 from plainfit.optimize.stopping import (
     Descent,
@@ -47,6 +48,17 @@ from plainfit.optimize.stopping import (
 # for one that cannot blow up, or a batch of a stream, which may differ from those before it.
 _RUNAWAY_LOSS, _HOPELESS_LOSS = 10, 1e6
 _PROGRESS = ("theta", "sums", "n_averaged", "n_updates")
+
+
+class _Task(NamedTuple):
+    """`totals` are the weight and the rows seen so far. Without `stopping`, one epoch is run."""
+
+    problem: Problem
+    validation: Problem | None
+    choice: Choice
+    totals: Floats
+    stopping: Stopping | None
+    seed: int
 
 
 class GradientDescent(Sparsifiable, LinearModel):
@@ -72,16 +84,24 @@ class GradientDescent(Sparsifiable, LinearModel):
             stopping = stopping._replace(tol=stopping.tol * units.loss)
 
         totals = np.array([problem.total_weight, len(problem.y)], np.float64)
-        found = self._descend(problem, validation, choice, progress, units, totals, stopping, seed)
+        task = _Task(problem, validation, choice, totals, stopping, seed)
+        # An L1 penalty is not the same on other axes.
+        may_rotate = self.standardize and not check_penalty(self).l1
+        if may_rotate and (rotation := rotation_if_needed(problem, progress.standard)):
+            found = self._descend_on_axes(task, progress, units, rotation)
+        else:
+            found = self._descend(task, progress, units)
 
         if not found.converged and (self.tol, self.update_tol) != (None, None):
             message = f"{type(self).__name__} was still improving at max_iter={self.max_iter}."
             warnings.warn(f"{message} Raise max_iter or eta0.", ConvergenceWarning, stacklevel=3)
         self.loss_curve_, self.validation_curve_ = found.loss_curve, found.validation_curve
 
-    def _partial_fit(self: Any, problem: Problem, choice: Choice, n_outputs: int) -> None:
+    def _check_streaming(self: Any) -> None:
         if self.early_stopping:
             raise ValueError("early_stopping should be False with partial_fit.")
+
+    def _partial_fit(self: Any, problem: Problem, choice: Choice, n_outputs: int) -> None:
         totals = np.array([problem.total_weight, len(problem.y)], np.float64)
         if hasattr(self, "_progress"):
             check_finite(problem.X)
@@ -94,7 +114,7 @@ class GradientDescent(Sparsifiable, LinearModel):
         else:
             progress, units = self._begin(problem, choice, n_outputs, (None, None))
         seed = draw_seed(self.random_state) + progress.n_updates
-        found = self._descend(problem, None, choice, progress, units, totals, None, seed)
+        found = self._descend(_Task(problem, None, choice, totals, None, seed), progress, units)
         self.loss_curve_, self.validation_curve_ = getattr(self, "loss_curve_", []), []
         self.loss_curve_ += found.loss_curve
 
@@ -104,9 +124,7 @@ class GradientDescent(Sparsifiable, LinearModel):
         X, units = problem.X, Units()
         if check_flag("standardize", self.standardize):
             units = target_units(problem, choice) if self._is_regression else units
-            standard = standardisation(problem, units.gain * check_penalty(self).l2)
-            batch_size = check_batch_size(self, len(problem.y))
-            units = units._replace(curvature=batch_curvature(X, standard, batch_size))
+            standard, units = self._standardised(problem, units)
         else:
             check_finite(X)
             standard = Standardisation(np.zeros(X.shape[1]), np.ones(X.shape[1]))
@@ -116,6 +134,11 @@ class GradientDescent(Sparsifiable, LinearModel):
         intercept = _given("intercept_init", given[1], intercept) * problem.fit_intercept
         theta = standard.to_theta(coef, intercept)
         return Progress(standard, theta, np.zeros_like(theta)), units
+
+    def _standardised(self, problem: Problem, units: Units) -> tuple[Standardisation, Units]:
+        standard = standardisation(problem, units.gain * check_penalty(self).l2)
+        curvature = batch_curvature(problem.X, standard, check_batch_size(self, len(problem.y)))
+        return standard, units._replace(curvature=curvature)
 
     def _constant(self, problem: Problem, choice: Choice, shape: tuple[int, int]) -> Model:
         """Start at the mean of y, its median, or the logit of its classes' shares."""
@@ -128,18 +151,34 @@ class GradientDescent(Sparsifiable, LinearModel):
             return np.zeros(shape), start * (np.abs(start).max() < np.log(len(y)) + 7)
         return np.zeros(shape), best_intercepts(choice.loss, y, weights) * self._is_regression
 
-    def _descend(
-        self: Any,
-        problem: Problem,
-        validation: Problem | None,
-        choice: Choice,
-        progress: Progress,
-        units: Units,
-        totals: Floats,
-        stopping: Stopping | None,
-        seed: int,
+    def _descend_on_axes(
+        self, task: _Task, start: Progress, units: Units, rotation: Rotation
     ) -> Descent:
-        """Run the epochs, or without `stopping` one, and keep the result unless it diverged."""
+        """Descend on the rotated rows, and keep the result in terms of the columns."""
+        problem, validation = (each and rotation.apply(each) for each in task[:2])
+        assert problem is not None
+        task, of_columns = task._replace(problem=problem, validation=validation), start.standard
+        of_axes, own_units = self._standardised(problem, units)
+        theta = of_axes.to_theta(*rotation.to_axes(*of_columns.to_model(start.theta)))
+        progress = Progress(of_axes, theta, np.zeros_like(theta))
+
+        found = self._descend(task, progress, own_units)
+
+        result, last, sums = (
+            rotation.to_columns(*of_axes.to_model(each))
+            for each in (found.theta, progress.theta, progress.sums)
+        )
+        self._keep_model(*result)
+        progress.standard, self._units = of_columns, units
+        progress.theta, progress.sums = of_columns.to_theta(*last), of_columns.to_theta(*sums)
+        return found
+
+    def _keep_model(self, coef: Floats, intercept: Floats) -> None:
+        self.coef_, self.intercept_ = coef[0] if self._is_regression else coef, intercept
+
+    def _descend(self: Any, task: _Task, progress: Progress, units: Units) -> Descent:
+        """Run the epochs, and keep the result unless it diverged."""
+        problem, validation, choice, totals, stopping, seed = task
         n_rows, standard = len(problem.y), progress.standard
         if problem.weights is not None:
             problem = problem._replace(weights=problem.weights * (totals[1] / totals[0]))
@@ -169,8 +208,7 @@ class GradientDescent(Sparsifiable, LinearModel):
                 if found.loss_curve[-1] > factor * (first + epochs.penalty.value(start)) > 0:
                     raise DivergenceError(found.n_iter)
         self._progress, self._units, self._totals = progress, units, totals
-        coef, self.intercept_ = standard.to_model(found.theta)
-        self.coef_ = coef[0] if self._is_regression else coef
+        self._keep_model(*standard.to_model(found.theta))
         self.n_iter_, self.t_ = found.n_iter, progress.n_updates + 1.0
         return found
 
@@ -200,7 +238,10 @@ def _given(name: str, value: Any, default: Floats) -> Floats:
         return default
     array = np.asarray(value, np.float64)
     if np.squeeze(array).shape != np.squeeze(default).shape:
-        raise ValueError(f"{name} has shape {array.shape}, but this data needs {default.shape}.")
+        raise ValueError(
+            f"Provided {name} does not match dataset: it needs the shape {default.shape}, "
+            f"not {array.shape}."
+        )
     check_finite(array.ravel(), name)
     return array.reshape(default.shape)
 

@@ -152,6 +152,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
 
         The first call must list in `classes` every label that the stream will hold.
         """
+        self._check_streaming()
         is_first = not hasattr(self, "classes_")
         if classes is None and is_first:
             raise ValueError("classes must be passed on the first call to partial_fit.")

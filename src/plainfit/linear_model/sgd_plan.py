@@ -80,11 +80,13 @@ def target_units(problem: Problem, choice: Choice) -> Units:
 
 def check_penalty(model: Any) -> Penalty:
     ratio = _L1_RATIOS[check_choice("penalty", model.penalty, _L1_RATIOS)]
-    if ratio is None or model.l1_ratio is not None:
+    if ratio is None and model.l1_ratio is None:
+        raise ValueError("l1_ratio must be set when penalty is 'elasticnet'. Give it 0 to 1.")
+    if model.l1_ratio is not None:
         given = check_number("l1_ratio", model.l1_ratio, at_least=0, at_most=1)
         ratio = given if ratio is None else ratio
     alpha = check_number("alpha", model.alpha, at_least=0)
-    return Penalty.mixed(0.0 if model.penalty is None else alpha, ratio)
+    return Penalty.mixed(0.0 if model.penalty is None else alpha, ratio or 0.0)
 
 
 def check_batch_size(model: Any, n_rows: int) -> int:

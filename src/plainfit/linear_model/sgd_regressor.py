@@ -32,7 +32,8 @@ class SGDRegressor(LinearRegressor, GradientDescent):
         5 whenever the loss stalls; "pa1" and "pa2" are the passive-aggressive rules.
     eta0, decay, power_t : float, defaults 0.01, 0.01 and 0.25
     standardize : bool, default=True
-        Descend on centred and scaled columns. `coef_` is in the user's units either way.
+        Descend on centred and scaled columns, or on their principal axes if some are nearly
+        dependent. `coef_` is in the user's units either way.
     max_iter : int, default=1000
         The most epochs.
     tol : float, None or "auto", default="auto"
@@ -147,6 +148,7 @@ class SGDRegressor(LinearRegressor, GradientDescent):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Run one epoch on these rows. The first call's centre and scale serve every later one."""
+        self._check_streaming()
         problem = check_regression(self, X, y, sample_weight, reset=not hasattr(self, "coef_"))
         self._partial_fit(weighted_rows(problem), self._choice(), 1)
         return self

@@ -11,20 +11,23 @@ from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.moments import Moments, column_moments
 from plainfit._data.ordering import with_ordered_rows
-from plainfit._data.parameters import check_flag
+from plainfit._data.parameters import check_flag, check_integer
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 
-_ROUNDING = 2 * np.finfo(np.float64).eps
+_EPS = np.finfo(np.float64).eps
+# A deviation of up to one rounding a row counts as none, as in scikit-learn, but only within these
+# limits: millions of rows would otherwise make a constant of timestamps that are seconds apart.
+_FEWEST_ROUNDINGS, _MOST_ROUNDINGS = 2, 1 << 14
 
 
 class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Turn each column into (x − mean) / standard deviation.
 
-    A constant column becomes 0. A column that varies at all gets variance 1, however small its
-    units. Missing values are skipped, and stay missing.
+    A column that is constant but for rounding becomes 0. Any other gets variance 1, however small
+    its units. Missing values are skipped, and stay missing.
 
     Parameters
     ----------
@@ -99,15 +102,17 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         weights = check_weights(sample_weight, X.shape[0])
         return column_moments(Rows(X, weights=weights), skip_nan=True)
 
-    def _keep(self, moments: Moments) -> None:
+    def _keep(self, moments: Moments, most_roundings: int = _MOST_ROUNDINGS) -> None:
         self._moments = weight, mean, variance = moments
+        self._most_roundings = most_roundings
         if not weight.all():
             mean, variance = (np.where(weight > 0, each, np.nan) for each in (mean, variance))
         deviation = np.sqrt(variance)
         self.mean_ = mean if self.with_mean or self.with_std else None
         self.var_ = variance if self.with_std else None
+        rounding = _EPS * np.minimum(np.maximum(weight, _FEWEST_ROUNDINGS), most_roundings)
         self.scale_ = (
-            np.where(deviation > _ROUNDING * abs(mean), deviation, 1) if self.with_std else None
+            np.where(deviation > rounding * abs(mean), deviation, 1) if self.with_std else None
         )
         counts = (
             weight
@@ -125,7 +130,7 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return centre, scale
 
     def _export_state(self) -> State:
-        return self._moments._asdict()
+        return self._moments._asdict() | {"most_roundings": self._most_roundings}
 
     def _import_state(self, state: State) -> None:
         shape = (self.n_features_in_,)
@@ -133,7 +138,8 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             *(stored_array(state, name, np.float64, shape) for name in Moments._fields)
         )
         require(min(moments.weight.min(), moments.variance.min()) >= 0, "a variance is negative")
-        self._keep(moments)
+        most = state.get("most_roundings", _FEWEST_ROUNDINGS)
+        self._keep(moments, check_integer("most_roundings", most, at_least=_FEWEST_ROUNDINGS))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
