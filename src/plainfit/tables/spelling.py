@@ -42,15 +42,20 @@ def as_names(names: str | Iterable[object]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(map(str, names)))
 
 
-def find_columns(table: RawTable, wanted: Sequence[str], purpose: str) -> list[str]:
-    """The table's own name for each wanted column: the same, or the only one spelled alike."""
+def match_names(table: RawTable, wanted: Sequence[str]) -> dict[str, str]:
+    """The table's own name for each wanted column that it has: the same, or the only one alike."""
     names, exact = table.cells.columns, set(wanted)
     present = set(names)
     alike = _grouped((name for name in names if name not in exact), _name_key)
     matches = [[name] if name in present else alike.pop(_name_key(name), []) for name in wanted]
-    absent = [name for name, found in zip(wanted, matches, strict=True) if len(found) != 1]
-    if not absent:
-        return [found[0] for found in matches]
+    return {name: found[0] for name, found in zip(wanted, matches, strict=True) if len(found) == 1}
+
+
+def find_columns(table: RawTable, wanted: Sequence[str], purpose: str) -> list[str]:
+    """`match_names`, for columns that must all be there."""
+    names, exact, found = table.cells.columns, set(wanted), match_names(table, wanted)
+    if not (absent := [name for name in wanted if name not in found]):
+        return [found[name] for name in wanted]
     others = {_name_key(name): name for name in names if name not in exact}
     nearest = difflib.get_close_matches(_name_key(absent[0]), others, n=1)
     hint = f"Its columns are {listed(names, _NAMES_SHOWN)}."

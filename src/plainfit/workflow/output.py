@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from plainfit.store.atomic import atomic_write, check_destination
-from plainfit.tables.raw import has_plain_cells, quoted
+from plainfit.tables.raw import RawTable, has_plain_cells, quoted
 
 _STANDARD_STREAMS = (1, 2)
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
@@ -52,6 +52,18 @@ def _is_open_as(path: Path, descriptor: int) -> bool:
         return os.path.samestat(path.stat(), os.fstat(descriptor))
     except OSError:
         return False
+
+
+def beside_input(table: RawTable, added: list[pl.Series]) -> pl.DataFrame:
+    """The table as it was written, then the new columns. Its own of those names are renamed."""
+    cells = table.cells
+    for name in [column.name for column in added if column.name in cells.columns]:
+        free = f"input_{name}"
+        while free in cells.columns:
+            free = f"input_{free}"
+        table.note("renamed", f"The table's own {quoted(name)} is now {quoted(free)}.", name)
+        cells = cells.rename({name: free})
+    return cells.hstack(added)
 
 
 def check_table_format(out: Path) -> None:
