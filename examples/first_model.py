@@ -14,10 +14,11 @@ table = table.with_columns(diagnosis=data.target_names[data.target])
 
 model = plainfit.train(table, target="diagnosis")
 
-result = model.training_
-print(f"Wisconsin breast cancer: {result['rows']} tumours, {result['held_out_rows']} held out")
-for name, score in result["scores"].items():
-    print(f"{name:9} {score:.3f}   (baseline {result['baseline_scores'][name]:.3f})")
+result = model.result_
+print(f"Wisconsin breast cancer: {result.rows} tumours, {result.held_out_rows} held out")
+for name in ("accuracy", "log_loss"):
+    value, low, high, baseline = result.scores[name]
+    print(f"{name:9} {value:.3f}   ({low:.3f} to {high:.3f}; baseline {baseline:.3f})")
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "tumours.plainfit")

@@ -20,7 +20,7 @@ ROWS = "".join(
     f"{n},{n % 17}.50,{'ab'[n % 2]},{'low' if n % 17 < 8 else 'high'}\n" for n in range(200)
 )
 TABLE = "id,size,kind,y\n" + ROWS
-TRAIN = "train", "t.csv", "--target", "y", "--out", "m.plainfit"
+TRAIN = "train", "t.csv", "--target", "y", "--model", "forest", "--out", "m.plainfit"
 
 
 @pytest.fixture(autouse=True)
@@ -45,14 +45,17 @@ def test_train_prints_scores_and_notes_apart():
     result = run(*TRAIN)
     assert "Classification of y from 2 columns" in result.stdout
     assert [line.split()[0] for line in result.stdout.splitlines()[4:6]] == ["forest", "baseline"]
+    assert "95% interval" in result.stdout
     assert "note: Left out 'id'" in result.stderr
     assert "note" not in result.stdout
 
 
 def test_json_has_the_fixed_keys():
-    result = json.loads(run("train", "t.csv", "--target", "size", "--json").stdout)
+    result = json.loads(
+        run("train", "t.csv", "--target", "size", "--model", "forest", "--json").stdout
+    )
     assert (result["task"], result["model"], result["out"]) == ("regression", "forest", None)
-    assert list(result["scores"]) == ["r2", "rmse", "mae"]
+    assert list(result["scores"]) == ["r2", "rmse", "mae", "mape"]
     assert {tuple(warning) for warning in result["warnings"]} == {("kind", "columns", "message")}
 
 

@@ -15,7 +15,6 @@ from sklearn.base import is_regressor
 import plainfit
 from plainfit.store.classes import ESTIMATORS, find_class
 from plainfit.store.model_file import FORMAT_VERSION
-from plainfit.workflow.families import set_if_present
 
 SAMPLES = Path(__file__).parent / "samples"
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "kneighbors")
@@ -44,6 +43,10 @@ def answers(model):
     X = input_for(type(model).__name__)[::16]
     methods = [name for name in METHODS if hasattr(model, name)]
     return {name: np.asarray(getattr(model, name)(X)).tolist() for name in methods}
+
+
+def set_if_present(model, **parameters):
+    return model.set_params(**{k: v for k, v in parameters.items() if k in model.get_params()})
 
 
 def fit(name):

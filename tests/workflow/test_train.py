@@ -11,9 +11,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.model_selection import cross_val_score
 
 import plainfit
-from plainfit.tables.raw import RawTable, ReadOptions
-from plainfit.workflow.families import FAMILIES, Family, new_estimator
-from plainfit.workflow.holdout import hold_out
+from plainfit.workflow.choices import MODELS
 
 N = 200
 
@@ -33,7 +31,7 @@ def noted(model, kind):
     return [name for w in model.training_["warnings"] if w["kind"] == kind for name in w["columns"]]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", MODELS)
 def test_every_family_learns_and_survives_saving(table, family, tmp_path):
     model = plainfit.train(table.drop("day"), target="y", model=family)
     assert (
@@ -43,20 +41,19 @@ def test_every_family_learns_and_survives_saving(table, family, tmp_path):
     loaded = plainfit.load(tmp_path / "m.plainfit")
     assert_array_equal(loaded.predict(table), model.predict(table))
     assert loaded.training_ == model.training_
+    assert (model.training_["model"], model.shares) == (family, [1])
 
 
-def test_a_family_can_ask_for_scaled_onehot_input(table, monkeypatch):
-    family = Family("tree", "DecisionTreeClassifier", None, "onehot", {"max_depth": 2})
-    monkeypatch.setitem(FAMILIES, "stump", family)
-    model = plainfit.train(table, target="y", model="stump", features=["size", "zone"])
-    assert (model.estimator_.n_features_in_, model.estimator_.max_depth) == (4, 2)
-    with pytest.raises(ValueError, match="stump model cannot do regression"):
-        plainfit.train(table, target="size", model="stump")
+def test_a_family_that_cannot_do_the_job_says_so(table):
+    with pytest.raises(ValueError, match="bayes model cannot do regression"):
+        plainfit.train(table, target="size", model="bayes")
+    with pytest.raises(ValueError, match="cannot weigh rows"):
+        plainfit.train(table.with_columns(w=2), target="y", model="knn", weight="w")
 
 
 def test_the_source_of_a_table_does_not_matter(table, tmp_path):
     table.write_csv(path := tmp_path / "t.csv")
-    model = plainfit.train(table, target="y")
+    model = plainfit.train(table, target="y", model="forest")
     expected = model.predict_proba(table)
     shouting = table.reverse().rename(str.upper)[::-1, ::-1]
     as_numbers = table.cast({"zone": pl.Float64})
@@ -69,13 +66,13 @@ def test_the_source_of_a_table_does_not_matter(table, tmp_path):
         as_numbers,
     ):
         assert_array_equal(model.predict_proba(source), expected)
-    assert_array_equal(plainfit.train(path, target="y").predict_proba(table), expected)
+    assert_array_equal(plainfit.train(path, "y", model="forest").predict_proba(table), expected)
 
 
 def test_one_row_is_read_as_training_was(table, tmp_path):
     as_written = table.with_columns(pl.col("day").dt.strftime("%d/%m/%Y"), pl.col("size").round(3))
     as_written.write_csv(tmp_path / "t.csv", separator=";", decimal_comma=True)
-    model = plainfit.train(tmp_path / "t.csv", target="y")
+    model = plainfit.train(tmp_path / "t.csv", target="y", model="linear")
     (tmp_path / "one.csv").write_text("size;zone;new;day\n-1,234;123;TRUE;01/02/2024\n")
     typed = {"size": [-1.234], "zone": ["123"], "new": [True], "day": [date(2024, 2, 1)]}
     assert_array_equal(model.predict_proba(tmp_path / "one.csv"), model.predict_proba(typed))
@@ -153,12 +150,13 @@ def test_numbered_pandas_categories_stay_categories(table):
     frame = table.to_pandas().assign(zone=lambda df: df["zone"].astype(int).astype("category"))
     frame.loc[0, "zone"] = None
     model = plainfit.train(frame, target="y", model="tree", features=["zone"])
-    assert model.encoder_.categories_[0].tolist() == ["10", "123", "7"]
+    assert model.members_[0].encoder_.categories_[0].tolist() == ["10", "123", "7"]
     assert_array_equal(model.predict(frame[1:]), model.predict(table[1:]))
     frame["band"] = pd.cut(frame["size"], 3)
     frame["y"] = pd.Categorical(np.arange(N) % 20)
     model = plainfit.train(frame, target="y", model="tree", features=["band"])
-    assert (model.classes_.tolist(), len(model.encoder_.categories_[0])) == (list(range(20)), 3)
+    assert model.classes_.tolist() == list(range(20))
+    assert len(model.members_[0].encoder_.categories_[0]) == 3
 
 
 def test_odd_pandas_columns_are_refused_rather_than_turned_into_numbers(table):
@@ -172,16 +170,10 @@ def test_odd_pandas_columns_are_refused_rather_than_turned_into_numbers(table):
             plainfit.train(frame.assign(odd=cells), target="y", model="tree")
 
 
-def test_many_classes_bound_the_size_of_a_forest():
-    assert new_estimator("forest", "classification", 2).min_samples_leaf == 1e-5
-    assert new_estimator("forest", "classification", 500).min_samples_leaf == 5e-4
-
-
-def test_text_constants_and_rows_without_a_target_are_reported(table):
-    prose = pl.Series([f"a long remark that is about row {n}" for n in range(N)])
+def test_constants_and_rows_without_a_target_are_reported(table):
     y = table["y"].scatter([3, 8], None)
-    model = plainfit.train(table.with_columns(remark=prose, one=1, y=y), target="y", model="tree")
-    assert (noted(model, "text"), noted(model, "constant")) == (["remark"], ["one"])
+    model = plainfit.train(table.with_columns(empty=None, one=1, y=y), target="y", model="tree")
+    assert noted(model, "constant") == ["empty", "one"]
     assert "Left out 2 rows with no 'y': row 4, 9." in str(model.training_["warnings"])
     assert model.training_["rows"] == N - 2
 
@@ -201,16 +193,6 @@ def test_a_table_of_few_combinations_is_still_scored():
     assert model.training_["scores"]["accuracy"] == 1
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_fifth_of_each_class_is_held_out_and_a_lone_row_never(seed):
-    classes = pl.Series(["a"] * 150 + ["b"] * 49 + ["c"])
-    table = RawTable("", ReadOptions())
-    held = hold_out(table, pl.DataFrame({"x": range(N)}), classes, seed)
-    assert table.notes[-1].message.endswith("hold one out: 'c'.")
-    assert dict(classes.filter(held).value_counts().rows()) == {"a": 30, "b": 10}
-    assert 0 < held[:75].sum() < 30
-
-
 def test_baselines_are_the_mean_and_the_class_shares():
     x = np.arange(100.0) ** 2
     baseline = plainfit.train({"x": x, "y": x < 25**2}, "y", model="tree").training_[
@@ -222,22 +204,16 @@ def test_baselines_are_the_mean_and_the_class_shares():
     assert result["baseline_scores"]["r2"] <= 0 < 0.99 < result["scores"]["r2"]
 
 
-def test_no_probability_is_certain():
+@pytest.mark.parametrize("family", MODELS)
+def test_no_probability_is_certain(family):
     x = np.arange(100.0) ** 2
-    model = plainfit.train({"x": x, "y": x < 25**2}, "y", model="tree")
-    assert_allclose(model.predict_proba({"x": [0, 1e4]}), [[0.0075, 0.9925], [0.9975, 0.0025]])
-
-
-def test_fitted_probabilities_are_the_estimators_own(table):
-    model = plainfit.train(table, target="y", model="linear", features=["size"])
-    own = model.estimator_.predict_proba(model.encoder_.transform(table[["size"]]))
-    assert_array_equal(model.predict_proba(table), own)
+    model = plainfit.train({"x": x, "y": x < 25**2}, "y", model=family)
+    assert 0 < model.predict_proba({"x": [0, 2500]}).min() < 0.1
 
 
 def test_the_model_is_refitted_on_all_rows_and_can_be_cross_validated(table):
-    noisy = table.with_columns(y=pl.col("y").shuffle(0))
-    model = plainfit.train(noisy, target="y", model="tree")
-    assert model.score(noisy, noisy["y"]) == 1
+    model = plainfit.train(table, target="y", model="tree")
+    assert model.members_[0].estimator_.tree_.n_node_samples[0] == N
     assert cross_val_score(clone(model), table.drop("y"), table["y"], cv=3).min() > 0.9
 
 
@@ -250,6 +226,16 @@ def test_the_model_is_refitted_on_all_rows_and_can_be_cross_validated(table):
         ({"target": "size", "task": "classification"}, "too many to be classes"),
         ({"target": "y", "features": ["y"]}, "predict itself"),
         ({"target": "y", "drop": ["size", "zone", "new", "day"]}, "no column to learn from"),
+        ({"target": "size", "cost_fp": 2}, "--cost-fp needs two classes"),
+        ({"target": "zone", "metric": "roc_auc"}, "needs two classes, but 'zone' has 3"),
+        ({"target": "y", "cost_fn": -1}, "'cost_fn' parameter"),
+        ({"target": "y", "positive": "hihg"}, "--positive is 'hihg'"),
+        ({"target": "size", "log_target": True}, "no value below 0"),
+        ({"target": "size", "task": "regression", "metric": "brier"}, "is for classification"),
+        ({"target": "y", "weight": "size"}, "row 2: the weight in 'size' is '-0.13"),
+        ({"target": "y", "time": "zone"}, "--time needs dates or numbers"),
+        ({"target": "y", "group": "y"}, "cannot also be --group"),
+        ({"target": "y", "group": "new"}, "too few different groups"),
         ({"target": "y", "model": "boost"}, "'model' parameter"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from plainfit import __version__
+from plainfit.cli.evaluate import evaluate
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
 
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command(no_args_is_help=True)(train)
 app.command(no_args_is_help=True)(predict)
+app.command(no_args_is_help=True)(evaluate)
 
 
 def _print_version(asked: bool) -> None:

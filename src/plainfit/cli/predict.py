@@ -5,35 +5,41 @@ from typing import Annotated
 
 import typer
 
-from plainfit.cli.options import DateOrder, Decimal, Encoding, Json
+from plainfit.cli.options import Json, ReadOptions, Table, reads_tables
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `plainfit train`.")]
 
+
+@reads_tables
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `plainfit train`.")],
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")],
+    model: Model,
+    table: Table,
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to write: a .csv, .tsv or .parquet file.")
     ],
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    date_order: DateOrder = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="LEVEL", help="For numbers: add an interval, such as 0.9."),
+    ] = None,
     json: Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Write every row of a table with a model's prediction beside it."""
     import_sklearn()
-    from plainfit.tables.raw import ReadOptions, counted
+    from plainfit.tables.raw import counted
     from plainfit.tables.sources import open_table
-    from plainfit.workflow.output import check_output, check_table_format, write_table
+    from plainfit.workflow.output import check_outputs, check_table_format, write_table
     from plainfit.workflow.predict import load_table_model, predict_rows
 
     with reporting_bad_input():
-        check_output(out, model, table)
+        check_outputs({"--out": out}, model, table)
         check_table_format(out)
         fitted = load_table_model(model)
-        raw = open_table(table, ReadOptions(encoding, decimal, date_order))
-        rows, added = predict_rows(fitted, raw)
+        raw = open_table(table, reading)
+        rows, added = predict_rows(fitted, raw, interval)
         write_table(rows, out)
 
     say_notes(note.message for note in raw.notes)

@@ -1,36 +1,47 @@
 """`plainfit train`."""
 
-import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from plainfit.cli.options import DateOrder, Decimal, Encoding, Json, columns_option, split_names
+from plainfit.cli.options import Json, ReadOptions, Table, columns_option, reads_tables, split_names
 from plainfit.cli.startup import import_sklearn
-from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, say_table
-from plainfit.workflow.families import CLASSIFICATION, DEFAULT_FAMILY, FAMILIES
+from plainfit.cli.terminal import (
+    Report,
+    reporting_bad_input,
+    say,
+    say_json,
+    say_notes,
+    shows_progress,
+)
+from plainfit.workflow.choices import CRITERIA, MODELS
 
-Family = StrEnum("Family", list(FAMILIES))  # type: ignore[misc]
-
-_SCORE_LABELS = {
-    "accuracy": "accuracy",
-    "log_loss": "log loss",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "mae": "MAE",
-}
+Family = StrEnum("Family", MODELS)  # type: ignore[misc]
+Criterion = StrEnum("Criterion", CRITERIA)  # type: ignore[misc]
 
 
+def column_option(help: str) -> Any:
+    return typer.Option(metavar="COL", help=help)
+
+
+def _cost_option(mistake: str) -> Any:
+    return typer.Option(metavar="COST", help=f"The cost of a {mistake}; tunes the threshold.")
+
+
+@reads_tables
 def train(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")],
-    target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
+    table: Table,
+    target: Annotated[str, column_option("The column to predict.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the model here, as in m.plainfit.")
     ] = None,
-    model: Annotated[Family, typer.Option(help="The kind of model.")] = Family[DEFAULT_FAMILY],
+    report: Report = None,
+    model: Annotated[
+        Family | None, typer.Option(help="Only this family; by default, compare all.")
+    ] = None,
     task: Annotated[
         Literal["classification", "regression"] | None,
         typer.Option(help="By default, inferred from the target."),
@@ -38,73 +49,74 @@ def train(
     features: Annotated[list[str] | None, columns_option("Learn from exactly these.")] = None,
     drop: Annotated[list[str] | None, columns_option("Leave these out.")] = None,
     categorical: Annotated[list[str] | None, columns_option("Read these as categories.")] = None,
+    weight: Annotated[str | None, column_option("How much each row counts.")] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Score on this table; hold no rows out.")
+    ] = None,
+    time: Annotated[str | None, column_option("Judge models on later rows than their own.")] = None,
+    group: Annotated[
+        str | None, column_option("Judge models on other groups than their own.")
+    ] = None,
+    metric: Annotated[
+        Criterion | None, typer.Option(help="Compare by this, in place of log loss or RMSE.")
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="Which of two classes counts as yes.")
+    ] = None,
+    cost_fp: Annotated[float | None, _cost_option("false positive")] = None,
+    cost_fn: Annotated[float | None, _cost_option("false negative")] = None,
+    log_target: Annotated[
+        bool, typer.Option("--log-target", help="Learn the target's logarithm.")
+    ] = False,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random choice.")
     ] = 0,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    date_order: DateOrder = None,
     json: Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
-    """Score a model on held-out rows, then fit it to all rows and save it."""
-    import_sklearn()
-    from plainfit.store import save
-    from plainfit.tables.raw import ReadOptions
-    from plainfit.tables.sources import open_table
-    from plainfit.workflow.output import check_output
-    from plainfit.workflow.train import assess, fit_all_rows, pose_problem
-
-    verbose = int(sys.stderr.isatty())
-    with reporting_bad_input():
-        if out:
-            check_output(out, table)
-        raw = open_table(table, ReadOptions(encoding, decimal, date_order))
-        names = raw.cells.columns
-        raw.options = replace(raw.options, categorical=split_names(categorical, names))
-        problem = pose_problem(
-            raw, target, task, split_names(features, names), split_names(drop, names)
-        )
-        result = assess(problem, model.value, seed, verbose)
-        if out:
-            save(fit_all_rows(problem, result, verbose), out)
-
-    say_notes(note.message for note in raw.notes)
-    if json:
-        say_json(result | {"out": out and str(out)})
-    else:
-        _say_result(result, out)
-
-
-def _say_result(result: dict[str, Any], out: Path | None) -> None:
-    n_columns = len(result["features"])
-    columns = f"{n_columns:,} column{'s' * (n_columns != 1)}"
-    say(f"{result['task'].capitalize()} of {result['target']} from {columns}")
-    say(f"Scores on {result['held_out_rows']:,} held-out rows of {result['rows']:,}:")
-    say()
-    baseline = "commonest class" if result["task"] == CLASSIFICATION else "mean"
-    scored = {
-        result["model"]: result["scores"],
-        f"baseline ({baseline})": result["baseline_scores"],
+    """Compare models, score the best on held-out rows, then fit it to all rows and save it."""
+    given: dict[str, Any] = locals() | {
+        "model": model and model.value,
+        "metric": metric and metric.value,
+        "explain": bool(report),
     }
-    header = ["", *(_SCORE_LABELS[name] for name in result["scores"])]
-    say_table(
-        [
-            header,
-            *(
-                [who, *map(_spell, *zip(*scores.items(), strict=True))]
-                for who, scores in scored.items()
-            ),
-        ]
-    )
+    import_sklearn()
+    from plainfit.cli.scores import say_training
+    from plainfit.store import save
+    from plainfit.tables.sources import open_table
+    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.train import call_to_train, run_training
+    from plainfit.workflow.training.request import Request
+
+    with reporting_bad_input():
+        check_outputs({"--out": out, "--report": report}, table, test)
+        raw = open_table(table, reading)
+        for name in ("features", "drop", "categorical"):
+            given[name] = split_names(given[name], raw.cells.columns)
+        raw.options = replace(raw.options, categorical=given["categorical"])
+        request = Request(**{field.name: given[field.name] for field in fields(Request)})
+        call = call_to_train(
+            table, test, request, replace(reading, categorical=given["categorical"])
+        )
+        test_table = None if test is None else open_table(test, reading)
+        result, fitted = run_training(
+            raw, test_table, request, call, shows_progress(), refit=bool(out)
+        )
+        if out:
+            save(fitted, out)
+        if report:
+            from plainfit.report import write_report
+
+            write_report(result, report)
+
+    say_notes(note.message for note in result.warnings)
+    if json:
+        say_json(result.as_json() | {"out": out and str(out), "report": report and str(report)})
+        return
+    say_training(result)
     say()
-    say(
-        f"Refitted on all rows and saved to {out}"
-        if out
-        else "Not saved: pass --out FILE for that."
-    )
-
-
-def _spell(name: str, score: float) -> str:
-    if name not in ("rmse", "mae"):
-        return f"{score:z.3f}"
-    return f"{score:,.0f}" if 1000 <= score < 1e12 else f"{score:#.4g}"
+    rows = f"all rows{' of the training table' * bool(test)}"
+    say(f"Fitted to {rows} and saved to {out}" if out else "Not saved: pass --out FILE for that.")
+    if report:
+        say(f"Wrote the report to {report}")

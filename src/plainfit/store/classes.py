@@ -16,6 +16,8 @@ ESTIMATORS = {
     "KMeans": "plainfit.cluster",
     "KNeighborsClassifier": "plainfit.neighbors",
     "KNeighborsRegressor": "plainfit.neighbors",
+    "KernelRidgeClassifier": "plainfit.table_model",
+    "KernelRidgeRegressor": "plainfit.table_model",
     "Lasso": "plainfit.linear_model",
     "LassoCV": "plainfit.linear_model",
     "LinearRegression": "plainfit.linear_model",
@@ -38,6 +40,7 @@ ESTIMATORS = {
     "StandardScaler": "plainfit.preprocessing",
     "TableClassifier": "plainfit.table_model",
     "TableEncoder": "plainfit.preprocessing",
+    "TableMember": "plainfit.table_model",
     "TableRegressor": "plainfit.table_model",
 }
 

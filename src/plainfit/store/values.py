@@ -24,6 +24,7 @@ from plainfit.store.classes import (
     find_class,
     is_listed,
 )
+from plainfit.store.upgrades import upgraded
 
 # Types that `str` writes in full, and what reads each back. A datetime is also a date, so is first.
 _SPELLED: dict[str, tuple[type, Callable[[str], Any]]] = {
@@ -159,8 +160,10 @@ def _decode_estimator(stored: dict[str, Any], tensors: Tensors) -> Any:
     def fields(part: str) -> dict[str, Any]:
         return {name: decode(value, tensors) for name, value in stored[part].items()}
 
-    estimator = find_class(stored["class"], ESTIMATORS)(**fields("parameters"))
-    if "state" not in stored:
+    state = fields("state") if "state" in stored else None
+    parameters, state = upgraded(stored["class"], fields("parameters"), state)
+    estimator = find_class(stored["class"], ESTIMATORS)(**parameters)
+    if state is None:
         return estimator
     columns = fields("columns")
     n_features = columns["n_features_in_"]
@@ -170,5 +173,5 @@ def _decode_estimator(stored: dict[str, Any], tensors: Tensors) -> Any:
         names = stored_array(columns, "feature_names_in_", object, (n_features,))
         require(all(isinstance(name, str) for name in names), "a column's name is not a string")
         estimator.feature_names_in_ = names
-    estimator._import_state(fields("state"))
+    estimator._import_state(state)
     return estimator

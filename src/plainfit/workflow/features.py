@@ -9,43 +9,69 @@ from plainfit.tables.raw import RawTable, listed, quoted
 from plainfit.tables.readings import Reading
 
 _NEARLY_ALL = 0.95
+_MANY_GROUPS = 20
+_FEW_DATES = 5
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?")
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "pid", "key"}
+_PEOPLE = {
+    *("account", "client", "customer", "employee", "member", "participant", "passenger"),
+    *("patient", "person", "respondent", "subject", "user"),
+}
 # These also end the names of measurements (price index), so their values must look numbered too.
 _NUMBERING_WORDS = {
     *("#", "code", "idx", "index", "instant", "no", "nr", "num", "number", "seq", "serial", "sno"),
     *("line", "obs", "observation", "record", "row", "rownames", "rownum", "unnamed"),
-    *("account", "case", "client", "customer", "employee", "invoice", "item", "member", "order"),
-    *("participant", "passenger", "patient", "person", "respondent", "sample", "subject", "user"),
+    *("case", "invoice", "item", "order", "sample", *_PEOPLE),
 }
 _REASONS = {
     "identifier": "a different value in nearly every row, like an identifier",
     "row_number": "it only numbers the rows (--features would keep it)",
-    "text": "free text, which the models cannot use",
     "constant": "no two different values",
 }
 
 
 def useful_columns(
     table: RawTable, columns: pl.DataFrame, readings: dict[str, Reading]
-) -> list[str]:
-    """The names of the columns worth learning from. The others get a note."""
-    reasons = {
-        column.name: reason_to_leave_out(column, readings[column.name]) for column in columns
-    }
-    if None not in reasons.values():  # Then 1, 2, 3, … is the dose or the day that is asked about.
-        reasons = {name: None if why == "row_number" else why for name, why in reasons.items()}
+) -> tuple[list[str], dict[str, str]]:
+    """The names of the columns worth learning from, and why each other is not. Those get a note.
+
+    Nothing here looks at the target.
+    """
+    kinds = {column.name: reason_to_leave_out(column, readings[column.name]) for column in columns}
+    useless = {name: str(kind) for name, kind in kinds.items() if kind in _REASONS}
+    if len(useless) == len(kinds):  # Then 1, 2, 3, … is the dose or the day that is asked about.
+        useless = {name: kind for name, kind in useless.items() if kind != "row_number"}
     for kind, reason in _REASONS.items():
-        if names := [name for name, found in reasons.items() if found == kind]:
+        if names := [name for name, found in useless.items() if found == kind]:
             table.note(kind, f"Left out {listed(names, 20)}: {reason}.", *names)
-    useful = [name for name, reason in reasons.items() if reason is None]
-    if not useful:
-        found = "; ".join(
-            f"{quoted(name)} has {_REASONS[str(kind)]}" for name, kind in list(reasons.items())[:3]
-        )
+    reasons = {name: _REASONS[kind] for name, kind in useless.items()}
+    if len(useless) == len(kinds):
+        found = "; ".join(f"{quoted(name)} has {why}" for name, why in list(reasons.items())[:3])
         raise table.error(f"no column is left to learn from: {found}. Add one, or name --features.")
-    return useful
+    return [name for name in kinds if name not in useless], reasons
+
+
+def note_dates(table: RawTable, columns: pl.DataFrame) -> None:
+    """A random split lets a model fill in a gap between days, which is easier than the future."""
+    if names := [c.name for c in columns if c.dtype.is_temporal() and c.n_unique() > _FEW_DATES]:
+        cure = f"If the model is to predict later rows, pass --time {quoted(names[0])}"
+        table.note("split", f"Rows were held out whatever their date. {cure}.", names[0])
+
+
+def note_groups(table: RawTable, columns: pl.DataFrame) -> None:
+    """A random split lets a model recognise a person, which is easier than meeting a new one."""
+    for column in columns:
+        words = _words_of(column.name)
+        is_key = bool(words) and (words[-1] in _KEY_WORDS or words[-1] in _PEOPLE)
+        if is_key and _MANY_GROUPS <= column.n_unique() < _NEARLY_ALL * len(column):
+            found = f"Held-out rows share values of {quoted(column.name)} with training rows"
+            cure = f"If the model is to predict for new ones, pass --group {quoted(column.name)}"
+            table.note("split", f"{found}. {cure}.", column.name)
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
 
 
 def reason_to_leave_out(column: pl.Series, reading: Reading) -> str | None:
@@ -65,7 +91,7 @@ def _is_identifier(column: pl.Series, reading: Reading) -> bool:
         return _is_distinct(column)
     if _PANDAS_INDEX.fullmatch(column.name) and reading.kind == "number":
         return _is_whole(column)
-    words = [word.lower() for word in _WORDS.findall(column.name)]
+    words = _words_of(column.name)
     if reading.kind != "number" or not words:
         return False
     is_key = words[-1] in _KEY_WORDS or words[0] == "id"

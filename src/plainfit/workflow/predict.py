@@ -1,16 +1,18 @@
 """A table's rows with a model's predictions beside them."""
 
-from pathlib import Path
+import os
 from typing import Any
 
 import polars as pl
 
 from plainfit.store import load
-from plainfit.table_model import TableClassifier, TableModel
-from plainfit.tables.raw import RawTable, quoted
+from plainfit.table_model import TableClassifier, TableModel, TableRegressor
+from plainfit.tables.raw import RawTable
+from plainfit.workflow.output import beside_input
+from plainfit.workflow.wording import percent
 
 
-def load_table_model(path: Path) -> TableModel:
+def load_table_model(path: str | os.PathLike[str]) -> TableModel:
     model = load(path)
     if not isinstance(model, TableModel):
         raise ValueError(
@@ -20,24 +22,36 @@ def load_table_model(path: Path) -> TableModel:
     return model
 
 
-def predict_rows(model: TableModel, table: RawTable) -> tuple[pl.DataFrame, list[str]]:
+def predict_rows(
+    model: Any, table: RawTable, interval: float | None = None
+) -> tuple[pl.DataFrame, list[str]]:
     """The table as it was written with the new columns after it, and the names of those."""
-    predicted, probabilities = model.predict_columns(model.read_columns(table))
-    added = [_as_series("prediction", predicted)]
-    if isinstance(model, TableClassifier) and probabilities is not None:
-        labels = _as_series("label", model.classes_).cast(pl.String)
-        added += [
-            pl.Series(f"probability_{label}", probabilities[:, k]) for k, label in enumerate(labels)
-        ]
+    if interval is not None and not isinstance(model, TableRegressor):
+        raise ValueError("--interval is for a model of numbers, but this one predicts classes.")
+    if interval is not None and not 0 < interval < 1:
+        raise ValueError(f"--interval is {interval:g}, but must be a share such as 0.9.")
+    outputs = model.predict_columns(model.read_columns(table))
+    if isinstance(model, TableClassifier):
+        labels = _as_series("prediction", model.classes_)
+        added = [labels.gather(model.decide(outputs))]
+        for k, label in enumerate(labels.cast(pl.String)):
+            added.append(pl.Series(f"probability_{label}", outputs[:, k]))
+    else:
+        added = [pl.Series("prediction", outputs)]
+    if interval is not None:
+        lower, upper = model.interval_around(outputs, interval).T
+        added += [pl.Series("prediction_lower", lower), pl.Series("prediction_upper", upper)]
+        _note_coverage(table, model.training_, interval)
+    return beside_input(table, added), [column.name for column in added]
 
-    cells, names = table.cells, [column.name for column in added]
-    for name in [name for name in names if name in cells.columns]:
-        free = f"input_{name}"
-        while free in cells.columns:
-            free = f"input_{free}"
-        table.note("renamed", f"The table's own {quoted(name)} is now {quoted(free)}.", name)
-        cells = cells.rename({name: free})
-    return cells.hstack(added), names
+
+def _note_coverage(table: RawTable, training: dict[str, Any], level: float) -> None:
+    if checked := training.get("coverage"):
+        nearest = min(checked, key=lambda each: abs(each["level"] - level))
+        found = f"The {percent(nearest['level'])} intervals held {percent(nearest['covered'])}"
+        table.note(
+            "coverage", f"{found} of training's {training['held_out_rows']:,} held-out rows."
+        )
 
 
 def _as_series(name: str, values: Any) -> pl.Series:

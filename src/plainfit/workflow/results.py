@@ -1,5 +1,6 @@
 """What `train` and `evaluate` find out, as plain data for the terminal, JSON and the report."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +10,23 @@ from plainfit._runtime.arrays import Floats
 from plainfit.tables.account import Account
 from plainfit.tables.raw import Note
 from plainfit.workflow.call import Call
+
+_GRAVEST = (
+    "leak",
+    "no_signal",
+    "too_good",
+    "worse",
+    "unseen_classes",
+    "coverage",
+    "split",
+    "few_rows",
+)
+
+
+def gravest_first(notes: list[Note]) -> list[Note]:
+    """Each note once, led by those that put the scores in doubt."""
+    distinct = {note.message: note for note in notes}.values()
+    return sorted(distinct, key=lambda note: (*_GRAVEST, note.kind).index(note.kind))
 
 
 class Score(NamedTuple):
@@ -108,14 +126,14 @@ class Evaluation:
     task : "classification" or "regression"
     model : a family's name, "blend" or "baseline"
     scores : dict of Score
-        "accuracy", "balanced_accuracy", "log_loss" and "brier"; with two classes also "roc_auc",
-        "average_precision", "precision", "recall", "f1" and, given costs, "cost" (the mean for a
-        row). For numbers "r2", "rmse" and "mae". A score that the rows leave undefined is absent.
+        Those of `choices.METRICS` that apply. One that the rows leave undefined is absent.
     beats_baseline : whether the loss is below the baseline's by more than chance.
     warnings : every note, the gravest first: kinds "leak" and "no_signal" lead.
     account : how the table was read.
     importances : the largest first. Empty unless a report or `explain=True` asked for them.
     call : the Python that gives this result.
+    roles : the column, or None, for each of "weight", "time" and "group".
+    model_source : the path of the model's file, if `evaluate` was given one.
     """
 
     task: str
@@ -132,11 +150,30 @@ class Evaluation:
     warnings: list[Note]
     account: Account
     call: Call
+    roles: dict[str, str | None] = field(default_factory=dict)
+    model_source: str | None = None
     importances: list[Importance] = field(default_factory=list)
 
     @property
     def held_out_rows(self) -> int:
         return len(self.predictions.truth)
+
+    def as_json(self) -> dict[str, Any]:
+        """What `--json` prints. It holds no row of the table."""
+        names = "task", "model", "target", "features", "rows", "held_out_rows", "classes"
+        scores = self.scores.items()
+        found = {name: getattr(self, name) for name in names} | {
+            "scores": {name: score.value for name, score in scores},
+            "intervals": {name: [score.low, score.high] for name, score in scores},
+            "baseline_scores": {name: score.baseline for name, score in scores},
+            "beats_baseline": self.beats_baseline,
+            **self.roles,
+            **(self.decision._asdict() if self.decision else {}),
+            "coverage": self.coverage,
+            "importances": self.importances,
+            "warnings": self.warnings,
+        }
+        return dict(_plain(found))
 
 
 @dataclass(kw_only=True)
@@ -163,3 +200,21 @@ class Training(Evaluation):
     left_out: dict[str, str]
     seed: int
     coefficients: Coefficients | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        names = "split", "validation", "metric", "comparison", "skipped", "is_calibrated"
+        own = {name: getattr(self, name) for name in (*names, "left_out", "seed", "coefficients")}
+        return super().as_json() | dict(_plain(own))
+
+
+def _plain(value: Any) -> Any:
+    """With named tuples as dicts, and None for a number that is not finite."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -4,7 +4,7 @@ import polars as pl
 
 from plainfit.tables.raw import RawTable, counted, listed, quoted
 from plainfit.tables.readings import Reading
-from plainfit.workflow.families import CLASSIFICATION, REGRESSION
+from plainfit.workflow.choices import CLASSIFICATION, REGRESSION
 
 _MOST_NUMBERS_AS_CLASSES = 10
 _MOST_NUMBERS_IN_DOUBT = 50
@@ -29,15 +29,7 @@ def prepare_target(
     if len(present) < _FEWEST_ROWS:
         have = f"{counted(len(present), 'row')} with a target"
         raise table.error(f"it has {have}; training and scoring need at least {_FEWEST_ROWS}.")
-    if target.has_nulls():
-        rows = target.is_null().arg_true()
-        where = (
-            f"row {listed(rows + 1)}"
-            if table.lines is None
-            else f"line {listed(table.lines[rows])}"
-        )
-        message = f"Left out {counted(len(rows), 'row')} with no {name}: {where}."
-        table.note("missing_target", message, target.name)
+    note_missing_targets(table, target)
 
     task = task or _infer_task(table, present, reading)
     if task == REGRESSION:
@@ -48,7 +40,21 @@ def prepare_target(
             f"many to be classes: {listed(present.unique(maintain_order=True), 3)}. Choose another "
             "--target, or pass --task regression if they are numbers."
         )
-    return task, _as_labels(table, target)
+    if table.cells[target.name].dtype == pl.Boolean:
+        return task, table.cells[target.name]
+    return task, as_labels(target)
+
+
+def note_missing_targets(table: RawTable, target: pl.Series) -> None:
+    if target.has_nulls():
+        rows = target.is_null().arg_true()
+        where = (
+            f"row {listed(rows + 1)}"
+            if table.lines is None
+            else f"line {listed(table.lines[rows])}"
+        )
+        message = f"Left out {counted(len(rows), 'row')} with no {quoted(target.name)}: {where}."
+        table.note("missing_target", message, target.name)
 
 
 def _is_whole(numbers: pl.Series) -> bool:
@@ -80,9 +86,7 @@ def _as_numbers(table: RawTable, target: pl.Series, reading: Reading) -> pl.Seri
     return numbers
 
 
-def _as_labels(table: RawTable, target: pl.Series) -> pl.Series:
-    if table.cells[target.name].dtype == pl.Boolean:
-        return table.cells[target.name]
+def as_labels(target: pl.Series) -> pl.Series:
     if target.dtype.is_float():
         return target.cast(pl.Int64 if _is_whole(target) else pl.String)
     return target

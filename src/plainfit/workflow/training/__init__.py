@@ -1,0 +1,1 @@
+"""The steps of `train`, and those that `evaluate` shares with it."""

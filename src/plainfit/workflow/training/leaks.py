@@ -1,0 +1,197 @@
+"""Columns that predict the target too well to be known beforehand.
+
+The measure throughout is the share of the baseline's squared error (Brier score, for classes) that
+is left when a tree learns from one half of a sample and predicts the other: 0 is perfect, and 1 is
+useless. A strong column is no leak by that alone, or a petal's width would give away its flower. It
+must be all but perfect, or far better than all the other columns together.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from plainfit._runtime.arrays import Floats
+from plainfit.ensemble import RandomForestClassifier, RandomForestRegressor
+from plainfit.preprocessing import TableEncoder
+from plainfit.tables.raw import RawTable, listed, quoted
+from plainfit.tables.readings import Reading
+from plainfit.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from plainfit.workflow.training.pairs import combinations_of
+from plainfit.workflow.training.rows import Rows
+from plainfit.workflow.wording import percent
+
+_SAMPLE_ROWS, _ROWS_OF_EACH_CLASS, _FEWEST_ROWS = 4000, 60, 20
+_ALL_BUT_PERFECT = 0.02
+_STRONG_FOR_NUMBERS, _STRONG_FOR_CLASSES = 0.12, 0.3
+_STRONG_FOR_TWINS = 0.65
+_CURE = "If it is not known at the time of predicting, it is a leak, and the scores mislead"
+
+
+@dataclass
+class _Probe:
+    """A sample of the training rows, as numbers, in two halves that share no unit."""
+
+    columns: dict[str, Floats]
+    categories: set[str]
+    target: Any
+    n_classes: int
+    is_first: Any
+
+    def unexplained(self, values: Floats, is_category: bool = False) -> float:
+        if np.isnan(values).all():
+            return 1.0
+        tree: Any = DecisionTreeClassifier if self.n_classes else DecisionTreeRegressor
+        leaf = max(2, min(len(values) // 200, len(values) // (8 * max(1, self.n_classes))))
+        model = tree(min_samples_leaf=leaf, categorical_features=[is_category], random_state=0)
+        return self._error(model, values[:, None])
+
+    def without(self, *names: str) -> float:
+        """What a forest on all other columns leaves unexplained; 0 if there are none."""
+        if not (others := [name for name in self.columns if name not in names]):
+            return 0.0
+        forest: Any = RandomForestClassifier if self.n_classes else RandomForestRegressor
+        is_category = [name in self.categories for name in others]
+        model = forest(30, max_features=0.5, categorical_features=is_category, random_state=0)
+        return self._error(model, np.column_stack([self.columns[name] for name in others]))
+
+    def _error(self, model: Any, X: Floats) -> float:
+        errors, spreads = 0.0, 0.0
+        for known in [self.is_first, ~self.is_first][: 2 if len(X) < _SAMPLE_ROWS / 4 else 1]:
+            truth = self.target[~known]
+            model.fit(X[known], self.target[known])
+            if self.n_classes:
+                truth, predicted = (
+                    np.eye(self.n_classes)[truth],
+                    np.zeros((len(truth), self.n_classes)),
+                )
+                predicted[:, model.classes_] = model.predict_proba(X[~known])
+            else:
+                predicted = model.predict(X[~known])
+            errors += np.sum((truth - predicted) ** 2)
+            spreads += np.sum((truth - truth.mean(axis=0)) ** 2)
+        return errors / spreads if spreads else 1.0
+
+
+def find_leaks(
+    table: RawTable, known: Rows, readings: dict[str, Reading], classes: list[Any], target: str
+) -> None:
+    """Name each likely leak in a note. None is left out: only the user knows what comes first."""
+    names = [name for name in known.columns.columns if readings[name].kind != "text"]
+    rows = _sample(known, len(classes))
+    leaks = _telling_gaps(table, rows, classes, target) if classes else []
+    units = np.unique(rows.units, return_inverse=True)[1]
+    is_first = np.random.default_rng(0).permutation(units.max() + 1)[units] % 2 == 0
+    if len(rows) < _FEWEST_ROWS or is_first.all() or not names:
+        return
+    columns = {name: _as_numbers(rows.columns[name]) for name in names}
+    categories = {name for name in names if readings[name].kind == "category"}
+    truth = (
+        rows.target if classes else np.clip(rows.target, *np.quantile(rows.target, [0.01, 0.99]))
+    )
+    probe = _Probe(columns, categories, truth, len(classes), is_first)
+
+    alone = {name: probe.unexplained(columns[name], name in categories) for name in names}
+    for name in names:
+        if not classes and name not in categories:
+            alone[name] = min(alone[name], _off_the_line(columns[name], rows.target))
+    strong = _STRONG_FOR_CLASSES if classes else _STRONG_FOR_NUMBERS
+    for place, name in enumerate(sorted(names, key=alone.__getitem__)):
+        left = alone[name]
+        stands_out = (
+            left < strong and place <= len(leaks) and probe.without(name, *leaks) > 2 * left + 0.05
+        )
+        if name not in leaks and (left < _ALL_BUT_PERFECT or stands_out):
+            found = f"{quoted(name)} alone explains {_share(left)} of {quoted(target)}"
+            table.note("leak", f"{found}. {_CURE}: --drop it.", name)
+            leaks.append(name)
+    _telling_pairs(
+        table,
+        probe,
+        rows.columns[[name for name in names if name not in leaks]],
+        alone,
+        leaks,
+        target,
+    )
+
+
+def _telling_pairs(
+    table: RawTable,
+    probe: _Probe,
+    columns: pl.DataFrame,
+    alone: dict[str, float],
+    leaks: list[str],
+    target: str,
+) -> None:
+    """Two columns that say little apart and much together, as two times do of a delay."""
+    combinations = combinations_of(columns, probe.columns, alone, for_numbers=not probe.n_classes)
+    judged = [(probe.unexplained(each.values), each) for each in combinations]
+    for left, (first, second, phrase, _, are_twins) in sorted(judged, key=lambda each: each[0])[:5]:
+        apart = min(alone[first], alone[second])
+        if {first, second} & {*leaks}:
+            continue
+        is_exact = left < 1.5 * _ALL_BUT_PERFECT and apart > 5 * left
+        is_gap = are_twins and left < _STRONG_FOR_TWINS * min(apart, 1)
+        if is_exact or (is_gap and left < 0.75 * (probe.without(first, second, *leaks) or 1)):
+            found = (
+                f"{phrase} explains {_share(left)} of {quoted(target)}, far more than either does"
+            )
+            table.note("leak", f"{found}. {_CURE}: --drop the later one.", first, second)
+            leaks += [first, second]
+
+
+def _telling_gaps(table: RawTable, rows: Rows, classes: list[Any], target: str) -> list[str]:
+    """Columns that are filled, or empty, in much of one class and hardly ever in the others."""
+    sizes, leaks = np.bincount(rows.target, minlength=len(classes)), []
+    for column in rows.columns:
+        is_missing = column.is_null().to_numpy()
+        for state, is_so in (("empty", is_missing), ("filled", ~is_missing)):
+            counts = np.bincount(rows.target[is_so], minlength=len(classes))
+            rates = counts / np.maximum(sizes, 1)
+            k = rates.argmax()
+            by_chance = rates[k] * (len(rows) - sizes[k])
+            is_telling = rates[k] >= 0.2 and counts.sum() - counts[k] <= 0.02 * min(
+                by_chance, 5 * counts[k]
+            )
+            if is_telling and counts[k] >= 8 and by_chance >= 15 and column.name not in leaks:
+                found = f"{quoted(column.name)} is {state} almost only where {quoted(target)} is"
+                table.note(
+                    "leak",
+                    f"{found} {listed(classes[k : k + 1])}. {_CURE}: --drop it.",
+                    column.name,
+                )
+                leaks.append(column.name)
+    return leaks
+
+
+def _sample(rows: Rows, n_classes: int) -> Rows:
+    """A random sample, topped up so that a rare class is not lost."""
+    order = np.random.default_rng(0).permutation(len(rows))
+    is_taken = np.arange(len(rows)) < _SAMPLE_ROWS
+    if n_classes:
+        classes = rows.target[order]
+        wanted = min(_ROWS_OF_EACH_CLASS, 4 * _SAMPLE_ROWS // n_classes)
+        for k in np.flatnonzero(np.bincount(classes[is_taken], minlength=n_classes) < wanted):
+            is_taken[np.flatnonzero(classes == k)[:wanted]] = True
+    return rows[order[is_taken]]
+
+
+def _as_numbers(column: pl.Series) -> Floats:
+    """A number, a category's code, or a date's days."""
+    return np.asarray(
+        TableEncoder("codes", text_features=[]).fit_transform(column.to_frame())[:, 0]
+    )
+
+
+def _off_the_line(values: Floats, target: Floats) -> float:
+    """1 − r², of the values or of their ranks: on few rows a tree's steps hide a perfect copy."""
+    is_present = ~np.isnan(values)
+    pair = pl.DataFrame({"x": values[is_present], "y": target[is_present]})
+    if is_present.mean() < 0.8 or min(pair["x"].n_unique(), pair["y"].n_unique()) < 2:
+        return 1.0
+    return float(1 - pair.select(pl.corr("x", "y", method="spearman")).item() ** 2)
+
+
+def _share(unexplained: float) -> str:
+    return percent(round(1 - unexplained, 3))

@@ -1,0 +1,139 @@
+"""Each family's best settings, within a budget.
+
+Settings are screened on the first folds, and on a sample if the table is large. Only each family's
+winner goes on to the other folds.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plainfit._runtime.progress import progress_bar
+from plainfit.table_model import TableMember
+from plainfit.workflow.results import Skipped
+from plainfit.workflow.training.families import FAMILIES, Axis, Family, Shape
+from plainfit.workflow.training.splits import Split
+from plainfit.workflow.training.validation import Trial, Validation
+
+Settings = dict[str, Any]
+
+_SCREENING_JUDGED = 1500
+_SCREENING_ROWS, _QUICK_SCREENING_ROWS = 40_000, 12_000
+_FEWEST_ROWS = 1000
+_MOST_CELLS = 5e7  # Of an encoded matrix: 400 MB.
+_PATIENCE = {"forest": 8, "spline + forest": 3}  # The families that do most deserve most time.
+_SECONDS_IF_NAMED = 10
+
+
+class Finalist(NamedTuple):
+    family: str
+    settings: Settings
+    trial: Trial
+
+
+def search(
+    validation: Validation, shape: Shape, named: str | None, verbose: int
+) -> tuple[list[Finalist], list[Skipped]]:
+    """The best of each family that fits the task, or of the one that was named."""
+    names = [named] if named else [name for name, f in FAMILIES.items() if shape.task in f.tasks]
+    finalists: dict[str, Finalist] = {}
+    skipped = []
+    with progress_bar("Comparing models", 2 * len(names), show=verbose) as advance:
+        for name in names:
+            try:
+                max_rows = _affordable_rows(name, shape, validation, is_named=bool(named))
+                base = _base_of(FAMILIES[name], finalists)
+                finalists[name] = _tune(
+                    name, validation, shape, base, max_rows, bool(named), advance
+                )
+            except ValueError as error:
+                if named:
+                    raise ValueError(f"Cannot fit this --model. {error}") from error
+                skipped.append(Skipped(name, f"Skipped {name}. {error}"))
+                advance()
+                advance()
+                continue
+            if max_rows:
+                reason = f"{name} learnt from a sample of {max_rows:,} rows, to finish in time."
+                skipped.append(Skipped(name, reason[0].upper() + reason[1:]))
+    return list(finalists.values()), skipped
+
+
+def _base_of(family: Family, finalists: dict[str, Finalist]) -> TableMember | None:
+    if family.base and family.base not in finalists:
+        raise ValueError(f"It builds on {family.base}.")
+    return finalists[family.base].trial.member if family.base else None
+
+
+def _affordable_rows(name: str, shape: Shape, validation: Validation, is_named: bool) -> int | None:
+    """How many rows the family may learn from; None for all."""
+    family = FAMILIES[name]
+    if validation.rows.weights is not None and not family.takes_weights:
+        raise ValueError("It cannot weigh rows.")
+    if name == "spline" and not shape.n_numbers:
+        raise ValueError("There is no column of numbers for it to bend.")
+    seconds = _PATIENCE.get(name, 1) * min(0.6 + 1e-5 * shape.n_rows, 8)
+    seconds = 10 * max(seconds, _SECONDS_IF_NAMED) if is_named and name != "svm" else seconds
+    seconds = _SECONDS_IF_NAMED if is_named and name == "svm" else seconds
+    n_rows = shape.n_rows
+    while family.seconds(shape, n_rows) > seconds:
+        if (n_rows := int(float(f"{0.8 * n_rows:.2g}"))) < max(_FEWEST_ROWS, 10 * shape.n_classes):
+            if is_named:
+                return None if n_rows > shape.n_rows / 2 else n_rows
+            raise ValueError("It would take too long on so many columns or classes.")
+    return n_rows if n_rows < shape.n_rows else None
+
+
+def _tune(
+    name: str,
+    validation: Validation,
+    shape: Shape,
+    base: TableMember | None,
+    max_rows: int | None,
+    is_quick: bool,
+    advance: Callable[[], None],
+) -> Finalist:
+    family, screening = FAMILIES[name], validation.first_folds(_SCREENING_JUDGED)
+    size = _QUICK_SCREENING_ROWS if is_quick else _SCREENING_ROWS
+    if is_sampled := len(screening.folds[0].known) > 1.25 * size:
+        screening = replace(screening, folds=[_sampled(screening.folds[0], size)])
+
+    def build(settings: Settings) -> TableMember:
+        return family.build(shape, **settings).set_params(base=base, max_rows=max_rows)
+
+    settings, trial = _climb(
+        family.axes(shape), lambda settings: screening.run(build(settings), family.smoothing)
+    )
+    advance()
+    if is_sampled or len(screening.folds) < len(validation.folds):
+        trial = validation.run(build(settings), family.smoothing, [] if is_sampled else trial.parts)
+    advance()
+    return Finalist(name, settings, trial)
+
+
+def _sampled(fold: Split, size: int) -> Split:
+    rng = np.random.default_rng(0)
+    return Split(
+        *(
+            np.sort(rng.permutation(rows)[:n])
+            for rows, n in zip(fold, (size, size // 2), strict=True)
+        )
+    )
+
+
+def _climb(axes: dict[str, Axis], run: Callable[[Settings], Trial]) -> tuple[Settings, Trial]:
+    """Along each axis in turn, step up or else down for as long as the loss falls."""
+    settings = {name: axis.values[axis.start] for name, axis in axes.items()}
+    best = run(settings)
+    for name, (values, start) in axes.items():
+        for path in (values[start + 1 :], values[:start][::-1]):
+            for value in path:
+                trial = run(settings | {name: value})
+                if trial.loss >= best.loss:
+                    break
+                settings, best = settings | {name: value}, trial
+            if settings[name] != values[start]:
+                break
+    return settings, best

@@ -1,0 +1,114 @@
+"""From the training rows to a model that is ready to be fitted. No other rows come in here."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from plainfit.table_model import TableClassifier, TableMember, TableRegressor
+from plainfit.table_model.intervals import ErrorBands
+from plainfit.tables.raw import counted
+from plainfit.workflow.results import Candidate, Skipped
+from plainfit.workflow.training.blending import choose
+from plainfit.workflow.training.families import MOST_CATEGORIES, Shape, family_for
+from plainfit.workflow.training.problem import Problem
+from plainfit.workflow.training.rows import Rows
+from plainfit.workflow.training.scores import Stakes
+from plainfit.workflow.training.search import search
+from plainfit.workflow.training.splits import N_FOLDS, make_folds
+from plainfit.workflow.training.thresholds import tune_threshold
+from plainfit.workflow.training.validation import Validation
+
+# Judging more rows than this would cost time and change no choice.
+_ROWS_TO_JUDGE, _ROWS_TO_JUDGE_IF_NAMED = 40_000, 10_000
+_DATE_NUMBERS, _DATE_DUMMIES = 2, 12 + 7 + 24
+
+
+class Selection(NamedTuple):
+    """An unfitted table model, and how it was chosen.
+
+    fitted : its members as fitted in the only fold, if that had most of the training rows.
+    """
+
+    name: str
+    model: Any
+    errors: ErrorBands | None
+    fitted: list[TableMember] | None
+    validation: str
+    comparison: list[Candidate]
+    skipped: list[Skipped]
+
+
+def select(
+    problem: Problem, known: Rows, stakes: Stakes | None, rng: np.random.Generator, verbose: int
+) -> Selection:
+    request, n_classes = problem.request, len(problem.classes)
+    named = family_for(request.model, problem.task) if request.model else None
+    if problem.log_shift is not None:
+        known = replace(known, target=np.log(known.target + problem.log_shift))
+    folds, is_forward = make_folds(known, bool(n_classes), rng)
+    if not folds:
+        raise problem.table.error("it has too few different rows, or groups, to compare models.")
+    validation = Validation(known, folds, n_classes, problem.metric, stakes)
+    validation = validation.first_folds(_ROWS_TO_JUDGE_IF_NAMED if named else _ROWS_TO_JUDGE)
+    shape = _shape_of(problem, known, int(rng.integers(2**31)))
+    finalists, skipped = search(validation, shape, named, verbose)
+    choice = choose(validation, finalists, bool(named))
+
+    kept = [
+        finalist.trial for finalist, share in zip(finalists, choice.shares, strict=True) if share
+    ]
+    members, shares = [trial.member for trial in kept], choice.shares[choice.shares > 0].tolist()
+    judged, errors = validation.judged, None
+    if n_classes:
+        model: Any = TableClassifier(members, shares)
+        if stakes:
+            model.positive = problem.classes.tolist()[stakes.positive]
+            model.threshold = tune_threshold(judged, choice.outputs, stakes, problem.metric)
+    else:
+        model = TableRegressor(members, shares, log_shift=problem.log_shift)
+        errors = ErrorBands.fit(judged.target, choice.outputs)
+        if problem.log_shift is not None:
+            model.log_factor = _log_factor(judged.target, choice.outputs, validation.weights)
+    is_reusable = len(validation.folds) == 1 and not is_forward and len(known) > _ROWS_TO_JUDGE
+    fitted = [trial.fitted for trial in kept if trial.fitted] if is_reusable else None
+    phrase = _in_words(validation, is_forward, problem.log_shift is not None)
+    name = request.model or choice.name
+    return Selection(name, model, errors, fitted, phrase, choice.comparison, skipped)
+
+
+def _shape_of(problem: Problem, known: Rows, seed: int) -> Shape:
+    kinds = {name: problem.readings[name].kind for name in known.columns.columns}
+    numbers, categories, dates, texts = (
+        [name for name in kinds if kinds[name] == kind]
+        for kind in ("number", "category", "date", "text")
+    )
+    levels = known.columns.select(pl.col(categories).n_unique()).row(0) if categories else ()
+    return Shape(
+        n_rows=len(known),
+        n_classes=len(problem.classes),
+        n_variables=len(numbers) + len(categories) + 4 * len(dates),
+        n_numbers=len(numbers) + _DATE_NUMBERS * len(dates),
+        n_dummies=sum(min(count, MOST_CATEGORIES) for count in levels) + _DATE_DUMMIES * len(dates),
+        texts=texts,
+        seed=seed,
+    )
+
+
+def _log_factor(logs: Any, predicted_logs: Any, weights: Any) -> float:
+    """What makes the predictions add up to the targets. Far misses cannot swamp it."""
+    errors = logs - predicted_logs
+    errors = np.clip(errors, *np.quantile(errors, [0.001, 0.999]))
+    return float(np.average(np.exp(errors), weights=weights))
+
+
+def _in_words(validation: Validation, is_forward: bool, is_logged: bool) -> str:
+    n_folds, rows = len(validation.folds), counted(len(validation.rows), "row")
+    if is_forward:
+        phrase = f"validation on {counted(n_folds, 'later period')} within {rows}"
+    elif n_folds == N_FOLDS:
+        phrase = f"{N_FOLDS}-fold cross-validation on {rows}"
+    else:
+        phrase = f"cross-validation on {n_folds} of {N_FOLDS} folds of {rows}"
+    return phrase + ", on the target's logarithm" * is_logged

@@ -1,0 +1,123 @@
+"""Out-of-fold predictions: every encoder and estimator is fitted inside each fold."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from plainfit._runtime.arrays import Floats
+from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.threads import parallel_map
+from plainfit.table_model import TableMember
+from plainfit.table_model.calibration import Calibration, fit_calibration
+from plainfit.workflow.choices import METRICS
+from plainfit.workflow.training import scores as scoring
+from plainfit.workflow.training.rows import Rows
+from plainfit.workflow.training.scores import Stakes
+from plainfit.workflow.training.splits import Split
+
+_ROWS_FOR_ALL_CORES = 5000  # A fit to fewer leaves cores idle, so folds run side by side.
+
+
+class Trial(NamedTuple):
+    """A member, with its calibration, and how it did.
+
+    parts : its uncalibrated outputs for each fold.
+    outputs : its calibrated outputs for all folds.
+    fitted : the copy that was fitted, if there was only one fold.
+    """
+
+    member: TableMember
+    parts: list[Floats]
+    outputs: Floats
+    loss: float
+    fitted: TableMember | None
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Rows, their folds, and the metric by which models are compared on them."""
+
+    rows: Rows
+    folds: list[Split]
+    n_classes: int
+    metric: str
+    stakes: Stakes | None
+
+    @cached_property
+    def judged(self) -> Rows:
+        """The folds' held rows, in the order of every array of outputs."""
+        return self.rows[np.concatenate([fold.held for fold in self.folds])]
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones(len(self.judged)) if self.judged.weights is None else self.judged.weights
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        totals = np.bincount(self.rows.target, self.rows.weights, self.n_classes)
+        return np.asarray(totals / totals.sum())
+
+    @cached_property
+    def baseline(self) -> Floats:
+        """The outputs of the model that ignores the inputs."""
+        if self.n_classes:
+            return np.tile(self.class_shares, (len(self.judged), 1))
+        target, weights = self.rows.target, self.rows.weights
+        means = [
+            np.average(target[known], weights=None if weights is None else weights[known])
+            for known, _ in self.folds
+        ]
+        return np.repeat(means, [len(fold.held) for fold in self.folds])
+
+    def first_folds(self, n_judged: int) -> Self:
+        """With only as many folds as it takes to judge this many rows."""
+        count = np.searchsorted(np.cumsum([len(fold.held) for fold in self.folds]), n_judged) + 1
+        return replace(self, folds=self.folds[:count])
+
+    def loss(self, outputs: Floats) -> float:
+        """The metric, signed so that lower is better; where it is undefined, the usual loss."""
+        rows = scoring.as_predictions(self.judged.target, outputs, self.judged.weights)
+        value = METRICS[self.metric].sign * scoring.measure(self.metric, rows, self.stakes)
+        return self.mean_row_loss(outputs) if np.isnan(value) else value
+
+    def mean_row_loss(self, outputs: Floats) -> float:
+        losses = scoring.row_losses(self.judged.target, outputs)
+        return float(np.average(losses, weights=self.weights))
+
+    def run(self, member: TableMember, smoothing: float, done: list[Floats] | None = None) -> Trial:
+        """Fit the member in each fold, but for the first ones whose outputs are `done`."""
+        done, fitted = done or [], []
+
+        def run_fold(fold: Split) -> Floats:
+            known, held = self.rows[fold.known], self.rows.columns[fold.held]
+            model = clone(member).fit(known.columns, known.target, known.weights)
+            fitted.extend([model] * (len(self.folds) == 1))
+            return (
+                model.raw_probabilities(held, self.n_classes)
+                if self.n_classes
+                else model.predict(held)
+            )
+
+        to_do = self.folds[len(done) :]
+        if len(self.rows) <= _ROWS_FOR_ALL_CORES:
+            with single_threaded_blas():
+                parts = done + parallel_map(run_fold, to_do, count_threads())
+        else:
+            parts = done + [run_fold(fold) for fold in to_do]
+        outputs = np.concatenate(parts)
+        if not np.isfinite(outputs).all():
+            raise ValueError("Its predictions overflow. Rescale the columns.")
+        if self.n_classes:
+            calibration = self._calibrate(outputs, smoothing)
+            member = clone(member).set_params(calibration=tuple(calibration))
+            outputs = calibration.apply(outputs, self.class_shares)
+        kept = fitted[0].set_params(calibration=member.calibration) if fitted else None
+        return Trial(member, parts, outputs, self.loss(outputs), kept)
+
+    def _calibrate(self, outputs: Floats, smoothing: float) -> Calibration:
+        return fit_calibration(
+            outputs, self.judged.target, self.weights, self.class_shares, smoothing
+        )
