@@ -6,11 +6,11 @@ import pytest
 import sklearn.tree
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from sklearn.datasets import load_diabetes, load_wine
+from sklearn.datasets import load_diabetes, load_iris, load_wine
 
 import plainfit.tree
 from plainfit.ensemble import RandomForestClassifier
-from plainfit.tree import DecisionTreeClassifier, export_text, plot_tree
+from plainfit.tree import DecisionTreeClassifier, export_graphviz, export_text, plot_tree
 
 
 def fit_both(task):
@@ -76,5 +76,24 @@ def test_wrong_model_or_names_are_explained():
     forest = RandomForestClassifier(2).fit([[0], [1]], [0, 1])
     with pytest.raises(ValueError, match=r"estimators_\[0\]"):
         export_text(forest)
-    with pytest.raises(ValueError, match="list of 1 names"):
+    with pytest.raises(ValueError, match="must contain 1 elements"):
         export_text(forest.estimators_[0], feature_names=["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"node_ids": True, "proportion": True}, {"label": "root", "precision": 1}]
+)
+def test_graphviz_says_what_scikit_learn_says_of_the_same_tree(options):
+    model = DecisionTreeClassifier(max_depth=3, random_state=0).fit(*load_iris(return_X_y=True))
+    options = options | {"class_names": list("abc"), "feature_names": list("wxyz")}
+    assert export_graphviz(model, **options) == sklearn.tree.export_graphviz(model, **options)
+
+
+def test_names_stay_text_in_graphviz(tmp_path):
+    model = DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    options = {"feature_names": ['"<b>\\'], "filled": True, "leaves_parallel": True}
+    export_graphviz(model, tmp_path / "tree.dot", **options)
+    assert r'label="\"<b>\\ <= 0.5' in (tmp_path / "tree.dot").read_text()
+    as_html = export_graphviz(model, special_characters=True, **options)
+    assert "label=<&quot;&lt;b&gt;\\ &le; 0.5<br/>" in as_html
+    assert "{rank=same ; 1; 2}" in as_html

@@ -1,4 +1,4 @@
-"""A fitted tree's nodes in words, for `export_text` and `plot_tree`."""
+"""A fitted tree's nodes in words, for the functions that show it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,8 @@ def fitted_tree(model: Any) -> Tree:
 
 def check_names(parameter: str, names: Any, n_wanted: int) -> list[str]:
     if isinstance(names, str) or len(names) != n_wanted:
-        raise refuse(parameter, names, f"a list of {n_wanted} names")
+        found = "one string" if isinstance(names, str) else len(names)
+        raise ValueError(f"{parameter} must contain {n_wanted} elements, got {found}.")
     return [str(name) for name in names]
 
 

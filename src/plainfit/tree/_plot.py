@@ -1,14 +1,12 @@
 """A tree as a Matplotlib drawing."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
-from plainfit._data.parameters import check_choice, check_integer
-from plainfit.tree._describe import check_names, conditions, fitted_tree, is_leaf, name_classes
+from plainfit.tree._boxes import Captions, deepest_level, node_colours
+from plainfit.tree._describe import fitted_tree, is_leaf
 from plainfit.tree._structure import Tree
 
 _BOX_SHARE = 0.8  # Of the room that a node has, so that arrows show between the boxes.
@@ -56,21 +54,12 @@ def plot_tree(
     import matplotlib.pyplot as plt
 
     tree = fitted_tree(decision_tree)
-    check_choice("label", label, ("all", "root", "none"))
-    deepest = math.inf if max_depth is None else check_integer("max_depth", max_depth, at_least=0)
-    if feature_names is None:
-        feature_names = [f"x[{j}]" for j in range(tree.n_features)]
-    captions = _Captions(
-        model=decision_tree,
-        features=check_names("feature_names", feature_names, tree.n_features),
-        classes=_classes_to_show(decision_tree, class_names),
-        precision=check_integer("precision", precision, at_least=0),
-        impurity=impurity,
-        node_ids=node_ids,
-        proportion=proportion,
+    deepest = deepest_level(max_depth)
+    captions = Captions.of_model(
+        decision_tree, feature_names, class_names, label, precision, impurity, node_ids, proportion
     )
     places, n_columns, n_levels = _lay_out(tree, deepest)
-    colours = _colours(decision_tree) if filled else None
+    colours = node_colours(decision_tree) if filled else None
 
     ax = ax or plt.gca()
     ax.clear()
@@ -78,14 +67,13 @@ def plot_tree(
     boxes: dict[int, Any] = {}
     for node, place in places.items():
         is_shown = place.depth <= deepest
-        is_labelled = label == "all" or (label == "root" and node == 0)
         colour = "0.85" if not is_shown else "white" if colours is None else colours[node]
         arrow = (
             {"arrowstyle": "<-", "patchB": boxes[place.parent].get_bbox_patch()} if node else None
         )
         above = places[place.parent]
         boxes[node] = ax.annotate(
-            captions.of(node, is_labelled) if is_shown else "(...)",
+            "\n".join(captions.lines(node)) if is_shown else "(...)",
             xy=((above.column + 0.5) / n_columns, 1 - (above.depth + 0.5) / n_levels),
             xytext=((place.column + 0.5) / n_columns, 1 - (place.depth + 0.5) / n_levels),
             xycoords="axes fraction",
@@ -100,49 +88,6 @@ def plot_tree(
     if fontsize is None:
         _fit_font(list(boxes.values()), ax, n_columns, n_levels)
     return list(boxes.values())
-
-
-def _classes_to_show(model: Any, class_names: Any) -> list[str] | None:
-    if class_names is None or class_names is False:
-        return None
-    return name_classes(model, None if class_names is True else class_names)
-
-
-@dataclass
-class _Captions:
-    model: Any
-    features: list[str]
-    classes: list[str] | None
-    precision: int
-    impurity: bool
-    node_ids: bool
-    proportion: bool
-
-    def of(self, node: int, is_labelled: bool) -> str:
-        tree = self.model.tree_
-        lines = [f"node #{node}" if is_labelled else f"#{node}"] * self.node_ids
-        if not is_leaf(tree, node):
-            threshold = str(round(tree.threshold[node], self.precision))
-            lines.append(conditions(self.model, node, self.features, threshold)[0])
-        for name, shown in self._figures(tree, node).items():
-            lines.append(f"{name} = {shown}" if is_labelled else shown)
-        return "\n".join(lines)
-
-    def _figures(self, tree: Tree, node: int) -> dict[str, str]:
-        figures, n_rows, value = {}, tree.n_node_samples[node], tree.value[node]
-        if self.impurity:
-            figures[self.model.criterion] = str(round(tree.impurity[node], self.precision))
-        figures["samples"] = (
-            f"{n_rows / tree.n_node_samples[0]:.1%}" if self.proportion else f"{n_rows}"
-        )
-        if is_classifier(self.model) and not self.proportion:
-            value = value * tree.weighted_n_node_samples[node]
-        shown = value.round(self.precision).squeeze()
-        is_counts = is_classifier(self.model) and not self.proportion and (shown % 1 == 0).all()
-        figures["value"] = str((shown.astype(int) if is_counts else shown).tolist())
-        if self.classes:
-            figures["class"] = self.classes[value[0].argmax()]
-        return figures
 
 
 @dataclass
@@ -167,20 +112,6 @@ def _lay_out(tree: Tree, deepest: float) -> tuple[dict[int, _Place], int, int]:
         if node:
             places[place.parent].column += place.column / 2
     return places, n_columns, 1 + max(place.depth for place in places.values())
-
-
-def _colours(model: Any) -> Any:
-    """A hue for each node's class, paler the closer the runner-up; or paler the lower its value."""
-    from matplotlib import colormaps
-
-    tree = model.tree_
-    values, palette = tree.value[:, 0], np.array(colormaps["tab10"](range(10)))[:, :3]
-    if tree.max_n_classes > 1:
-        second, first = np.sort(values)[:, -2:].T
-        hues, strength = palette[values.argmax(axis=1) % 10], (first - second) / (1 - second)
-    else:
-        hues, strength = palette[1], (values[:, 0] - values.min()) / (np.ptp(values) or 1)
-    return 1 - 0.7 * strength[:, None] * (1 - hues)
 
 
 def _fit_font(boxes: list[Any], ax: Any, n_columns: int, n_levels: int) -> None:
