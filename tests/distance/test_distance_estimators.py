@@ -38,6 +38,9 @@ def corners(X, n_clusters, random_state):
 )
 def test_scikit_learns_checks_pass(estimator, is_random):
     excused = dict.fromkeys(WEIGHT_CHECKS if is_random else [], "The draws depend on the rows.")
+    if getattr(estimator, "metric", None) == "precomputed":
+        names = [f"check_estimator_sparse_{kind}" for kind in ("array", "matrix")]
+        excused = dict.fromkeys(names, "A random graph leaves some rows without neighbours.")
     check_estimator(estimator, expected_failed_checks=excused, on_skip=None)
 
 

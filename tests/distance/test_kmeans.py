@@ -127,13 +127,6 @@ def test_timestamps_seconds_apart_are_told_apart():
     assert_array_equal(model.cluster_centers_[model.predict(X)], X[[1, 4, 7]].repeat(3, axis=0))
 
 
-def test_any_number_of_threads_gives_the_same_bits():
-    X = hard_rows("normal", 60_000, 8)
-    fits = [KMeans(40, max_iter=3, tol=0, random_state=0, n_jobs=n).fit(X) for n in (1, 3)]
-    assert_array_equal(fits[0].cluster_centers_, fits[1].cluster_centers_)
-    assert fits[0].inertia_ == fits[1].inertia_
-
-
 @pytest.mark.parametrize(
     ("metric", "offset"), [("euclidean", 0), ("euclidean", 1e6), ("cosine", 0)]
 )

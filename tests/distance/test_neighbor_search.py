@@ -199,10 +199,11 @@ def test_verbose_shows_progress(capsys):
         ({}, [[0, np.nan]], "NaN, first at row 0, column 1"),
         ({}, [[0, 1e200]], "overflow"),
         ({}, [[0, 0, 0]], "3 features"),
-        ({"metric": "haversine"}, None, "must be one of"),
+        ({"metric": "taxi"}, None, "must be one of"),
         ({"p": 0}, None, "above 0"),
         ({"p": 300}, [[0, 1e9]], "overflow"),
-        ({"metric_params": {"w": [1, 2]}, "p": 3}, None, "does not take"),
+        ({"metric_params": {"V": [1, 2]}, "p": 3}, None, "does not take"),
+        ({"metric_params": {"w": [1, -2]}}, None, "at least 0 for each of the 2 columns"),
         (
             {"metric": "mahalanobis", "metric_params": {"VI": [[1, 2], [2, 1]]}},
             None,

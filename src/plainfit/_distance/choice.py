@@ -10,7 +10,7 @@ from plainfit._data.blocks import Rows
 from plainfit._data.features import Matrix, check_matrix
 from plainfit._data.moments import rough_centre
 from plainfit._data.parameters import check_choice, check_number, refuse
-from plainfit._distance import measures
+from plainfit._distance import measures, special
 from plainfit._distance.inputs import best_stored, is_sparse
 from plainfit._distance.measures import Measure
 from plainfit._distance.terms import Array
@@ -24,10 +24,12 @@ _PLAIN = {
     "l1": measures.Manhattan,
     "chebyshev": measures.Chebyshev,
     "cosine": measures.Cosine,
+    "haversine": special.Haversine,
+    "nan_euclidean": special.NanEuclidean,
     "precomputed": measures.Precomputed,
 }
-_PARAMETERS = {"minkowski": {"p"}, "mahalanobis": {"V", "VI"}}
-_SCIPY = ("braycurtis", "canberra", "correlation", "hamming", "jaccard")
+_PARAMETERS = {"minkowski": {"p", "w"}, "seuclidean": {"V"}, "mahalanobis": {"V", "VI"}}
+_SCIPY = ("braycurtis", "canberra", "correlation", "hamming", *special.BOOLEAN)
 MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 _NO_VARIANCE = 1e-12  # As a share of the largest, among standardised columns.
@@ -36,19 +38,47 @@ _MOST_ROUNDING = 1e-6  # Beyond this, a column in coarse steps is taken at its w
 
 def choose_distance(metric: Any, parameters: Mapping[str, Any], X: Matrix) -> Measure:
     """The measure for rows like X, whose covariance Mahalanobis uses if it is given none."""
-    if callable(metric):
-        return measures.SciPyDistance(metric, dict(parameters))
+    if callable(metric) or hasattr(metric, "pairwise"):
+        return special.ForeignDistance(metric, dict(parameters))
     check_choice("metric", metric, [*_PLAIN, *_PARAMETERS, *_SCIPY])
     if unknown := parameters.keys() - _PARAMETERS.get(metric, set()):
         raise ValueError(f"The metric {metric!r} does not take {sorted(unknown)}. Leave it out.")
     if metric == "minkowski":
-        p = check_number("p", parameters.get("p", 2), above=0, below=None)
-        return _PLAIN[MINKOWSKI_NAMES[p]]() if p in MINKOWSKI_NAMES else measures.Minkowski(p)
+        return _minkowski(X, **parameters)
+    if metric == "seuclidean":
+        return _standardised_euclidean(
+            _in_fixed_order(stored_for(measures.Mahalanobis, X)), **parameters
+        )
     if metric == "mahalanobis":
         X = _in_fixed_order(stored_for(measures.Mahalanobis, X))
         origin = rough_centre(X)
         return measures.Mahalanobis(origin, _whitening(X, origin, **parameters))
-    return measures.SciPyDistance(metric, {}) if metric in _SCIPY else _PLAIN[metric]()
+    return special.ForeignDistance(metric, {}) if metric in _SCIPY else _PLAIN[metric]()
+
+
+def _minkowski(X: Matrix, p: Any = 2, w: Any = None) -> Measure:
+    p = check_number("p", p, above=0, below=None)
+    measure = _PLAIN[MINKOWSKI_NAMES[p]]() if p in MINKOWSKI_NAMES else measures.Minkowski(p)
+    if w is None:
+        return measure
+    weights = _one_a_column("w", w, X)
+    return measure.in_units(rough_centre(X), (weights > 0) * weights ** (1 / p))
+
+
+def _standardised_euclidean(X: Array, V: Any = None) -> Measure:
+    """A column without variance is left out, as it is from Mahalanobis."""
+    origin = rough_centre(X)
+    if V is None:
+        V = np.var(X - origin, axis=0, ddof=len(X) > 1)
+    deviations = np.sqrt(_one_a_column("V", V, X))
+    return measures.Euclidean().in_units(origin, 1 / np.where(deviations > 0, deviations, np.inf))
+
+
+def _one_a_column(name: str, values: Any, X: Matrix) -> Array:
+    array = np.asarray(values, np.float64)
+    if array.shape != X.shape[1:] or not (np.isfinite(array) & (array >= 0)).all():
+        raise refuse(name, values, f"a number of at least 0 for each of the {X.shape[1]} columns")
+    return array
 
 
 def stored_for(measure: Any, X: Matrix) -> Matrix:
@@ -63,7 +93,10 @@ def check_distance_matrix(X: Array, *, square: bool) -> None:
     if square and X.shape[0] != X.shape[1]:
         raise ValueError(f"A precomputed matrix must be square, but has the shape {X.shape}.")
     if X.min() < 0:
-        raise ValueError("Negative values in data: precomputed distances cannot be below 0.")
+        raise ValueError(
+            "Negative values in data passed to precomputed distance matrix. Distances must be "
+            "non-negative values."
+        )
 
 
 def _in_fixed_order(X: Array) -> Array:

@@ -17,6 +17,7 @@ from plainfit._distance.found import (
     nothing_found,
     put_rows,
 )
+from plainfit._distance.graph import graph_neighbours
 from plainfit._distance.inputs import check_width, is_sparse, stored_like
 from plainfit._distance.measures import Euclidean, Measure, Precomputed
 from plainfit._distance.routes import Effort, choose_route
@@ -51,9 +52,11 @@ class Index:
     """
 
     def __init__(self, measure: Measure, X: Matrix) -> None:
-        self.measure, self.X, self.n_rows = measure, stored_for(measure, X), X.shape[0]
+        self.measure, self.X, self.n_rows = measure, X, X.shape[0]
         if isinstance(measure, Precomputed):
             check_distance_matrix(X, square=True)
+        else:
+            self.X = stored_for(measure, X)
         self._n_asked = 0
         self._built: tuple[Effort, Any] | None = None
 
@@ -90,14 +93,18 @@ class Index:
         smaller if `receive` needs many `cells_per_answer`.
         """
         queries = self.X if Q is None else Q
-        if isinstance(self.measure, Precomputed):
-            check_distance_matrix(stored_for(self.measure, queries), square=False)
         n_queries, n_columns = queries.shape
         check_width(queries, self.X)
+        own_rows = np.arange(n_queries) if Q is None else np.broadcast_to(-1, n_queries)
+        radii, n_jobs = np.broadcast_to(radius, n_queries), self.measure.threads(n_jobs)
+        if is_given := isinstance(self.measure, Precomputed):
+            check_distance_matrix(queries, square=False)
+            if is_sparse(queries):
+                receive(Neighbours(*graph_neighbours(queries, wanted, radii, own_rows)))
+                return
         route = self._route(n_queries, n_jobs)
         n_threads = count_threads(n_jobs, work=n_queries * route.work_per_query / 2)
-        own_rows = np.arange(n_queries) if Q is None else np.broadcast_to(-1, n_queries)
-        job = _Job(self, route, wanted, np.broadcast_to(radius, n_queries), own_rows, receive)
+        job = _Job(self, route, wanted, radii, own_rows, receive)
 
         stays_sparse = is_sparse(queries) and is_sparse(self.X)
         batches = row_slices(n_queries, n_queries if stays_sparse else _BATCH_CELLS // n_columns)
@@ -106,11 +113,11 @@ class Index:
         tasks = [row_slices(batch.stop - batch.start, step) for batch in batches]
         with progress_bar("Finding neighbours", sum(map(len, tasks)), show=verbose) as advance:
             for batch, parts in zip(batches, tasks, strict=True):
-                prepared = self.measure.prepare(stored_like(queries[batch], self.X))
-                placed, order = route.place(prepared, wanted.k)
+                rows = queries[batch] if is_given else stored_like(queries[batch], self.X)
+                placed, order = route.place(self.measure.prepare(rows), wanted.k)
                 answer = partial(job.answer, placed, batch.start)
                 picks = [order[part] for part in parts]
-                if n_queries * self.n_rows > _BRIEF_PAIRS:
+                if n_queries * self.n_rows > _BRIEF_PAIRS and not self.measure.holds_gil:
                     interruptible_map(answer, picks, n_threads, advance)
                 else:
                     parallel_map(partial(answer, stop=new_stop_flag()), picks, n_threads, advance)

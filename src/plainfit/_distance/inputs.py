@@ -15,23 +15,28 @@ LARGEST = 1e150  # Sums of squares stay finite.
 _NARROW, _FULL_SHARE = 32, 1 / 8
 
 
-def check_points(X: Any, name: str = "X") -> Matrix:
+def check_points(X: Any, name: str = "X", *, allow_nan: bool = False) -> Matrix:
     """Return a dense or CSR matrix of floats that are small enough to square."""
-    return check_magnitudes(check_matrix(X, name=name, sparse="csr", values="unchecked"), name)
+    X = check_matrix(X, name=name, sparse="csr", values="unchecked")
+    return check_magnitudes(X, name, allow_nan)
 
 
-def check_points_for(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+def check_points_for(estimator: Any, X: Any, *, reset: bool, allow_nan: bool = False) -> Matrix:
     """As `check_points`, with the columns recorded on the estimator or compared with it."""
     if type(X) is np.ndarray:  # So that a bad value is named before a wrong width.
-        return check_features(estimator, check_points(X), reset=reset, values="unchecked")
+        X = check_points(X, allow_nan=allow_nan)
+        return check_features(estimator, X, reset=reset, values="unchecked")
     X = check_features(estimator, X, reset=reset, sparse="csr", values="unchecked")
-    return check_magnitudes(X)
+    return check_magnitudes(X, "X", allow_nan)
 
 
-def check_magnitudes(X: Matrix, name: str = "X") -> Matrix:
+def check_magnitudes(X: Matrix, name: str = "X", allow_nan: bool = False) -> Matrix:
     def largest(cells: Array) -> float:
         return float(max(cells.max(initial=0), -cells.min(initial=0)))
 
+    if allow_nan and not is_sparse(X):
+        check_magnitudes(np.where(np.isnan(X), 0, X), name)
+        return X
     if X.dtype == np.float32:  # None that is finite is too large.
         check_finite(X, name)
         return X

@@ -56,7 +56,7 @@ class Targets:
         if not isinstance(self.measure, Precomputed):
             check_width(X, self.like)
         parts = row_slices(X.shape[0], self.block_rows(X.shape[1]))
-        n_threads = count_threads(n_jobs, work=X.shape[0] * self.work_per_row)
+        n_threads = count_threads(self.measure.threads(n_jobs), work=X.shape[0] * self.work_per_row)
 
         with progress_bar(progress or "", len(parts), show=bool(progress)) as advance:
             if n_threads == 1:

@@ -1,8 +1,7 @@
 """Each distance and kernel, as three steps: prepare the rows, sum terms, finish the sums."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Self
 
 import numpy as np
 
@@ -27,13 +26,24 @@ class Measure:
     dtype: type = np.float64  # Of dense sums.
     cell_work = 1 / 8  # Simple operations for each column of a pair: one fills a vector.
     rows_at_once = TILE_ROWS  # Fewer take just as long.
+    holds_gil = False  # Then threads do not help, and only delay Ctrl-C.
+    units: tuple[Array, Array] | None = None
 
     def pair_work(self, n_columns: int) -> int:
         """About how many simple operations a pair of rows takes. It sizes tasks, for Ctrl-C."""
         return 4 + int(n_columns * self.cell_work)
 
+    def in_units(self, origin: Array, factors: Array) -> Self:
+        """Measure (x − origin) × factors. The origin keeps far rows from losing their digits."""
+        self.units, self.takes_sparse = (origin, factors), False
+        return self
+
+    def threads(self, n_jobs: int | None) -> int | None:
+        """The `n_jobs` that suits this measure, where the user has left it open."""
+        return 1 if n_jobs is None and self.holds_gil else n_jobs
+
     def prepare(self, X: Matrix) -> Matrix:
-        return X
+        return X if self.units is None else (X - self.units[0]) * self.units[1]
 
     def against(self, Y: Matrix) -> Sums:
         """A function from rows to their sums with each row of Y, and perhaps spare columns."""
@@ -126,29 +136,6 @@ class Mahalanobis(Euclidean):
         n_axes = self.whitening.shape[1]
         rows = Rows(X)
         return rows.stack(lambda block: whiten(block.X - self.origin)[:, :n_axes], cost=n_axes)
-
-
-class SciPyDistance(Measure):
-    """A distance of SciPy's, or a user's function of two rows."""
-
-    takes_sparse, cell_work, rows_at_once = False, 8, 1
-
-    def __init__(self, metric: Any, parameters: dict[str, Any]) -> None:
-        self.metric, self.parameters = metric, parameters
-
-    def pair_work(self, n_columns: int) -> int:
-        return super().pair_work(n_columns) + (20_000 if callable(self.metric) else 0)
-
-    def against(self, Y: Matrix) -> Sums:
-        return partial(self._between, Y=Y)
-
-    def _between(self, X: Matrix, Y: Matrix) -> Array:
-        from scipy.spatial.distance import cdist
-
-        distances: Array = cdist(X, Y, self.metric, **self.parameters)
-        if np.isnan(distances).any():
-            raise ValueError(f"The metric {self.metric!r} is NaN for some pair of rows.")
-        return distances
 
 
 class Precomputed(Measure):

@@ -80,6 +80,8 @@ class BlockRoute:
     def scan(self, Q: Matrix, picked: Array, found: FoundSoFar) -> None:
         Q = Q[picked[0] : picked[-1] + 1]
         for rows, sums_with in self.targets.strips:
+            if found.stop[0]:
+                return
             offer_block(found, sums_with(Q), rows.start, rows.stop - rows.start)
 
 

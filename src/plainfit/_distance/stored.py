@@ -16,7 +16,7 @@ def export_points(X: Matrix) -> Any:
     return {"values": X.data, "columns": X.indices, "row_starts": X.indptr}
 
 
-def stored_points(state: State, name: str, n_columns: int) -> Matrix:
+def stored_points(state: State, name: str, n_columns: int, *, allow_nan: bool = False) -> Matrix:
     """What `export_points` was given, checked as a user's input is."""
     if isinstance(parts := state.get(name), dict):
         arrays = [
@@ -25,6 +25,6 @@ def stored_points(state: State, name: str, n_columns: int) -> Matrix:
         require(all(each.dtype.kind == "i" for each in arrays[1:]), f"{name} has invalid indices")
         X = scipy.sparse.csr_array(tuple(arrays), shape=(len(arrays[2]) - 1, n_columns))
     else:
-        X = stored_array(state, name, None, (None, n_columns))
+        X = stored_array(state, name, None, (None, n_columns), finite=not allow_nan)
     require(X.dtype in (np.float32, np.float64), f"{name} has the type {X.dtype}")
-    return check_points(X, name) if X.shape[0] else X
+    return check_points(X, name, allow_nan=allow_nan) if X.shape[0] else X

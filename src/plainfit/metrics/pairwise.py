@@ -4,14 +4,16 @@ Each takes arrays, tables or sparse matrices, and returns an array of shape (len
 float32 if both inputs are; even then, distances are computed in float64.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 
 from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_choice, check_number
-from plainfit._distance import measures
+from plainfit._distance import measures, special
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
 from plainfit._distance.inputs import check_points, check_width, is_sparse, sparse_result
 from plainfit._distance.matrix import Targets
@@ -38,7 +40,7 @@ def pairwise_distances(
     metric: str | Callable[..., float] = "euclidean",
     *,
     n_jobs: int | None = None,
-    ensure_all_finite: bool = True,
+    ensure_all_finite: bool | str = True,
     **kwds: Any,
 ) -> Array:
     """The distance between every row of X and every row of Y.
@@ -51,10 +53,11 @@ def pairwise_distances(
         Any that `plainfit.neighbors.NearestNeighbors` takes.
     n_jobs : int, optional
         The number of threads; by default all cores.
-    ensure_all_finite : True
-        No metric here is defined for missing values.
+    ensure_all_finite : bool or "allow-nan", default=True
+        Other than True, it lets NaN reach a function. "nan_euclidean" always takes NaN.
     **kwds
-        `p` for "minkowski", `V` or `VI` for "mahalanobis", or a function's own arguments.
+        `p` and `w` for "minkowski", `V` for "seuclidean", `V` or `VI` for "mahalanobis", those of
+        `euclidean_distances` for "euclidean", or a function's own arguments.
 
     Examples
     --------
@@ -62,17 +65,34 @@ def pairwise_distances(
     array([[0., 7.],
            [7., 0.]])
     """
-    check_choice("ensure_all_finite", ensure_all_finite, (True,))
+    check_choice("ensure_all_finite", ensure_all_finite, (True, False, "allow-nan"))
     if metric == "precomputed":
-        X = stored_for(measures.Precomputed, check_points(X))
-        check_distance_matrix(X, square=Y is None)
-        return X
-    X, Y = _check_pair(X, Y)
+        return _check_precomputed(X, Y)
+    if kwds and metric in ("euclidean", "l2"):
+        return euclidean_distances(X, Y, **kwds)
+    skips_nan = metric == "nan_euclidean"
+    X, Y = _check_pair(X, Y, skips_nan or (callable(metric) and ensure_all_finite is not True))
     measure = choose_distance(metric, kwds, Y)
-    distances = _between(measure, X, Y, n_jobs)
-    if X is Y and not callable(metric):
+    if metric in special.BOOLEAN:
+        _warn_unless_boolean(metric, stored_for(measure, X), stored_for(measure, Y))
+    distances = _between(special.NanEuclidean(np.nan) if skips_nan else measure, X, Y, n_jobs)
+    if X is Y and not (callable(metric) or skips_nan):
         np.fill_diagonal(distances, 0)
     return distances
+
+
+def _check_precomputed(X: Any, Y: Any) -> Matrix:
+    X = check_points(X)
+    check_distance_matrix(X, square=Y is None)
+    if Y is not None and X.shape[1] != (n_rows := np.shape(Y)[0]):
+        raise ValueError(f"Distances of the shape {X.shape} do not suit the {n_rows} rows of Y.")
+    return X
+
+
+def _warn_unless_boolean(metric: Any, *tables: Array) -> None:
+    if any(((each != 0) & (each != 1)).any() for each in tables):
+        message = f"Data was converted to boolean for metric {metric}: all but 0 counts as true."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
 
 
 def euclidean_distances(
@@ -143,16 +163,16 @@ def _gamma(gamma: float | None, X: Matrix) -> float:
     return check_number("gamma", 1 / X.shape[1] if gamma is None else gamma, at_least=0)
 
 
-def _check_pair(X: Any, Y: Any) -> tuple[Matrix, Matrix]:
+def _check_pair(X: Any, Y: Any, allow_nan: bool = False) -> tuple[Matrix, Matrix]:
     is_one_matrix = Y is None or Y is X
-    X = check_points(X)
-    Y = X if is_one_matrix else check_points(Y, "Y")
+    X = check_points(X, allow_nan=allow_nan)
+    Y = X if is_one_matrix else check_points(Y, "Y", allow_nan=allow_nan)
     check_width(X, Y)
     return X, Y
 
 
 def _between(measure: measures.Measure, X: Matrix, Y: Matrix, n_jobs: int | None = None) -> Array:
-    if X.shape[0] < _FEW_ROWS < Y.shape[0] and not isinstance(measure, measures.SciPyDistance):
+    if X.shape[0] < _FEW_ROWS < Y.shape[0] and not isinstance(measure, special.ForeignDistance):
         return np.ascontiguousarray(_between(measure, Y, X, n_jobs).T)  # Spares laying out Y.
     targets = measure.prepare(stored_for(measure, Y))
     rows = targets if X is Y else measure.prepare(stored_for(measure, X))

@@ -9,9 +9,8 @@ from plainfit._data.features import Matrix
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.parameters import check_integer, random_generator
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
-from plainfit._distance.inputs import check_points
+from plainfit._distance.inputs import check_points, is_sparse
 from plainfit._distance.matrix import Targets
-from plainfit._distance.measures import Precomputed
 from plainfit._distance.terms import Array
 
 
@@ -95,16 +94,17 @@ def _check_inputs(X: Any, labels: Any, metric: Any) -> tuple[Matrix, Array]:
     X = check_points(X)
     if np.shape(labels) not in ((X.shape[0],), (X.shape[0], 1)):
         raise ValueError(
-            f"Found inconsistent numbers of samples: X has {X.shape[0]} rows, but labels has the "
-            f"shape {np.shape(labels)}."
+            f"Found input variables with inconsistent numbers of samples: X has {X.shape[0]} rows, "
+            f"but labels has the shape {np.shape(labels)}."
         )
     _, codes = factorize(labels if len(np.shape(labels)) == 1 else np.ravel(labels))
     if codes.min() == MISSING:
         raise ValueError(f"The label of row {codes.argmin()} is missing. Drop the row.")
     if metric == "precomputed":
-        check_distance_matrix(stored_for(Precomputed, X), square=True)
+        X = X.toarray() if is_sparse(X) else X  # Every pair counts, so an absent cell is a 0.
+        check_distance_matrix(X, square=True)
         if np.diag(X).max() > 100 * np.finfo(X.dtype).eps:
-            raise ValueError("Precomputed distances must be 0 on the diagonal.")
+            raise ValueError("The diagonal contains non-zero distances. Set them to 0.")
     return X, codes
 
 

@@ -11,6 +11,7 @@ from plainfit._data.features import Matrix, check_fitted
 from plainfit._data.parameters import check_choice, check_integer, refuse
 from plainfit._data.state import State, require
 from plainfit._distance.choice import MINKOWSKI_NAMES, choose_distance
+from plainfit._distance.graph import check_graph_format
 from plainfit._distance.index import Index
 from plainfit._distance.inputs import check_points_for, sparse_result
 from plainfit._distance.repeats import without_repeats
@@ -33,7 +34,7 @@ class NeighborSearch(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         is_precomputed = self.metric == "precomputed"
-        tags.input_tags.sparse = not is_precomputed
+        tags.input_tags.sparse, tags.input_tags.allow_nan = True, self.metric == "nan_euclidean"
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         return tags
 
@@ -44,7 +45,12 @@ class NeighborSearch(BaseEstimator):
         check_integer("leaf_size", self.leaf_size, at_least=1)
         if not isinstance(self.metric_params, Mapping | None):
             raise refuse("metric_params", self.metric_params, "None or a dict")
-        return check_points_for(self, X, reset=True)
+        return self._check_points(X, self.metric, reset=True)
+
+    def _check_points(self, X: Any, metric: Any, *, reset: bool) -> Matrix:
+        if metric == "precomputed":
+            check_graph_format(X)
+        return check_points_for(self, X, reset=reset, allow_nan=metric == "nan_euclidean")
 
     def _keep_rows(self, X: Matrix) -> None:
         metric, parameters = self.metric, dict(self.metric_params or {})
@@ -52,7 +58,7 @@ class NeighborSearch(BaseEstimator):
             if parameters.get("w") is None:  # scikit-learn's way to say "no weights".
                 parameters.pop("w", None)
             p = parameters.setdefault("p", self.p)
-            if np.isscalar(p) and p in MINKOWSKI_NAMES:
+            if np.isscalar(p) and p in MINKOWSKI_NAMES and "w" not in parameters:
                 metric = MINKOWSKI_NAMES[parameters.pop("p")]
         self._index_rows(X, metric, parameters)
 
@@ -63,7 +69,7 @@ class NeighborSearch(BaseEstimator):
 
     def _check_queries(self, X: Any) -> Matrix | None:
         check_fitted(self, "_index")
-        return None if X is None else check_points_for(self, X, reset=False)
+        return None if X is None else self._check_points(X, self.effective_metric_, reset=False)
 
     def _check_k(self, n_neighbors: int | None, queries: Matrix | None) -> int:
         wanted = self.n_neighbors if n_neighbors is None else n_neighbors
@@ -144,6 +150,7 @@ class NeighborSearch(BaseEstimator):
         }
 
     def _import_state(self, state: State) -> None:
-        X = stored_points(state, "rows", self.n_features_in_)
+        allow_nan = state["metric"] == "nan_euclidean"
+        X = stored_points(state, "rows", self.n_features_in_, allow_nan=allow_nan)
         require(X.shape[0], "it has no rows")
         self._index_rows(X, state["metric"], state["metric_params"])

@@ -22,13 +22,14 @@ class NearestNeighbors(NeighborSearch):
     algorithm, leaf_size
         Accepted for scikit-learn's sake. Every route gives one answer, and the fastest is chosen.
     metric : str or callable, default="minkowski"
-        "minkowski", "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine" or
-        "mahalanobis". By brute force: "braycurtis", "canberra", "correlation", "hamming",
-        "jaccard", "precomputed" or a function of two rows.
+        "minkowski", "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "haversine",
+        "seuclidean" or "mahalanobis". By brute force: "nan_euclidean", SciPy's other metrics,
+        "precomputed" (an array, or a sparse graph) or a function of two rows.
     p : float, default=2
         The power of "minkowski".
     metric_params : dict, optional
         For "mahalanobis", the covariance `V` or its inverse `VI`; by default the fitted rows'.
+        For "seuclidean", the variances `V`. For "minkowski", the columns' weights `w`.
     n_jobs : int, optional
         The number of threads; by default all cores.
     verbose : int, default=0

@@ -147,6 +147,8 @@ class SVC(Classifier):
         kernel = check_kernel(
             self.kernel, choose_gamma(self.gamma, X, weights), self.coef0, self.degree
         )
+        if kernel.name == "precomputed" and is_sparse(X):
+            raise TypeError("Sparse precomputed kernels cannot be used. Pass X.toarray().")
         if kernel.name == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be square, but has the shape {X.shape}.")
 
@@ -166,11 +168,8 @@ class SVC(Classifier):
         return self
 
     def _check_decision_parameters(self) -> None:
-        shape = check_choice(
-            "decision_function_shape", self.decision_function_shape, ("ovr", "ovo")
-        )
-        if check_flag("break_ties", self.break_ties) and shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
+        check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        check_flag("break_ties", self.break_ties)
 
     def _keep(self, fitted: FittedSvc) -> None:
         self._fitted, self._machines = fitted, fitted.machines()
@@ -197,7 +196,9 @@ class SVC(Classifier):
         check_fitted(self, "_fitted")
         if self._fitted.kernel.name != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel.")
-        return self._as_published(self._machines.normals)
+        coef = self._as_published(self._machines.normals)
+        (coef.data if is_sparse(coef) else coef).flags.writeable = False  # It is only a copy.
+        return coef
 
     def _check_new_rows(self, X: Any) -> Matrix:
         check_fitted(self, "_fitted")
@@ -219,6 +220,8 @@ class SVC(Classifier):
 
     def predict(self, X: Any) -> Array:
         """The class that wins the most pairs."""
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
         X = self._check_new_rows(X)
         winners = self._machines.clear_winners(X, self.n_jobs, self.verbose)
         if (doubts := winners == NO_WINNER).any():
@@ -247,7 +250,9 @@ class SVC(Classifier):
 
     def _probabilities(self, margins: Array) -> Array:
         if self._fitted.sigmoids is None:
-            raise NotFittedError("This SVC was fitted with probability=False. Fit it again.")
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False."
+            )
         shares = class_probabilities(margins, self._fitted.sigmoids, len(self.classes_))
         return with_winner_first(shares, self._winners(margins), np.abs(margins).mean(axis=1))
 
