@@ -1,4 +1,4 @@
-"""Whole processes that do very little. The budget is a ratio of 1 for help, and 1 / 1.3 for a fit."""
+"""Whole processes that do little. The budget is a ratio of 1 for help, and 1 / 1.3 for a fit."""
 
 import subprocess
 import sys
