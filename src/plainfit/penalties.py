@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plainfit._data.features import check_finite
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_number
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline
@@ -54,6 +55,7 @@ class PenaltyValue(NamedTuple):
 
 def elastic_net(coef: ArrayLike, alpha: float = 1.0, l1_ratio: float = 0.5) -> PenaltyValue:
     """alpha·(l1_ratio·Σ|coef| + (1 − l1_ratio)·Σcoef² / 2)"""
+    refuse_dask(coef, "coef")
     values = np.atleast_1d(np.asarray(coef, np.float64))
     check_finite(values, "coef")
     penalty = Penalty.mixed(

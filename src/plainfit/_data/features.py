@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from plainfit._data.blocks import row_slices
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
@@ -40,6 +41,8 @@ def check_features(
     """
     if not reset:
         check_fitted(estimator)
+    if type(X) is not np.ndarray:
+        refuse_dask(X, "X", type(estimator).__name__)
     if type(X) is not np.ndarray and hasattr(X, "shape") and hasattr(X, "columns"):
         check_columns(estimator, X, reset=reset)  # A wrong name explains more than a wrong value.
         return check_matrix(X, dtypes=dtypes, sparse=sparse, values=values, ordered=ordered)
@@ -83,6 +86,7 @@ def check_matrix(
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         X = X if X.dtype in dtypes else X.astype(dtypes[0])
     else:
+        refuse_dask(X, name)
         if hasattr(X, "collect_schema") and not hasattr(X, "shape"):
             raise TypeError(f"{name} is a lazy frame. Pass {name}.collect().")
         if isinstance(X, np.ma.MaskedArray):

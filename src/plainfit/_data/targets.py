@@ -13,6 +13,7 @@ from sklearn.utils import check_array
 
 from plainfit._data.features import check_finite
 from plainfit._data.labels import MISSING, Codes, factorize
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_number, refuse
 from plainfit._runtime.arrays import Floats
 
@@ -79,6 +80,7 @@ def _encode(column: Any) -> tuple[NDArray[Any], Codes]:
 def _refuse_absent_or_sparse(y: Any) -> None:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    refuse_dask(y, "y")
     if type(y) is not np.ndarray and scipy.sparse.issparse(y):
         raise ValueError("A sparse y is not supported. Pass y.toarray().")
 
@@ -103,6 +105,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     """Return one finite, non-negative float64 weight a row, not all zero; or None for None."""
     if sample_weight is None:
         return None
+    refuse_dask(sample_weight, "sample_weight")
     weights = np.asarray(sample_weight, np.float64)
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from plainfit._base import Classifier, Regressor
+from plainfit._dask import by_partition
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.state import State, require, stored_array
@@ -78,6 +79,7 @@ class LinearModel(BaseEstimator):
 
 
 class LinearRegressor(Regressor, LinearModel):
+    @by_partition
     def predict(self, X: Any) -> Floats:
         """X @ coef_.T + intercept_, of shape (n_samples,) or (n_samples, n_targets)."""
         return self._scores(X)
@@ -115,11 +117,13 @@ class Sparsifiable:
 class LinearClassifier(Sparsifiable, Classifier, LinearModel):
     classes_: NDArray[Any]
 
+    @by_partition
     def decision_function(self, X: Any) -> Floats:
         """A score for each class, or for two classes one score that favours `classes_[1]`."""
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score. A tie goes to the first."""
         scores = self.decision_function(X)

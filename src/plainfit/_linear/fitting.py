@@ -34,10 +34,14 @@ def check_regression(
 ) -> Problem:
     """Every row, whatever its weight. Solvers take `weighted_rows` of it."""
     X = _check_rows(model, X, reset)
-    y = check_numbers(y, X.shape[0], several_outputs=several_outputs)
+    return _problem(model, X, check_target(y, X.shape[0], several_outputs), sample_weight)
+
+
+def check_target(y: Any, n_rows: int, several_outputs: bool = False) -> Floats:
+    y = check_numbers(y, n_rows, several_outputs=several_outputs)
     if (largest := max(y.max(), -y.min())) > _LARGEST_TARGET:
         raise ValueError(f"y holds {largest:g}, which is too large to square. Use larger units.")
-    return _problem(model, X, y, sample_weight)
+    return np.asarray(y)
 
 
 def check_classification(

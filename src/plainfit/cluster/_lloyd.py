@@ -51,8 +51,7 @@ class _Clusters:
         self._forget_totals()
 
     def _forget_totals(self) -> None:
-        for block in self.members.blocks:
-            block.forget_labels()
+        self.members.forget_labels()
         self.totals = np.zeros((len(self.centres), self.centres.shape[1] + 3))
         self.peaks = np.zeros((len(self.centres), 2))
 
@@ -82,11 +81,8 @@ class _Clusters:
 
     def _refill(self) -> bool:
         """Move empty clusters to the distinct rows farthest from their centres, if any."""
-        distances = np.where(self.members.weights > 0, self.members.distances(self.readied()), 0.0)
         empty = np.flatnonzero(self.totals[:, COUNT] == 0)
-        farthest = np.argpartition(-distances, len(empty) - 1)[: len(empty)]
-        farthest = farthest[np.lexsort((farthest, -distances[farthest]))]
-        rows = self.members.dense_rows(farthest[distances[farthest] > 0])
+        rows = self.members.dense_rows(self.members.farthest(self.readied(), len(empty)))
         _, firsts = np.unique(rows, axis=0, return_index=True)
         self.centres[empty[: len(firsts)]] = rows[np.sort(firsts)]
         return len(firsts) > 0

@@ -1,5 +1,6 @@
 """The rows being clustered, and passes over their blocks."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.features import Matrix
-from plainfit._data.moments import rough_centre
+from plainfit._data.moments import column_moments, rough_centre
 from plainfit._distance.centres import sketch_centres
 from plainfit._distance.inputs import cells_per_row, is_sparse
 from plainfit._distance.sketch import Frame
@@ -70,6 +71,10 @@ class Members:
     def _call(self, method: str, block: Block, *arguments: Any) -> Any:
         return getattr(self.blocks[block.rows.start // self.rows.block_rows], method)(*arguments)
 
+    def forget_labels(self) -> None:
+        for block in self.blocks:
+            block.forget_labels()
+
     def labels(self) -> Array:
         return np.concatenate([block.labels for block in self.blocks])
 
@@ -82,6 +87,53 @@ class Members:
 
     def dense_rows(self, rows: Any) -> Array:
         return np.asarray(self.X[rows].toarray() if is_sparse(self.X) else self.X[rows], np.float64)
+
+    def total_variance(self) -> float:
+        rows = Rows(self.X, None, self.weights, n_jobs=self.rows.n_jobs)
+        return float(column_moments(rows).variance.sum())
+
+    def farthest(self, centres: Any, count: int) -> Array:
+        """Up to `count` rows that have weight and lie farthest from their own centres."""
+        return farthest_first(np.where(self.weights > 0, self.distances(centres), 0.0), count)
+
+    def draw_distinct(self, count: int, random: Any) -> Array:
+        """Different rows, each with a chance in proportion to its weight."""
+        weights = self.weights
+        has_too_few = np.count_nonzero(weights) < count
+        return random.choice(len(weights), count, replace=has_too_few, p=weights / weights.sum())
+
+    def draw_by_weight(self, fractions: Array) -> Array:
+        return places(self.weights, fractions)
+
+    def draw_by_distance(self, inertias: Array, fractions: Array) -> Array:
+        """Find each fraction's block first, so that only those blocks' rows need be summed."""
+        if len(inertias) == 1:
+            return places(self.weights * self.blocks[0].to_seeds, fractions)
+        blocks, within = locate(inertias, fractions)
+        rows = blocks * self.rows.block_rows
+        for index in set(blocks.tolist()):
+            block, here = self.blocks[index], blocks == index
+            rows[here] += places(block.weights * block.to_seeds, within[here])
+        return rows
+
+
+def places(shares: Array, fractions: Array) -> Array:
+    """Which of the shares, laid end to end, each fraction of their total falls in."""
+    ends = shares.cumsum()
+    return ends.searchsorted(np.minimum(fractions * ends[-1], math.nextafter(ends[-1], 0)), "right")
+
+
+def locate(shares: Array, fractions: Array) -> tuple[Array, Array]:
+    """The `places`, and how far into its share each fraction falls."""
+    found, before = places(shares, fractions), np.cumsum(shares) - shares
+    return found, np.maximum(fractions * shares.sum() - before[found], 0) / shares[found]
+
+
+def farthest_first(distances: Array, count: int) -> Array:
+    """The places of up to `count` of the largest distances that are above 0."""
+    largest = np.argpartition(-distances, min(count, len(distances)) - 1)[:count]
+    largest = largest[np.lexsort((largest, -distances[largest]))]
+    return largest[distances[largest] > 0]
 
 
 def _block_rows(X: Matrix, n_clusters: int, is_measured: bool) -> int:

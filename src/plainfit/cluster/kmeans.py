@@ -12,9 +12,8 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 
-from plainfit._data.blocks import Rows
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.features import Matrix, check_fitted
-from plainfit._data.moments import column_moments
 from plainfit._data.parameters import (
     check_choice,
     check_flag,
@@ -92,6 +91,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     (array([11.,  1.]), 4.0)
     """
 
+    labels_: Any
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -132,16 +133,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         metric = check_choice("metric", self.metric, _MEASURES)
         check_choice("algorithm", self.algorithm, ("lloyd", "elkan"))
         check_flag("copy_x", self.copy_x)
-        X = check_points_for(self, X, reset=True)
-        n_clusters = check_n_clusters(self.n_clusters, X.shape[0])
-        rows, columns = best_stored(X), None
-        if is_sparse(rows) and isinstance(self.init, str):  # Centres are then 0 where all rows are.
-            rows, columns = without_empty_columns(rows)
-        members = self._members(rows, sample_weight, metric, n_clusters, once=False)
-        if not members.weights.any():
-            raise ValueError("Every row that has weight is all zeros, so none has a direction.")
+        X, members, columns = self._training_members(X, sample_weight, metric)
 
-        least_shift = tol and tol * _total_variance(members) / X.shape[1]
+        least_shift = tol and tol * members.total_variance() / X.shape[1]
         limits = LloydLimits(max_iter, least_shift, metric == "cosine")
         random, best = random_generator(self.random_state), None
         with progress_bar("k-means iterations", None, show=self.verbose) as advance:
@@ -154,10 +148,30 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
         self._metric, self.cluster_centers_, self.labels_ = metric, best.centres, best.labels
         if columns is not None:
-            self.cluster_centers_ = np.zeros((n_clusters, X.shape[1]))
+            self.cluster_centers_ = np.zeros((len(best.centres), X.shape[1]))
             self.cluster_centers_[:, columns] = best.centres
         self.inertia_, self.n_iter_ = self._in_metric(best.inertia), best.n_iter
+        if is_dask(X):
+            self.labels_ = self.predict(X)
         return self
+
+    def _training_members(
+        self, X: Any, sample_weight: Any, metric: str
+    ) -> tuple[Any, Members, Any]:
+        """The checked X, its rows, and the columns that they keep if not all."""
+        if is_dask(X):
+            from plainfit.cluster._dask import members_on_partitions
+
+            return X, members_on_partitions(self, X, sample_weight, metric), None
+        X = check_points_for(self, X, reset=True)
+        n_clusters = check_n_clusters(self.n_clusters, X.shape[0])
+        rows, columns = best_stored(X), None
+        if is_sparse(rows) and isinstance(self.init, str):  # Centres are then 0 where all rows are.
+            rows, columns = without_empty_columns(rows)
+        members = self._members(rows, sample_weight, metric, n_clusters, once=False)
+        if not members.weights.any():
+            raise ValueError("Every row that has weight is all zeros, so none has a direction.")
+        return X, members, columns
 
     def _n_starts(self) -> int:
         if isinstance(self.init, str):
@@ -205,15 +219,21 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         members.each("relabel", readied)
         return members, readied
 
+    @by_partition
     def predict(self, X: Any) -> Array:
         """The number of each row's nearest centre."""
         return self._labelled(X)[0].labels()
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X, so that higher is better."""
+        if is_dask(X):
+            from plainfit.cluster._dask import score_on_partitions
+
+            return score_on_partitions(self, X, sample_weight)
         members, centres = self._labelled(X, sample_weight)
         return -self._in_metric(members.inertia(centres))
 
+    @by_partition
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre, shaped (n_samples, n_clusters)."""
         check_fitted(self, "cluster_centers_")
@@ -230,7 +250,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return {
             "metric": self._metric,
             "centers": self.cluster_centers_,
-            "labels": self.labels_,
+            "labels": self.labels_ if isinstance(self.labels_, np.ndarray) else None,
             "inertia": self.inertia_,
             "n_iter": self.n_iter_,
         }
@@ -239,15 +259,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self._metric = check_choice("metric", state["metric"], _MEASURES)
         centres = stored_array(state, "centers", np.float64, (None, self.n_features_in_))
         self.cluster_centers_ = check_points(centres, "centers")
-        self.labels_ = labels = stored_array(state, "labels", np.int32, (None,))
-        require(0 <= labels.min() <= labels.max() < len(centres), "a label is not a cluster")
+        self.labels_ = None  # A fit on Dask's partitions saves none.
+        if state["labels"] is not None:
+            self.labels_ = labels = stored_array(state, "labels", np.int32, (None,))
+            require(0 <= labels.min() <= labels.max() < len(centres), "a label is not a cluster")
         self.inertia_ = check_number("inertia", state["inertia"], at_least=0)
         self.n_iter_ = check_integer("n_iter", state["n_iter"], at_least=1)
-
-
-def _total_variance(members: Members) -> float:
-    rows = Rows(members.X, None, members.weights, n_jobs=members.rows.n_jobs)
-    return float(column_moments(rows).variance.sum())
 
 
 def _warn_of_faults(run: Clustering, tol: float) -> None:

@@ -68,10 +68,7 @@ def check_n_clusters(n_clusters: Any, n_rows: int) -> int:
 
 
 def random_rows(members: Members, n_clusters: int, random: Any) -> Array:
-    """Different rows, each with a chance in proportion to its weight."""
-    weights = members.weights
-    has_too_few = np.count_nonzero(weights) < n_clusters
-    return random.choice(len(weights), n_clusters, replace=has_too_few, p=weights / weights.sum())
+    return members.draw_distinct(n_clusters, random)
 
 
 def spread_rows(
@@ -79,32 +76,12 @@ def spread_rows(
 ) -> Array:
     """Greedy k-means++."""
     n_trials = n_trials or 2 + int(math.log(n_clusters))
-    chosen = [_places(members.weights, random.uniform(size=1))[0]]
+    chosen = [members.draw_by_weight(random.uniform(size=1))[0]]
     inertias = members.each("start_seeding", members.readied(members.dense_rows(chosen)))
     while len(chosen) < n_clusters and any(inertias):
-        drawn = _draw(members, np.array(inertias), random.uniform(size=n_trials))
+        drawn = members.draw_by_distance(np.array(inertias), random.uniform(size=n_trials))
         candidates = members.readied(members.dense_rows(drawn))
         best = int(members.total("try_seeds", candidates).argmax())
         inertias = members.each("accept_seed", candidates, best)
         chosen.append(drawn[best])
     return np.resize(chosen, n_clusters)  # Once every row is on a centre, centres repeat.
-
-
-def _places(shares: Array, fractions: Array) -> Array:
-    """Which of the shares, laid end to end, each fraction of their total falls in."""
-    ends = shares.cumsum()
-    return ends.searchsorted(np.minimum(fractions * ends[-1], math.nextafter(ends[-1], 0)), "right")
-
-
-def _draw(members: Members, inertias: Array, fractions: Array) -> Array:
-    """Find each fraction's block first, so that only those blocks' rows need be summed."""
-    if len(inertias) == 1:
-        return _places(members.weights * members.blocks[0].to_seeds, fractions)
-    blocks = _places(inertias, fractions)
-    before = np.cumsum(inertias) - inertias
-    within = np.maximum(fractions * inertias.sum() - before[blocks], 0) / inertias[blocks]
-    rows = blocks * members.rows.block_rows
-    for index in set(blocks.tolist()):
-        block, here = members.blocks[index], blocks == index
-        rows[here] += _places(block.weights * block.to_seeds, within[here])
-    return rows

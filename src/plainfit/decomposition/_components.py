@@ -1,6 +1,8 @@
 """From the axes to PCA's components: how many, of what sign, and with what variance."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._axes import principal_axes
 from plainfit.decomposition._evidence import likeliest_count
-from plainfit.decomposition._spectrum import count_for_share
+from plainfit.decomposition._spectrum import Axes, count_for_share
 
 _SMALL_SIZES = range(1 << 11, 1 << 19)  # Below these, BLAS starts no threads.
 _EPS = np.finfo(np.float64).eps
@@ -30,15 +32,27 @@ class Components(NamedTuple):
 
 def find_components(X: Any, weights: Floats | None, wanted: Any) -> Components:
     """The components that PCA's `n_components` asks for."""
-    n_samples, divisor = _sample_size(weights, X.shape[0])
-    most = min(n_samples, X.shape[1])
-    count, share = _check_wanted(wanted, most, is_wide=n_samples < X.shape[1])
+    find_axes = partial(principal_axes, Rows(X, weights=weights))
     # On little work, BLAS's threads spend longer waiting for each other than they save.
     with single_threaded_blas() if X.size in _SMALL_SIZES else nullcontext():
-        directions, squares, total, mean = principal_axes(Rows(X, weights=weights), count, share)
+        return select_components(find_axes, X.shape, *_sample_size(weights, X.shape[0]), wanted)
 
-    has_all = len(squares) >= min(X.shape[0] - 1, X.shape[1])
-    rounding = (_EPS * (100 + X.shape[1])) ** 2 * total
+
+def select_components(
+    find_axes: Callable[[int, float | None], Axes],
+    shape: tuple[int, int],
+    n_samples: int,
+    divisor: float,
+    wanted: Any,
+) -> Components:
+    if n_samples < 2:
+        raise ValueError("PCA needs two or more rows to find a variance, but has 1 sample.")
+    n_rows, n_columns = shape
+    count, share = _check_wanted(wanted, min(n_samples, n_columns), is_wide=n_samples < n_columns)
+    directions, squares, total, mean = find_axes(count, share)
+
+    has_all = len(squares) >= min(n_rows - 1, n_columns)
+    rounding = (_EPS * (100 + n_columns)) ** 2 * total
     squares = np.pad(np.where(squares > rounding, squares, 0), (0, max(0, count - len(squares))))
     if share is not None:
         count = count_for_share(squares, total, share) if total else 1
@@ -60,8 +74,6 @@ def _sample_size(weights: Floats | None, n_rows: int) -> tuple[int, float]:
     else:  # These count no repeats, so only their ratios matter.
         n_samples, total = int(np.count_nonzero(weights)), weights.sum()
         divisor = float(weights @ (1 - weights / total))
-    if n_samples < 2:
-        raise ValueError("PCA needs two or more rows to find a variance, but has 1 sample.")
     return n_samples, divisor
 
 

@@ -26,7 +26,11 @@ def from_scatter(rows: Rows, count: int, share: float | None) -> Axes:
         axes, needed = _decompose(rough, count, share)
         if axes.squares[needed - 1] > _TRUSTED_IN_FLOAT32 * axes.squares[0] > _LEAST_IN_FLOAT32:
             return axes
-    found = found or scatter(rows)
+    return axes_of(found or scatter(rows), rows, count, share)
+
+
+def axes_of(found: Scatter, rows: Rows, count: int, share: float | None) -> Axes:
+    """The rows are read again only if some of the axes are tiny beside the first."""
     axes, count = _decompose(found, count, share)
     if count_trusted(axes.squares) >= count or not axes.total:
         return axes

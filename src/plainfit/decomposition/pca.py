@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.compressed import shifted
 from plainfit._data.features import check_features, check_fitted, check_matrix
@@ -79,6 +80,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the components of X, dense or sparse. Whole weights repeat their rows."""
         self._check_parameters()
+        if is_dask(X):
+            from plainfit.decomposition._dask import components_on_partitions
+
+            self._store(components_on_partitions(self, X, sample_weight))
+            return self
         X = check_features(
             self, X, reset=True, dtypes=_UNCOPIED_TYPES, sparse="csr", values="unchecked"
         )
@@ -86,11 +92,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._store(find_components(X, weights, self.n_components))
         return self
 
+    @by_partition
     def transform(self, X: Any) -> NDArray[Any]:
         """Each row's score on each component. float32 stays float32."""
         X = self._check_new_data(X)
         return self._project(X, self.components_ / self._scales()[:, None])
 
+    @by_partition
     def inverse_transform(self, X: Any) -> NDArray[Any]:
         """The rows that have these scores, and nothing along the components left out."""
         check_fitted(self, "components_")
@@ -110,6 +118,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         variances, noise = self._positive_variances()
         return self._matrix_with(1 / variances, 1 / noise)
 
+    @by_partition
     def score_samples(self, X: Any) -> Floats:
         """Each row's log density under the normal of `mean_` and `get_covariance`."""
         X = check_features(self, X, reset=False) - self.mean_

@@ -64,22 +64,27 @@ def plan_bagging(
 ) -> Bagging:
     n_rows = y.shape[1]
     n_counted = n_rows if weights is None else int(np.count_nonzero(weights))
-    if not bootstrap:
-        if max_samples is not None:
-            raise refuse("max_samples", max_samples, "None when bootstrap is False")
-        n_draws = 0
-    elif max_samples is None:
-        n_draws = n_counted
-    elif is_integer(max_samples):
-        n_draws = check_integer("max_samples", max_samples, at_least=1)
-    else:
-        # Weights that add up to less than their number are shares, not counts of rows.
-        total = n_counted if weights is None else max(weights.sum(), n_counted)
-        n_draws = max(1, int(check_number("max_samples", max_samples, above=0) * total))
+    total = n_rows if weights is None else weights.sum()
+    n_draws = count_draws(n_counted, total, bootstrap, max_samples)
     if weights is not None:
         is_even = n_draws and weights.min() == weights.max()
         weights = None if is_even else weights.copy()
     return Bagging(n_rows, int(min(n_draws, MAX_DRAWS)), weights, checksum(X, y))
+
+
+def count_draws(n_counted: int, total_weight: float, bootstrap: bool, max_samples: Any) -> int:
+    """How many rows a tree draws, from the `n_counted` that have weight."""
+    if not bootstrap:
+        if max_samples is not None:
+            raise refuse("max_samples", max_samples, "None when bootstrap is False")
+        return 0
+    if max_samples is None:
+        return n_counted
+    if is_integer(max_samples):
+        return check_integer("max_samples", max_samples, at_least=1)
+    # Weights that add up to less than their number are shares, not counts of rows.
+    total = max(total_weight, n_counted)
+    return max(1, int(check_number("max_samples", max_samples, above=0) * total))
 
 
 def checksum(X: Matrix, y: NDArray[Any]) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_flag, check_integer, draw_seed, refuse
 from plainfit._data.state import State, stored_array
@@ -46,6 +47,11 @@ class Forest(TreeModel):
         sample_weight : array-like of shape (n_rows,), default=None
             With `bootstrap`, a row is drawn in proportion to its weight.
         """
+        if is_dask(X):
+            from plainfit.ensemble._dask import grow_on_partitions
+
+            grow_on_partitions(self, X, y, sample_weight)
+            return self
         is_new = not (check_flag("warm_start", self.warm_start) and hasattr(self, "_trees"))
         if is_new:
             self._forget_fit()
@@ -156,6 +162,7 @@ class Forest(TreeModel):
         with progress_bar("Shuffling columns", len(self._trees), show=self.verbose) as advance:
             return out_of_bag.importances(self._row_errors(y), advance)
 
+    @by_partition
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The leaf that each row reaches in each tree: (n_rows, n_estimators)."""
         return self._leaves(X).T.astype(np.intp)
@@ -235,5 +242,5 @@ class Forest(TreeModel):
 def mixed_data_error(purpose: str) -> ValueError:
     return ValueError(
         f"For {purpose}, every tree must come from the same rows, weights and max_samples, but "
-        "warm_start has mixed others in. Fit again with warm_start=False."
+        "warm_start or Dask has mixed others in. Fit again in memory, with warm_start=False."
     )

@@ -1,6 +1,7 @@
 """The lasso and the elastic net."""
 
-from typing import Any, Self
+import math
+from typing import Any, Self, cast
 
 import numpy as np
 import scipy.sparse
@@ -8,7 +9,6 @@ import scipy.sparse
 from plainfit._data.parameters import check_choice, check_flag, check_number
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import (
-    check_regression,
     dense_coef,
     limits_of,
     warm_start,
@@ -16,8 +16,9 @@ from plainfit._linear.fitting import (
     weighted_rows,
 )
 from plainfit.linear_model.coefficient_paths import enet_path, lasso_path
+from plainfit.linear_model.least_squares import check_least_squares
 from plainfit.optimize.lasso import LassoPath
-from plainfit.optimize.minimise import joined
+from plainfit.optimize.minimise import Problem, joined
 from plainfit.penalties import Penalty
 
 
@@ -98,15 +99,15 @@ class ElasticNet(LinearRegressor, SeveralOutputs):
         l1_ratio = check_number("l1_ratio", self.l1_ratio, at_least=0, at_most=1)
         positive = check_flag("positive", self.positive)
         check_choice("selection", self.selection, ("cyclic", "random"))
-        problem = weighted_rows(check_regression(self, X, y, sample_weight, several_outputs=True))
-        targets = problem.y.reshape(len(problem.y), -1).T
+        problem = check_least_squares(self, X, y, sample_weight)
+        n_targets = math.prod(problem.y.shape[1:])
         penalty = Penalty.mixed(alpha * problem.total_weight, l1_ratio)
-        start, fits, gaps = warm_start(self, len(targets)), [], []
+        start, fits, gaps = warm_start(self, n_targets), [], []
 
         with limits_of(self) as limits:
-            for index, target in enumerate(targets):
+            for index in range(n_targets):
                 coef = None if start is None else start[0][index]
-                path = LassoPath(problem._replace(y=target), positive, coef)
+                path = _path_of(problem, index, positive, coef)
                 fits.append(path.solve(penalty, limits))
                 gaps.append(path.duality_gap(penalty) / problem.total_weight)
 
@@ -121,6 +122,13 @@ class ElasticNet(LinearRegressor, SeveralOutputs):
     @property
     def sparse_coef_(self) -> Any:
         return scipy.sparse.csr_array(dense_coef(self))
+
+
+def _path_of(problem: Any, target: int, positive: bool, start: Any) -> LassoPath:
+    if not isinstance(problem, Problem):
+        return cast(LassoPath, problem.lasso_path(target, positive, start))
+    y = problem.y.reshape(len(problem.y), -1)[:, target]
+    return LassoPath(weighted_rows(problem._replace(y=y)), positive, start)
 
 
 class Lasso(ElasticNet):

@@ -1,11 +1,13 @@
 """Ordinary least squares and ridge regression."""
 
+import math
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import check_scalar
 
+from plainfit._dask import is_dask
 from plainfit._data.parameters import check_choice, check_flag, refuse
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import (
@@ -19,6 +21,9 @@ from plainfit.linear_model.inference import Inference
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.least_squares import LeastSquares, least_squares
 from plainfit.optimize.minimise import Problem
+
+if TYPE_CHECKING:
+    from plainfit.linear_model._dask import Scattered
 
 _RIDGE_SOLVERS = ("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
 _MAX_SVD_COLUMNS = 256
@@ -78,7 +83,7 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and y of shape (n_samples,) or (n_samples, n_targets)."""
-        problem = check_regression(self, X, y, sample_weight, several_outputs=True)
+        problem = check_least_squares(self, X, y, sample_weight)
         fit, root = solve_ridge(self, problem, 0.0, self.positive)
         warn_unless_converged(self, fit)
         self._keep(fit, problem.y.ndim == 1)
@@ -152,7 +157,7 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and y of shape (n_samples,) or (n_samples, n_targets)."""
         check_choice("solver", self.solver, _RIDGE_SOLVERS)
-        problem = check_regression(self, X, y, sample_weight, several_outputs=True)
+        problem = check_least_squares(self, X, y, sample_weight)
         fit, _ = solve_ridge(self, problem, self.alpha, self.positive)
         warn_unless_converged(self, fit)
         self._keep(fit, problem.y.ndim == 1)
@@ -167,15 +172,26 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
         return "LinearRegression" if self.positive or np.any(self.alpha) else None
 
 
-def solve_ridge(model: Any, problem: Problem, alpha: Any, positive: Any = False) -> LeastSquares:
-    problem = weighted_rows(problem._replace(y=problem.y.reshape(len(problem.y), -1)))
-    alphas, n_targets = check_strengths("alpha", alpha), problem.y.shape[1]
+def check_least_squares(model: Any, X: Any, y: Any, sample_weight: Any) -> "Problem | Scattered":
+    if is_dask(X):
+        from plainfit.linear_model._dask import scattered
+
+        return scattered(model, X, y, sample_weight)
+    return check_regression(model, X, y, sample_weight, several_outputs=True)
+
+
+def solve_ridge(
+    model: Any, problem: "Problem | Scattered", alpha: Any, positive: Any = False
+) -> LeastSquares:
+    alphas, n_targets = check_strengths("alpha", alpha), math.prod(problem.y.shape[1:])
     if len(alphas) not in (1, n_targets):
         raise refuse("alpha", alpha, f"a number, or one for each of the {n_targets} targets")
+    alphas, positive = np.resize(alphas, n_targets), check_flag("positive", positive)
     with limits_of(model) as limits:
-        return least_squares(
-            problem, np.resize(alphas, n_targets), limits, check_flag("positive", positive)
-        )
+        if not isinstance(problem, Problem):
+            return problem.least_squares(alphas, limits, positive)
+        problem = weighted_rows(problem._replace(y=problem.y.reshape(-1, n_targets)))
+        return least_squares(problem, alphas, limits, positive)
 
 
 def check_strengths(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._data.targets import check_labels
 from plainfit._linear.base import LinearClassifier
@@ -33,10 +34,12 @@ _UNSET = "deprecated"  # scikit-learn's word for a `penalty` that was not given.
 
 
 class LogisticModel(LinearClassifier):
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`."""
         return probabilities(self.decision_function(X))
 
+    @by_partition
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, finite even where that rounds to 0."""
         return log_probabilities(self.decision_function(X))
@@ -132,15 +135,20 @@ class LogisticRegression(Inference, LogisticModel):
             message = "Setting penalty=None will ignore the C. Leave `penalty` out to use it."
             warnings.warn(message, UserWarning, stacklevel=2)
         check_choice("solver", self.solver, SOLVERS)
-        problem, classes = check_classification(self, X, y, sample_weight)
-        problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))
-        posed, loss = with_log_loss(problem, classes)
-        start = warm_start(self, 1 if len(classes) == 2 else len(classes))
+        if is_dask(X):
+            from plainfit.linear_model._dask import logistic_on_partitions
 
-        with limits_of(self) as limits:
-            fit = minimise(posed, loss, penalty, limits, start=start)
+            fit, classes, is_unbounded = logistic_on_partitions(self, X, y, sample_weight, penalty)
+        else:
+            problem, classes = check_classification(self, X, y, sample_weight)
+            problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))
+            posed, loss = with_log_loss(problem, classes)
+            start = warm_start(self, 1 if len(classes) == 2 else len(classes))
+            with limits_of(self) as limits:
+                fit = minimise(posed, loss, penalty, limits, start=start)
+            is_unbounded = penalty == (0, 0) and separates(fit, problem)
 
-        if penalty == (0, 0) and _separates(fit, problem):
+        if is_unbounded:
             message = (
                 "The classes are perfectly separated, so without a penalty the coefficients have "
                 "no finite optimum and the probabilities are 0 or 1. Use a finite C."
@@ -172,7 +180,7 @@ class LogisticRegression(Inference, LogisticModel):
         return 2.0 * codes_among(self.classes_, *check_labels(y, n_rows)) - 1
 
 
-def _separates(fit: Fit, problem: Problem) -> bool:
+def separates(fit: Fit, problem: Problem) -> bool:
     for part in (problem.take(np.arange(min(len(problem.y), 500))), problem):
         scores = part.X @ fit.coef.T + fit.intercept
         if not np.array_equal(scores.argmax(1) if len(fit.coef) > 1 else scores[:, 0] > 0, part.y):

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit._linear.base import LinearRegressor
@@ -74,28 +75,37 @@ class PoissonRegressor(Inference, LinearRegressor):
         """Fit to X, dense or sparse, and counts or rates y that are not negative."""
         alpha = check_number("alpha", self.alpha, at_least=0)
         check_choice("solver", self.solver, ("lbfgs", "newton-cholesky"))
-        problem = check_regression(self, X, y, sample_weight)
-        _check_counts(problem.y)
-        problem = weighted_rows(problem)
-        penalty = Penalty(l2=alpha * problem.total_weight)
+        if is_dask(X):
+            from plainfit.linear_model._dask import poisson_on_partitions
 
-        with limits_of(self) as limits:
-            fit = minimise(problem, Poisson(), penalty, limits, start=warm_start(self, 1))
+            fit = poisson_on_partitions(self, X, y, sample_weight, alpha)
+        else:
+            problem = check_regression(self, X, y, sample_weight)
+            check_counts(problem.y)
+            problem = weighted_rows(problem)
+            penalty = Penalty(l2=alpha * problem.total_weight)
+            with limits_of(self) as limits:
+                fit = minimise(problem, Poisson(), penalty, limits, start=warm_start(self, 1))
 
         warn_unless_converged(self, fit)
         self._keep(fit)
         self.n_iter_ = fit.n_iter
         return self
 
+    @by_partition
     def predict(self, X: Any) -> Floats:
         """The expected count of each row."""
         return np.asarray(np.exp(self._scores(X)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """D², the share of the deviance about the mean that the predictions explain."""
+        if is_dask(X):
+            from plainfit.linear_model._dask import d2_on_partitions
+
+            return d2_on_partitions(self.predict(X), y, sample_weight)
         scores = self._scores(X)
         y, weights = (
-            _check_counts(check_numbers(y, len(scores))),
+            check_counts(check_numbers(y, len(scores))),
             check_weights(sample_weight, len(scores)),
         )
         constant = np.log(np.average(y, weights=weights) + 1e-300)
@@ -109,7 +119,7 @@ class PoissonRegressor(Inference, LinearRegressor):
         return "alpha=0" if self.alpha else None
 
     def _likelihood_target(self, y: Any, n_rows: int) -> Floats:
-        return _check_counts(check_numbers(y, n_rows))
+        return check_counts(check_numbers(y, n_rows))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,7 +127,7 @@ class PoissonRegressor(Inference, LinearRegressor):
         return tags
 
 
-def _check_counts(y: Floats) -> Floats:
+def check_counts(y: Floats) -> Floats:
     if y.min() < 0:
         row = np.argmax(y < 0)
         raise ValueError(

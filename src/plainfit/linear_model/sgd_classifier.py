@@ -7,6 +7,7 @@ import scipy.special
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from plainfit._dask import by_partition
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._data.targets import check_labels
@@ -170,6 +171,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         return self
 
     @available_if(_has_probabilities)
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`."""
         scores = self.decision_function(X)
@@ -182,6 +184,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     @available_if(_has_probabilities)
+    @by_partition
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`."""
         if self.loss != "modified_huber":

@@ -13,6 +13,7 @@ import scipy.special
 from numpy.typing import ArrayLike, NDArray
 
 from plainfit._data.features import check_finite, check_matrix
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_number
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit.losses import formulas
@@ -82,10 +83,13 @@ def sigmoid(scores: ArrayLike) -> Any:
 
 def softmax(scores: ArrayLike) -> Any:
     """exp(scores) / Σ exp(scores) along the last axis, without overflow."""
+    refuse_dask(scores, "scores")
     return scipy.special.softmax(scores, axis=-1)
 
 
 def _check(y: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    refuse_dask(y, "y")
+    refuse_dask(scores, "scores")
     targets, values = np.asarray(y, np.float64), np.asarray(scores, np.float64)
     if targets.ndim != 1 or targets.shape != values.shape or not targets.size:
         raise ValueError(

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from plainfit._data.contingency import Coded
 from plainfit._data.features import check_finite
 from plainfit._data.labels import Codes, factorize
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.targets import check_label_columns
 from plainfit.metrics._sums import sum_over_rows
 
@@ -31,6 +32,7 @@ def count_rows(y_true: Any, y_pred: Any) -> int:
 
 
 def _length(values: Any) -> int:
+    refuse_dask(values, "y")
     shape = values.shape if hasattr(values, "shape") else (len(values),) if _is_list(values) else ()
     if not shape:
         raise ValueError(f"A metric needs an array or a list of values, but was given {values!r}.")
@@ -43,6 +45,7 @@ def _is_list(values: Any) -> bool:
 
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """A numeric array of one or two dimensions. Missing values become NaN, and are not refused."""
+    refuse_dask(values, name)
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     array = np.asarray(values)

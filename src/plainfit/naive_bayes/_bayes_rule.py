@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._base import Classifier
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_fitted
 from plainfit._data.state import State, require, stored_array
@@ -38,19 +39,23 @@ class NaiveBayes(Classifier):
             raise ValueError(f"classes is {known}, but was {self.classes_} in earlier calls.")
         return self._learn(X, y, known, sample_weight, reset=is_first)
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row; of equally likely ones, the first."""
         likeliest = self._from_joint(X, lambda joint: joint.argmax(axis=0))
         return np.asarray(self.classes_[likeliest])
 
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """P(class | row), of shape (n_samples, n_classes)."""
         return self._from_joint(X, _posterior)
 
+    @by_partition
     def predict_log_proba(self, X: Any) -> Floats:
         """log P(class | row), which stays finite where the probability is too small to hold."""
         return self._from_joint(X, _log_posterior)
 
+    @by_partition
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(class) + log P(row | class)."""
         return self._from_joint(X, np.asarray)
@@ -58,14 +63,19 @@ class NaiveBayes(Classifier):
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, reset: bool) -> Self:
         before = vars(self).copy()
         try:
-            X = self._check_rows(X, reset)
-            labels, codes = check_labels(y, X.shape[0])
-            weights = check_weights(sample_weight, len(codes))
-            self.classes_ = labels if classes is None else classes
-            codes = codes if classes is None else _places(labels, classes)[codes]
-            counts = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
-            self.class_count_ = counts if reset else self.class_count_ + counts
-            self._add_rows(X, codes, weights, reset)
+            if is_dask(X):
+                from plainfit.naive_bayes._dask import learn_from_partitions
+
+                learn_from_partitions(self, X, y, classes, sample_weight, reset)
+            else:
+                X = self._check_rows(X, reset)
+                labels, codes = check_labels(y, X.shape[0])
+                weights = check_weights(sample_weight, len(codes))
+                self.classes_ = labels if classes is None else classes
+                codes = codes if classes is None else places_among(labels, classes)[codes]
+                counts = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
+                self.class_count_ = counts if reset else self.class_count_ + counts
+                self._add_rows(X, codes, weights, reset)
             self._estimate()
         except BaseException:  # A refused batch must not spoil what earlier ones taught.
             self.__dict__ = before
@@ -151,7 +161,7 @@ def log_shares(parts: Floats, wholes: Floats) -> Floats:
     return np.log(np.maximum(shares, _NEVER))
 
 
-def _places(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     place = {label: index for index, label in enumerate(classes.tolist())}
     if unknown := [label for label in labels.tolist() if label not in place]:
         raise ValueError(

@@ -69,6 +69,9 @@ class CategoricalNB(SmoothedNB):
             counts if reset else added(self.category_count_, counts)
         )
 
+    def _add_totals(self, other: "CategoricalNB") -> None:
+        self.category_count_ = added(self.category_count_, other.category_count_)
+
     def _smooth(self, alpha: Floats) -> None:
         self._table = CategoryTable(self.category_count_, alpha)
         self.feature_log_prob_ = self._table.by_column()

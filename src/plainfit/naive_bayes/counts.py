@@ -37,6 +37,9 @@ class _LinearNB(SmoothedNB):
         sums = labelled_rows(X, codes, weights, len(self.classes_) * X.shape[1]).reduce(sums_of)
         self.feature_count_: Floats = sums if reset else self.feature_count_ + sums
 
+    def _add_totals(self, other: "_LinearNB") -> None:
+        self.feature_count_ = self.feature_count_ + other.feature_count_
+
     def _log_likelihoods(self, X: Any) -> Floats:
         return np.asarray(self._counts(X) @ self._slopes + self._intercepts).T
 

@@ -58,6 +58,9 @@ class GaussianNB(NaiveBayes):
         batch = class_moments(Rows(X, codes, weights), len(self.classes_))
         self._moments: Moments = batch if reset else self._moments.merged(batch)
 
+    def _add_totals(self, other: "GaussianNB") -> None:
+        self._moments = self._moments.merged(other._moments)
+
     def _estimate(self) -> None:
         smoothing = check_number("var_smoothing", self.var_smoothing, at_least=0)
         overall = pooled(self._moments).variance

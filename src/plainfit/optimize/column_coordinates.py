@@ -3,6 +3,7 @@
 It keeps how far each row's scores have moved, so a coordinate costs one reading of its column.
 """
 
+from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +52,9 @@ def descend_columns(
         moves = np.array(design.scores(at.values.reshape(start.shape) - start).T, order="C")
 
 
-def by_column(design: Design) -> Compressed:
-    """The columns of Z."""
+@singledispatch
+def by_column(design: Design) -> Compressed | None:
+    """The columns of Z, if they are in memory."""
     X, (n_rows, width) = design.rows.X, design.rows.X.shape
     ones = np.full((n_rows, 1), design.ones)
     if design.rows.is_sparse:

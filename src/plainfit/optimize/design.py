@@ -36,9 +36,12 @@ class Design:
         weights: Floats | None,
         fit_intercept: bool,
         n_jobs: int | None = None,
+        origin: Floats | None = None,
     ) -> None:
         self.ones = float(fit_intercept)
-        self.origin = rough_centre(X, weights) if fit_intercept else np.zeros(X.shape[1])
+        if origin is None:
+            origin = rough_centre(X, weights) if fit_intercept else np.zeros(X.shape[1])
+        self.origin = origin
         self.centre = np.zeros_like(self.origin)  # The part of the origin that X still holds.
         if not isinstance(X, np.ndarray):
             X = shifted(X.astype(np.float64, copy=False), self.origin)

@@ -4,6 +4,7 @@ It only steers the steps, so it may come from a sample of the rows. The optimum 
 """
 
 from collections.abc import Callable, Iterator
+from functools import singledispatch
 from itertools import combinations
 from typing import Any
 
@@ -29,6 +30,7 @@ _CELLS_A_CALL = 300_000
 _LIFTS = [1e-14 * 100.0**power for power in range(9)]
 
 
+@singledispatch
 def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> Floats:
     """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
     design, own = objective.design, own_curvatures(objective, point)
@@ -42,6 +44,7 @@ def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> 
     return np.asarray(matrix)
 
 
+@singledispatch
 def class_hessians(objective: Objective, point: Point, n_sample: int) -> Iterator[Floats]:
     """The blocks on the Hessian's diagonal, one for each output."""
     penalty = np.diag(_penalty_diagonal(objective, point)[0])
@@ -49,6 +52,7 @@ def class_hessians(objective: Objective, point: Point, n_sample: int) -> Iterato
     return (weighted_gram(objective.design, each, n_sample) + penalty for each in by_class)
 
 
+@singledispatch
 def curvature_sums(objective: Objective, point: Point) -> tuple[Floats, Floats]:
     """Σ curvature·z and Σ curvature·z², in the shape of `theta`: without the penalty, the Hessian's
     row for each intercept, and its diagonal."""

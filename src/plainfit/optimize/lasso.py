@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Rows
-from plainfit._data.gram import scatter
+from plainfit._data.gram import Scatter, scatter
 from plainfit._data.moments import require_finite
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
@@ -39,17 +39,25 @@ class Standing(NamedTuple):
 class LassoPath:
     """Minimises Σ weight·residual² / 2 + penalty for one penalty after another, each from the last.
 
-    `coef` holds the current coefficients, and `standing` the loss there.
+    `coef` holds the current coefficients, and `standing` the loss there. Given `sums`, the scatter
+    of [X, y], it reads no rows.
     """
 
-    def __init__(self, problem: Problem, positive: bool, start: Floats | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        positive: bool,
+        start: Floats | None = None,
+        sums: Scatter | None = None,
+    ) -> None:
         self.problem, self.positive = problem, positive
         n_rows, width = problem.X.shape
         self.coef, self.l2 = np.zeros(width), 0.0
-        self.is_whole = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
+        is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
+        self.is_whole = is_narrow or sums is not None
         self.has_gram = self.is_whole or isinstance(problem.X, np.ndarray)
         if self.is_whole:
-            self._summarise()
+            self._summarise(sums)
         else:
             self.design = Design(*problem)
             self.roots, self.level = np.sqrt(self.design.weights), self._mean(problem.y)
@@ -133,9 +141,9 @@ class LassoPath:
         weights = self.design.weights
         return np.asarray(values @ weights * (self.design.ones / weights.sum()))
 
-    def _summarise(self) -> None:
+    def _summarise(self, sums: Scatter | None) -> None:
         X, y, weights, fit_intercept, n_jobs = self.problem
-        sums = scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
+        sums = sums or scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
         self.columns, self.gram = np.arange(X.shape[1]), sums.products[:-1, :-1].copy()
         self.means, self.level = sums.mean[:-1], sums.mean[-1]
         self.moments, self.null_loss = sums.products[-1, :-1], sums.products[-1, -1] / 2

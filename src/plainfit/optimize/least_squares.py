@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 
 from plainfit._data.blocks import Rows
 from plainfit._data.compressed import shifted
-from plainfit._data.gram import scatter
+from plainfit._data.gram import Scatter, scatter
 from plainfit._data.moments import column_moments, rough_centre
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
@@ -51,9 +51,9 @@ def least_squares(
         if min(X.shape) > MAX_FACTORED or all(each.converged for each in fits):
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
-        return _solve_tall(problem, alphas)
+        return solve_tall(Ridges.of(problem), alphas)
     space = row_space(X, problem.fit_intercept)
-    fit, root = _solve_tall(problem._replace(X=space.coordinates), alphas)
+    fit, root = solve_tall(Ridges.of(problem._replace(X=space.coordinates)), alphas)
     return LeastSquares(Fit(*space.to_model(fit.coef, fit.intercept)), root)
 
 
@@ -64,7 +64,7 @@ def ridge_path(problem: Problem, alphas: Floats) -> list[Model]:
         limits = Limits(1e-12, 1000)
         return [least_squares(problem, np.full(n_outputs, each), limits).fit[:2] for each in alphas]
     if X.shape[1] <= X.shape[0]:
-        return list(map(Ridges(problem).solve, alphas))
+        return list(map(Ridges.of(problem).solve, alphas))
     space = row_space(X, problem.fit_intercept)
     return [
         space.to_model(*each) for each in ridge_path(problem._replace(X=space.coordinates), alphas)
@@ -74,11 +74,14 @@ def ridge_path(problem: Problem, alphas: Floats) -> list[Model]:
 class Ridges:
     """Solutions for any alpha, from one pass over tall data."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.rows = Rows(problem.X, problem.y, problem.weights, n_jobs=problem.n_jobs)
-        self.fit_intercept = problem.fit_intercept
-        self.sums = scatter(self.rows, centred=problem.fit_intercept)
+    def __init__(self, rows: Rows, fit_intercept: bool, sums: Scatter) -> None:
+        self.rows, self.fit_intercept, self.sums = rows, fit_intercept, sums
         self.factors: Factorisation | None = None
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Ridges":
+        rows = Rows(problem.X, problem.y, problem.weights, n_jobs=problem.n_jobs)
+        return cls(rows, problem.fit_intercept, scatter(rows, centred=problem.fit_intercept))
 
     def solve(self, alpha: float) -> Model:
         inverse, target, condition = self._inverse_root(alpha)
@@ -116,8 +119,7 @@ class Ridges:
         return coef + step, intercept + lift
 
 
-def _solve_tall(problem: Problem, alphas: Floats) -> LeastSquares:
-    ridges = Ridges(problem)
+def solve_tall(ridges: Ridges, alphas: Floats) -> LeastSquares:
     coef, intercept = ridges.solve(float(alphas[0]))
     for alpha in set(alphas.tolist()) - {alphas[0]}:
         chosen = alphas == alpha

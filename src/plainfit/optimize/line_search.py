@@ -1,6 +1,7 @@
 """How far to go along a step."""
 
 from collections.abc import Callable
+from functools import singledispatch
 
 import numpy as np
 from scipy.optimize import brentq
@@ -16,7 +17,7 @@ _SHRINK, _SHORTEST = 8.0, 1e-30
 
 def lowest_along(objective: Objective, theta: Floats, step: Floats) -> float:
     """Find where the slope along the step turns. Scores are linear in it, so one pass serves."""
-    along, coef, turn = _loss_slope(objective, theta, step), theta[:, :-1], step[:, :-1]
+    along, coef, turn = loss_slope(objective, theta, step), theta[:, :-1], step[:, :-1]
 
     def slope(length: float) -> float:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -38,7 +39,8 @@ def lowest_along(objective: Objective, theta: Floats, step: Floats) -> float:
     return float(brentq(unless_flat, low, high, xtol=_SHORTEST, rtol=1e-10, disp=False))
 
 
-def _loss_slope(objective: Objective, theta: Floats, step: Floats) -> Callable[[float], float]:
+@singledispatch
+def loss_slope(objective: Objective, theta: Floats, step: Floats) -> Callable[[float], float]:
     design, loss = objective.design, objective.loss
     both = design.scores(np.vstack([theta, step]))
     if not objective.is_softmax:  # A model of two columns: the scores, and how they move.

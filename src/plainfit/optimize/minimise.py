@@ -1,6 +1,7 @@
 """Minimise any loss with any penalty: the choice of solver, and where it starts."""
 
 from collections.abc import Callable, Iterator
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,10 @@ def solve_smooth(objective: Objective, theta: Floats | None, limits: Limits) -> 
     constant[:, -1] = intercepts * design.ones
     n_sample = max(_MIN_SAMPLE, _ROWS_A_PARAMETER * constant.size)
     if theta is None and design.rows.n_rows >= 8 * n_sample:
-        sample = objective._replace(design=design.sample(spread_rows(design.rows.n_rows, n_sample)))
+        sample = Objective(design.sample(spread_rows(design.rows.n_rows, n_sample)), *objective[1:])
         theta = _from_sample(sample, constant, objective)
     point = first_point(objective, constant if theta is None else theta)
-    baseline = point.value if theta is None else _constant_value(objective, constant)
+    baseline = point.value if theta is None else constant_value(objective, constant)
     if point.value > baseline:
         point = objective.at(constant)
     limits = limits._replace(floor=max(limits.floor, _negligible(objective, baseline)))
@@ -167,7 +168,8 @@ def _from_point(objective: Objective, point: Point, limits: Limits) -> Solution:
     return newton(objective, point, limits, smooth_steps(objective, point.theta))
 
 
-def _constant_value(objective: Objective, constant: Floats) -> float:
+@singledispatch
+def constant_value(objective: Objective, constant: Floats) -> float:
     design, loss = objective.design, objective.loss
     if isinstance(loss, CrossEntropy | Logistic):  # Few distinct rows, and a costly formula.
         codes = design.y.astype(np.intp) if objective.is_softmax else (design.y > 0).astype(np.intp)

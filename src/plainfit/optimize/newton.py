@@ -1,5 +1,6 @@
 """Newton's method: step to the minimum of a quadratic model until that promises too little."""
 
+from functools import singledispatch
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -87,5 +88,11 @@ def newton(objective: Objective, point: Point, limits: Limits, steps: Steps) -> 
 
 def _bends_alike(before: Point, after: Point) -> bool:
     """A small promise proves nothing if the step took rows across a kink in their loss."""
-    change = after.curvatures - before.curvatures
-    return bool(np.abs(change, out=change).sum() <= _SAME_CURVATURE * before.curvatures.sum())
+    change = curvature_change(before.curvatures, after.curvatures)
+    return bool(change <= _SAME_CURVATURE * before.curvatures.sum())
+
+
+@singledispatch
+def curvature_change(before: Floats, after: Floats) -> float:
+    change = after - before
+    return float(np.abs(change, out=change).sum())

@@ -1,4 +1,8 @@
-"""What a batch solver minimises: Σ weight·loss(y, score) + penalty(coef)."""
+"""What a batch solver minimises: Σ weight·loss(y, score) + penalty(coef).
+
+Solvers read rows only through `Objective` and the functions marked `singledispatch`. `_dask.py`
+runs each of those on partitions.
+"""
 
 from typing import Any, NamedTuple
 

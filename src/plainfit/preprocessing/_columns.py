@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from plainfit._data.labels import factorize
+from plainfit._data.lazy import refuse_dask
 from plainfit._runtime.arrays import Floats
 
 Column = Any  # A Narwhals series or a 1-D array.
@@ -23,6 +24,7 @@ _ARRAY_KINDS = {"number": "fiubm", "date": "M", "category": "UST"}
 
 def as_table(X: Any) -> tuple[Any, list[Column]]:
     """X as a frame or a 2-D array, and its columns."""
+    refuse_dask(X, "X")
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         if 0 in frame.shape:

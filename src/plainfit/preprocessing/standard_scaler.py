@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
+from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.features import check_features, check_finite, check_fitted
@@ -69,11 +70,13 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._keep(self._moments.merged(self._measure(X, sample_weight, reset=False)))
         return self
 
+    @by_partition
     def transform(self, X: Any, copy: bool | None = None) -> Any:
         """The standardised X, in float32 if X is, and in X's layout."""
         X, (centre, scale) = self._check(X, reset=False), self._shift_and_scale()
         return _affine(X, centre, 1 / scale, np.zeros_like(centre))
 
+    @by_partition
     def inverse_transform(self, X: Any, copy: bool | None = None) -> Any:
         """Standardised rows in the original units."""
         centre, scale = self._shift_and_scale()
@@ -93,6 +96,10 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:
         check_flag("with_std", self.with_std)
+        if is_dask(X):
+            from plainfit.preprocessing._dask import moments_on_partitions
+
+            return moments_on_partitions(self, X, sample_weight, reset)
         X = self._check(X, reset=reset)
         X = X if isinstance(X, np.ndarray) else X.tocsr()
         if not isinstance(X, np.ndarray) and _repeats_a_cell(

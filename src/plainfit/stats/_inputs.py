@@ -6,6 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from plainfit._data.features import check_finite
+from plainfit._data.lazy import refuse_dask
 from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, kind_of
 
@@ -14,6 +15,7 @@ _SUM_TOLERANCE = 1e-6  # Wide enough for float32.
 
 def as_column(values: Any, name: str) -> Column:
     """A list, an array of one column or a series from any library, with at least one cell."""
+    refuse_dask(values, name)
     column = nw.from_native(values, series_only=True, pass_through=True)
     if not isinstance(column, nw.Series):
         column = np.asarray(values)

@@ -9,6 +9,7 @@ import scipy.special
 from plainfit import impurity
 from plainfit._data.contingency import Coded, contingency
 from plainfit._data.labels import MISSING, factorize
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_choice, check_flag, check_number
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
@@ -97,6 +98,7 @@ def posterior(prior: Any, likelihood: Any, *, log: bool = False) -> Floats:
     >>> posterior([0.01, 0.99], [0.9, 0.05]).round(3)
     array([0.154, 0.846])
     """
+    refuse_dask(likelihood, "likelihood")
     shares, evidence = as_distribution(prior, "prior"), np.asarray(likelihood, np.float64)
     if evidence.ndim not in (1, 2) or evidence.shape[-1] != len(shares) or not evidence.size:
         raise ValueError(

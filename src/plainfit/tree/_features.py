@@ -16,6 +16,7 @@ from plainfit._data.features import (
     check_matrix,
 )
 from plainfit._data.labels import factorize
+from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import refuse
 
 MAX_ROWS = 10**9  # Nodes are numbered with 32 bits.
@@ -28,6 +29,7 @@ _WANTED = "'from_dtype', None, or a list of column indices, of names or of one b
 
 def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     """Check X as `check_features` does. With `reset`, also learn the estimator's `categories_`."""
+    refuse_dask(X, "X", type(estimator).__name__)
     frame = None if type(X) is np.ndarray else _as_frame(X)
     chosen = estimator.categorical_features
     if reset:

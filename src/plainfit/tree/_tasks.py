@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from plainfit._base import Classifier, Regressor
+from plainfit._dask import by_partition
 from plainfit._data.parameters import refuse
 from plainfit._data.state import State, require
 from plainfit._data.targets import check_label_columns, check_numbers, class_weights
@@ -27,6 +28,7 @@ class TreeClassifier(TreeModel, Classifier):
         tags.classifier_tags.multi_label = True
         return tags
 
+    @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row, or the first of those tied.
 
@@ -34,6 +36,7 @@ class TreeClassifier(TreeModel, Classifier):
         """
         return self._predictions(self._mean_values(X))
 
+    @by_partition
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the leaf that a row reaches, averaged over the trees.
 
@@ -42,6 +45,7 @@ class TreeClassifier(TreeModel, Classifier):
         shares = self._by_output(self._mean_values(X))
         return shares[0] if self.n_outputs_ == 1 else shares
 
+    @by_partition
     def predict_log_proba(self, X: Any) -> Any:
         """The natural logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
@@ -126,6 +130,7 @@ class TreeRegressor(TreeModel, Regressor):
     _criteria: ClassVar[tuple[str, ...]] = ("squared_error", "absolute_error", "poisson")
     class_weight = None
 
+    @by_partition
     def predict(self, X: Any) -> Floats:
         """The value of the leaf that each row reaches, averaged over the trees.
 

@@ -1,0 +1,44 @@
+"""Reaching a cluster, or starting one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from distributed import Client, LocalCluster
+
+LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
+
+
+def local_cluster(**options: Any) -> Any:
+    """Worker processes that listen on loopback only, with no dashboard."""
+    return LocalCluster(
+        host=LOOPBACK,
+        scheduler_port=0,
+        dashboard_address=f"{LOOPBACK}:0",  # Even without one, Dask serves its health here.
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+        **options,
+    )
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """Run Dask's tasks on the scheduler at `address`, or on a new cluster if that is "local"."""
+    with ExitStack() as stack:
+        target = stack.enter_context(local_cluster()) if address == "local" else address
+        try:
+            client = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS))
+        except (OSError, ValueError):
+            raise ConnectionError(
+                f"No Dask scheduler answers at {address}. Check that `dask scheduler` is running "
+                "and pass the address that it prints, such as tcp://10.0.0.5:8786; or pass local."
+            ) from None
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise ConnectionError(
+                f"The scheduler at {address} has no workers. Run `dask worker {address}`."
+            ) from None
+        yield client

@@ -1,0 +1,242 @@
+"""The solvers' passes, on Dask's partitions.
+
+An objective is a sum over rows, and so are its derivatives. Each partition poses the objective of
+its own rows in memory, and the results add up. The first partition also counts the penalty.
+"""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._dask.inputs import class_totals
+from plainfit._dask.partitions import Partitions, weights_in
+from plainfit._dask.tasks import Piece, combined, computed, later
+from plainfit._data.blocks import Block
+from plainfit._data.features import check_finite
+from plainfit._data.moments import rough_centre
+from plainfit._runtime.arrays import Floats
+from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
+from plainfit.optimize.column_coordinates import by_column
+from plainfit.optimize.design import Design
+from plainfit.optimize.hessian import class_hessians, curvature_sums, hessian
+from plainfit.optimize.line_search import loss_slope
+from plainfit.optimize.minimise import Fit, Model, constant_value, solve_smooth
+from plainfit.optimize.newton import Limits, curvature_change
+from plainfit.optimize.objective import Objective, Point
+from plainfit.optimize.steps import MAX_FACTORED
+from plainfit.penalties import Penalty
+
+_FIRST_LOOK = 1000  # Rows.
+
+
+def minimise_on_partitions(
+    rows: Partitions,
+    fit_intercept: bool,
+    loss: Loss,
+    penalty: Penalty,
+    limits: Limits,
+    start: Model | None,
+) -> Fit:
+    """As `minimise`. For classes, the rows' y is each one's index."""
+    size = getattr(loss, "n_classes", 1) * (rows.n_columns + 1)
+    if penalty.l1 and size > MAX_FACTORED:
+        raise ValueError(
+            f"On Dask's partitions an L1 penalty takes at most {MAX_FACTORED:,} coefficients, but "
+            f"this model has {size:,}. Use l1_ratio=0, or fewer columns."
+        )
+    design: Any = PartitionedDesign(rows, fit_intercept, loss)
+    theta = None if start is None else design.to_theta(*start)
+    objective = PartitionedObjective(design, loss, penalty)
+    theta, n_iter, converged = solve_smooth(objective, theta, limits)
+    coef, intercept = design.to_model(theta)
+    return Fit(coef, intercept - objective.is_softmax * intercept.mean(), n_iter, converged)
+
+
+class _Layout(NamedTuple):
+    """What turns any rows into a `Design` in the same coordinates."""
+
+    fit_intercept: bool
+    origin: Floats
+    has_signs: bool
+    columns: NDArray[np.intp] | None = None
+
+    def design(self, block: Block, n_jobs: int | None = 1) -> Design:
+        y = 2.0 * block.y - 1 if self.has_signs else block.y
+        design = Design(block.X, y, block.weights, self.fit_intercept, n_jobs, origin=self.origin)
+        return design if self.columns is None else design.on_columns(self.columns)
+
+
+class PartitionedDesign:
+    """Stands for a `Design`. Its `y` and `weights` are a few values with the same totals."""
+
+    def __init__(self, rows: Partitions, fit_intercept: bool, loss: Loss) -> None:
+        self.rows, self.ones = rows, float(fit_intercept)
+        few = rows.spread(_FIRST_LOOK)
+        origin = rough_centre(few.X, few.weights) * fit_intercept
+        self.layout = _Layout(fit_intercept, origin, isinstance(loss, Logistic))
+        design = self.layout.design(few)
+        self.to_theta, self.to_model = design.to_theta, design.to_model
+        self.rare_columns = design.rare_columns
+        if isinstance(loss, CrossEntropy | Logistic):
+            self.weights = rows.total(class_totals, getattr(loss, "n_classes", 2))
+            self.y = np.array([-1.0, 1]) if self.layout.has_signs else np.arange(len(self.weights))
+        else:
+            self.weights = np.array([part.weight for part in rows.parts], np.float64)
+            self.y = np.array(rows.each(_mean_of_y))
+
+    def sample(self, indices: NDArray[np.intp]) -> Design:
+        """Some of the rows, in memory, weighted to stand for all."""
+        block = self.rows.take(indices)
+        weights = weights_in(block)
+        weights = weights * (self.rows.total_weight / weights.sum())
+        return self.layout.design(block._replace(weights=weights), n_jobs=None)
+
+    def on_columns(self, columns: NDArray[np.intp]) -> "PartitionedDesign":
+        other = copy(self)
+        other.layout = self.layout._replace(columns=columns)
+        return other
+
+
+class _Curvatures(NamedTuple):
+    """Stands for a point's curvatures, which stay beside their rows."""
+
+    pairs: list[Piece]
+    total: float
+    largest: float
+
+    def sum(self) -> float:
+        return self.total
+
+    def max(self) -> float:
+        return self.largest
+
+
+class _Posed(NamedTuple):
+    """An objective without its rows, for sending to them."""
+
+    layout: _Layout
+    loss: Loss
+    penalty: Penalty
+
+    def on(self, block: Block) -> Objective:
+        penalty = self.penalty if block.rows.start == 0 else Penalty()
+        return Objective(self.layout.design(block), self.loss, penalty)
+
+
+class PartitionedObjective(Objective):
+    design: Any
+
+    def at(self, theta: Floats) -> Point:
+        pairs, results = self.design.rows.keeping(_evaluate, self._posed(), theta)
+        value, gradient, total, largest = combined(results, _add_evaluations)
+        curvatures: Any = _Curvatures(pairs, total, largest)
+        return Point(theta, value, gradient, curvatures)
+
+    def hessian_times(self, point: Point, vector: Floats) -> Floats:
+        return np.asarray(self.total_at(point, _hessian_times, vector))
+
+    def total(self, task: Callable[..., Any], *arguments: Any) -> Any:
+        """Add up `task(objective, *arguments)` over the partitions' own objectives."""
+        return self.design.rows.total(_on_objective, self._posed(), task, arguments)
+
+    def total_at(self, point: Point, task: Callable[..., Any], *arguments: Any) -> Any:
+        """The same for `task(objective, point, *arguments)`."""
+        curvatures: Any = point.curvatures
+        shared = self._posed(), point.theta, task, arguments
+        return self.design.rows.total(_at_point, *shared, along=[curvatures.pairs])
+
+    def _posed(self) -> _Posed:
+        return _Posed(self.design.layout, self.loss, self.penalty)
+
+
+@hessian.register(PartitionedObjective)
+def _hessian(objective: Any, point: Point, n_sample: int | None = None) -> Any:
+    return objective.total_at(point, _sampled, hessian, n_sample, point.curvatures.sum())
+
+
+@class_hessians.register(PartitionedObjective)
+def _class_hessians(objective: Any, point: Point, n_sample: int) -> Iterator[Floats]:
+    total = point.curvatures.sum()
+    return iter(objective.total_at(point, _sampled, _all_class_hessians, n_sample, total))
+
+
+@curvature_sums.register(PartitionedObjective)
+def _curvature_sums(objective: Any, point: Point) -> Any:
+    return objective.total_at(point, curvature_sums)
+
+
+@constant_value.register(PartitionedObjective)
+def _constant_value(objective: Any, constant: Floats) -> Any:
+    if isinstance(objective.loss, CrossEntropy | Logistic):  # The classes' totals are enough.
+        return constant_value(Objective(*objective), constant)
+    return objective.total(constant_value, constant)
+
+
+@loss_slope.register(PartitionedObjective)
+def _loss_slope(objective: Any, theta: Floats, step: Floats) -> Callable[[float], float]:
+    return lambda length: float(objective.total(_slope_at, theta, step, length))
+
+
+@curvature_change.register(_Curvatures)  # type: ignore[misc]
+def _curvature_change(before: Any, after: Any) -> float:
+    pairs = zip(before.pairs, after.pairs, strict=True)
+    return float(sum(computed([later(_change_between, *each) for each in pairs])))
+
+
+@by_column.register(PartitionedDesign)  # type: ignore[misc]
+def _by_column(design: Any) -> None:
+    """No process holds a whole column, so the Hessian is always formed."""
+
+
+def _mean_of_y(block: Block) -> float:
+    return float(np.average(block.y, weights=block.weights))
+
+
+def _evaluate(block: Block, posed: _Posed, theta: Floats) -> tuple[Floats, Any]:
+    _, value, gradient, curvatures = posed.on(block).at(theta)
+    if not np.isfinite(value + gradient).all():
+        check_finite(block.X)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return curvatures, (value, gradient, curvatures.sum(), curvatures.max())
+
+
+def _add_evaluations(a: Any, b: Any) -> Any:
+    with np.errstate(over="ignore", invalid="ignore"):  # A step may go too far.
+        return a[0] + b[0], a[1] + b[1], a[2] + b[2], max(a[3], b[3])
+
+
+def _on_objective(block: Block, posed: _Posed, task: Any, arguments: Any) -> Any:
+    return task(posed.on(block), *arguments)
+
+
+def _at_point(
+    block: Block, pair: Any, posed: _Posed, theta: Floats, task: Any, arguments: Any
+) -> Any:
+    curvatures, (value, gradient, *_) = pair
+    return task(posed.on(block), Point(theta, value, gradient, curvatures.view()), *arguments)
+
+
+def _hessian_times(objective: Objective, point: Point, vector: Floats) -> Floats:
+    return objective.hessian_times(point, vector)
+
+
+def _all_class_hessians(objective: Objective, point: Point, n_sample: int) -> Floats:
+    return np.array(list(class_hessians(objective, point, n_sample)))
+
+
+def _sampled(objective: Objective, point: Point, task: Any, n_sample: Any, total: float) -> Any:
+    """A partition's share of the sample is its share of the curvature."""
+    share = point.curvatures.sum() / total if total else 0.0
+    return task(objective, point, n_sample and int(n_sample * share) + 1)
+
+
+def _slope_at(objective: Objective, theta: Floats, step: Floats, length: float) -> float:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return loss_slope(objective, theta, step)(length)
+
+
+def _change_between(before: Any, after: Any) -> float:
+    return curvature_change(before[0], after[0])

@@ -1,0 +1,123 @@
+"""Dead workers, absent schedulers and bad input."""
+
+import os
+import socket
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.exceptions import NotFittedError
+
+from plainfit._dask import tasks
+from plainfit._dask.scheduler import LOOPBACK, connected
+from plainfit.cluster import KMeans
+from plainfit.decomposition import PCA
+from plainfit.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from plainfit.naive_bayes import GaussianNB
+from plainfit.preprocessing import StandardScaler
+from tests.scale_out.samples import frame_in_pieces, in_pieces, table
+
+
+@pytest.mark.parametrize(
+    ("model", "attribute", "fatal_call"),
+    [(LogisticRegression(), "coef_", 5), (KMeans(3, random_state=0), "cluster_centers_", 10)],
+    ids=["logistic", "k-means"],
+)
+def test_a_worker_killed_in_mid_fit_changes_no_bit(
+    model, attribute, fatal_call, client, monkeypatch
+):
+    X, targets, _ = table()
+    data = in_pieces(X), in_pieces(targets["class"])
+    expected = getattr(model.fit(*data), attribute)
+    calls, victims, combined = [], [], tasks.computed
+
+    def computed_after_a_death(pieces):
+        calls.append(None)
+        if len(calls) == fatal_call - 3:
+            held = client.has_what()
+            victims.append(max(held, key=lambda worker: len(held[worker])))
+            client.run(os._exit, 1, workers=victims, on_error="ignore")
+        return combined(pieces)
+
+    monkeypatch.setattr(tasks, "computed", computed_after_a_death)
+    assert_array_equal(getattr(model.fit(*data), attribute), expected)
+    assert victims[0] not in client.nthreads()
+    assert len(calls) > fatal_call - 3
+
+
+def test_the_local_cluster_listens_on_loopback_only(client, two_workers):
+    import psutil
+
+    pids = [os.getpid(), *client.run(os.getpid).values()]
+    sockets = [each for pid in pids for each in psutil.Process(pid).net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {LOOPBACK}
+
+
+def test_an_unreachable_scheduler_is_named():
+    with socket.create_server((LOOPBACK, 0)) as server:
+        address = f"tcp://{LOOPBACK}:{server.getsockname()[1]}"
+    with (
+        pytest.raises(ConnectionError, match=f"No Dask scheduler answers at {address}"),
+        connected(address),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Ridge(),
+        LogisticRegression(),
+        PoissonRegressor(),
+        KMeans(2),
+        PCA(),
+        GaussianNB(),
+        StandardScaler(),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_bad_cell_is_located(model, in_process):
+    X, targets, _ = table()
+    X[13, 2] = np.inf
+    with pytest.raises(ValueError, match=r"partition 2: .*infinity, first at row 3, column 2"):
+        model.fit(in_pieces(X), in_pieces(targets["count"]))
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "weights", "message"),
+    [
+        (Ridge(), np.ones(1499), None, "X has 1500 rows but y has 1499"),
+        (Ridge(), None, None, "requires y to be passed"),
+        (Ridge(), np.ones(1500), np.zeros(1500), "weight is zero"),
+        (Ridge(), np.ones(1500), -np.ones(1500), "must not be negative"),
+        (PoissonRegressor(), np.arange(1500) - 1, None, r"partition 1: .*y\[0\] is -1"),
+        (LogisticRegression(), np.ones(1500), None, "only one class: 1.0"),
+        (LogisticRegression(), np.arange(1500) / 2, None, "continuous"),
+        (KMeans(1501), None, None, "should be >= n_clusters"),
+    ],
+)
+def test_bad_targets_and_weights(model, y, weights, message, in_process):
+    with pytest.raises(ValueError, match=message):
+        model.fit(in_pieces(table()[0]), in_pieces(y), sample_weight=in_pieces(weights))
+
+
+def test_no_rows_or_one_dimension(in_process):
+    with pytest.raises(ValueError, match="X has no rows"):
+        PCA().fit(da.zeros((0, 3)))
+    with pytest.raises(ValueError, match="2 dimensions"):
+        PCA().fit(da.zeros(5))
+
+
+def test_a_lazy_prediction_checks_columns_at_once_and_outlives_a_new_fit(in_process):
+    X, targets, _ = table()
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    with pytest.raises(NotFittedError):
+        Ridge().predict(in_pieces(X))
+    model = Ridge().fit(frame, targets["number"])
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame_in_pieces(frame[list("edcba")]))
+    lazy, expected = model.predict(frame_in_pieces(frame)), model.predict(frame)
+    model.fit(frame, targets["count"])
+    assert lazy.compute() == pytest.approx(expected)
