@@ -180,14 +180,14 @@ def _loss_slope(objective: Any, theta: Floats, step: Floats) -> Callable[[float]
     return lambda length: float(objective.total(_slope_at, theta, step, length))
 
 
-@curvature_change.register(_Curvatures)  # type: ignore[misc]
-def _curvature_change(before: Any, after: Any) -> float:
+@curvature_change.register(_Curvatures)
+def _curvature_change(before: Any, after: Any) -> float:  # type: ignore[misc]
     pairs = zip(before.pairs, after.pairs, strict=True)
     return float(sum(computed([later(_change_between, *each) for each in pairs])))
 
 
-@by_column.register(PartitionedDesign)  # type: ignore[misc]
-def _by_column(design: Any) -> None:
+@by_column.register(PartitionedDesign)
+def _by_column(design: Any) -> None:  # type: ignore[misc]
     """No process holds a whole column, so the Hessian is always formed."""
 
 
