@@ -148,7 +148,8 @@ def test_balanced_class_weights_even_out_the_roots(class_weight):
 
 
 def test_out_of_bag_prediction_uses_only_trees_that_never_saw_the_row():
-    forest = RandomForestRegressor(4, oob_score=True, random_state=0).fit(X, Y + 500)
+    with pytest.warns(UserWarning, match="do not have OOB scores"):
+        forest = RandomForestRegressor(4, oob_score=True, random_state=0).fit(X, Y + 500)
     unseen = [~np.isin(np.arange(len(Y)), rows) for rows in forest.estimators_samples_]
     expected = np.ma.array([tree.predict(X) for tree in forest], mask=~np.array(unseen)).mean(0)
     assert_allclose(forest.oob_prediction_, expected.filled(np.nan))
@@ -184,13 +185,14 @@ def test_permutation_importance_of_the_only_cause_is_the_whole_score():
 
 @pytest.mark.parametrize(("other_X", "other_y"), [(X[:, ::-1], Y), (X, Y[::-1]), (X[:9], Y[:9])])
 def test_out_of_bag_methods_refuse_other_data(other_X, other_y):
-    forest = RandomForestRegressor(2, warm_start=True, oob_score=True).fit(X, Y)
+    forest = RandomForestRegressor(2, warm_start=True).fit(X, Y)
     with pytest.raises(ValueError, match="fitted on"):
         forest.oob_importances(other_X, other_y)
     with pytest.raises(ValueError, match="same rows"):
-        forest.set_params(n_estimators=3).fit(other_X, other_y)
+        forest.set_params(n_estimators=3, oob_score=True).fit(other_X, other_y)
 
 
+@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB")
 def test_forest_grown_in_stages_is_the_forest_grown_at_once():
     whole = RandomForestClassifier(9, oob_score=True, random_state=0)
     staged = clone(whole).set_params(warm_start=True, n_estimators=4).fit(X, LABELS)

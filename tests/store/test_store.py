@@ -181,8 +181,8 @@ def test_foreign_files_are_named(path, content):
 
 def test_a_newer_format_is_named(path):
     save(Holder().fit(None), path)
-    rewrite(path, lambda header: header.update(format_version=2))
-    with pytest.raises(ValueError, match=r"version 2, which is newer.*Upgrade"):
+    rewrite(path, lambda header: header.update(format_version=99))
+    with pytest.raises(ValueError, match=r"version 99, which is newer.*Upgrade"):
         load(path)
 
 

@@ -23,15 +23,18 @@ Y = CODES % 2 + (CODES % 3 == 0) + (rng.random(2000) < 0.1)
         DecisionTreeClassifier(ccp_alpha=1e-3),
         DecisionTreeRegressor(max_leaf_nodes=20),
         RandomForestClassifier(5, oob_score=True, class_weight="balanced"),
+        RandomForestClassifier(3, criterion="entropy", max_leaf_nodes=30),
         RandomForestRegressor(5, oob_score=True, keep_targets=True),
     ],
     ids=str,
 )
 @pytest.mark.parametrize("y", [Y, np.column_stack([Y, Y > 0])], ids=["one output", "two"])
+@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB")
 def test_saved_model_is_whole(model, y, tmp_path):
     plainfit.save(model.fit(X, y), tmp_path / "m.plainfit")
     loaded = plainfit.load(tmp_path / "m.plainfit")
     assert_array_equal(loaded.predict(X), model.predict(X))
+    assert_array_equal(loaded.apply(X), model.apply(X))
     assert_array_equal(loaded.feature_importances_, model.feature_importances_)
     if hasattr(model, "oob_score_"):
         assert loaded.oob_score_ == model.oob_score_
@@ -55,6 +58,10 @@ def test_saved_model_is_whole(model, y, tmp_path):
         ("weights", 0, "no weight"),
         ("node_counts", 3, "do not add up"),
         ("member_counts", -1, "do not add up"),
+        ("record_counts", 0, "do not add up"),
+        ("leaf_records", 10**6, "no record"),
+        ("poolings", 0, "no record"),
+        ("poolings", 9, "no record"),
         ("is_split", False, "do not form trees"),
     ],
 )

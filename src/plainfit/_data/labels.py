@@ -37,6 +37,34 @@ def factorize(column: Any) -> tuple[NDArray[Any], Codes]:
     return values, codes
 
 
+def look_up(column: Any, categories: NDArray[Any], name: str = "A column") -> Codes:
+    """Each cell's index among sorted categories: one past the last for a new value, or MISSING."""
+    values, codes = factorize(column)
+    places = np.zeros(len(values), np.intp)
+    if len(values) and len(categories):
+        values, categories = _comparable(values, categories)
+        try:
+            places = np.searchsorted(categories, values)
+        except TypeError:
+            then, now = (f"values such as {each.item(0)!r}" for each in (categories, values))
+            raise changed_type_error(name, then, now) from None
+        places[categories.take(places, mode="clip") != values] = len(categories)
+    return np.append(places, MISSING).astype(np.int32).take(codes)
+
+
+def changed_type_error(name: str, then: str, now: str) -> ValueError:
+    return ValueError(
+        f"{name} held {then} in training, but now holds {now}. Give it the same type."
+    )
+
+
+def _comparable(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
+    if all(each.dtype.kind == "f" for each in arrays):  # 0.1 differs between precisions.
+        return [each.astype(min(each.dtype for each in arrays)) for each in arrays]
+    # NumPy would spell out numbers to compare them with strings.
+    return [each.astype(object) if each.dtype.kind in "US" else each for each in arrays]
+
+
 def _factorize_small_integers(column: NDArray[Any], low: int) -> tuple[NDArray[Any], Codes]:
     offsets = column.astype(np.int64) - low
     present = np.bincount(offsets) > 0

@@ -13,6 +13,7 @@ from plainfit.tree import DecisionTreeClassifier
 from plainfit.tree._routing import Indices
 from plainfit.tree._structure import Tree
 from plainfit.tree._tasks import TreeClassifier
+from plainfit.tree._trees import Trees
 
 
 class RandomForestClassifier(Forest, TreeClassifier):
@@ -117,7 +118,7 @@ class RandomForestClassifier(Forest, TreeClassifier):
 
         return is_wrong
 
-    def _as_estimator(self, tree: Tree, seed: int) -> Any:
+    def _as_estimator(self, tree: Trees, seed: int) -> Any:
         estimator = super()._as_estimator(tree, seed)
         estimator._set_classes([np.arange(count, dtype=np.float64) for count in tree.n_classes])
         return estimator

@@ -6,7 +6,6 @@ proportion to its weight, so the order of the rows and their division into parti
 
 import copy
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from plainfit._data.parameters import check_flag, check_integer, draw_seed, refu
 from plainfit._data.targets import check_numbers
 from plainfit.ensemble._bagging import count_draws, tree_seeds
 from plainfit.tree._features import read_features
-from plainfit.tree._trees import Trees
+from plainfit.tree._packed import join
 
 SAMPLE_ROWS, SAMPLE_CELLS = 500_000, 25_000_000  # Unless `max_samples` asks for more.
 TREES_A_SAMPLE = 5
@@ -53,7 +52,7 @@ def grow_on_partitions(forest: Any, X: Any, y: Any, sample_weight: Any) -> None:
     grown = computed(pieces)
 
     forest.n_outputs_ = grown[0].n_outputs_
-    forest._trees = Trees(chain.from_iterable(each._trees for each in grown))
+    forest._trees = forest._as_trees(join([each._trees.packed for each in grown]))
     forest._seeds = [seed for each in grown for seed in each._seeds]
     forest._bagging, forest._estimators, forest._kept = None, (), None
 
@@ -121,7 +120,7 @@ def _on_codes(forest: Any, **parameters: Any) -> Any:
     With `warm_start`, it keeps them all, though its sample may lack some.
     """
     small = clone(forest).set_params(warm_start=True, verbose=0, n_jobs=1, **parameters)
-    small._trees, small._seeds, small._bagging, small._time_columns = Trees(()), [], None, []
+    small._trees, small._seeds, small._bagging, small._time_columns = None, [], None, []
     small.n_features_in_, small.is_categorical_ = forest.n_features_in_, forest.is_categorical_
     small.categories_ = [
         None if each is None else np.arange(len(each), dtype=np.float64)

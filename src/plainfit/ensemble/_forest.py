@@ -22,8 +22,8 @@ from plainfit.tree._cells import cells_of
 from plainfit.tree._estimators import DecisionTree
 from plainfit.tree._features import read_features
 from plainfit.tree._model import TreeModel
+from plainfit.tree._packed import Packed, join
 from plainfit.tree._parameters import read_limits
-from plainfit.tree._structure import Tree
 from plainfit.tree._trees import Trees
 
 _WORK_PER_CELL = 20
@@ -32,6 +32,7 @@ _WORK_PER_CELL = 20
 class Forest(TreeModel):
     _tree_class: ClassVar[type[DecisionTree]]
     _oob_attribute: ClassVar[str]
+    _is_lean = True
     _seeds: list[int]
     _bagging: Bagging | None  # None once `warm_start` has mixed trees from different data.
     _estimators: tuple[DecisionTree, ...]
@@ -63,12 +64,13 @@ class Forest(TreeModel):
         )
         is_one_plan = is_new or (self._bagging is not None and bagging.is_same_as(self._bagging))
         self._check_requests(is_one_plan)
-        old_trees, old_seeds = ((), []) if is_new else (self._trees, self._seeds)
-        seeds = self._new_seeds(len(old_trees))
+        old_seeds = [] if is_new else self._seeds
+        old_trees = [self._trees.packed] if old_seeds else []
+        seeds = self._new_seeds(len(old_seeds))
 
-        trees = self._grow(X, y, bagging, seeds)
+        new_trees = self._grow(X, y, bagging, seeds)
 
-        self._trees = Trees((*old_trees, *trees))
+        self._trees = self._as_trees(join(old_trees + new_trees, self.n_jobs))
         self._seeds = old_seeds + seeds
         self._estimators = ()
         self._bagging = bagging if is_one_plan else None
@@ -97,7 +99,7 @@ class Forest(TreeModel):
             warnings.warn(message, stacklevel=3)
         return tree_seeds(draw_seed(self.random_state), n_trees)[n_old:]
 
-    def _grow(self, X: Matrix, y: NDArray[Any], bagging: Bagging, seeds: list[int]) -> Trees:
+    def _grow(self, X: Matrix, y: NDArray[Any], bagging: Bagging, seeds: list[int]) -> list[Packed]:
         n_rows = X.shape[0] if bagging.weights is None else int(np.count_nonzero(bagging.weights))
         limits = read_limits(self, n_rows, X.shape[1], is_forest=True, resamples=self.bootstrap)
         grower = self._new_grower(X, y, limits, self._count_threads(X, len(seeds)))
@@ -106,7 +108,7 @@ class Forest(TreeModel):
             return self._weigh_bags(y, bagging.weigh_rows(some_seeds))
 
         with progress_bar("Growing trees", len(seeds), show=self.verbose) as advance:
-            return self._as_trees(grower.grow_trees(seeds, weigh_rows, advance))
+            return grower.grow_trees(seeds, weigh_rows, advance)
 
     def _count_threads(self, X: Matrix, n_trees: int) -> int:
         return count_threads(self.n_jobs, work=_WORK_PER_CELL * n_trees * X.size)
@@ -120,9 +122,17 @@ class Forest(TreeModel):
         values = out_of_bag.mean_values()
         setattr(self, self._oob_attribute, self._shape_oob_values(values))
         rows = np.flatnonzero(~np.isnan(values[:, 0]))
+        weights = out_of_bag.bagging.weights
+        if n_unscored := (len(values) if weights is None else np.count_nonzero(weights)) - len(
+            rows
+        ):
+            message = (
+                f"Some inputs do not have OOB scores: every tree drew {n_unscored:,} of the rows, "
+                "so oob_score_ leaves them out. Grow more trees."
+            )
+            warnings.warn(message, stacklevel=3)
         if not len(rows):
             self.oob_score_ = np.nan
-            warnings.warn("No row is out of bag, so oob_score_ is NaN.", stacklevel=3)
             return
         truth, predictions = self._as_given(y[:, rows]), self._predictions(values[rows])
         if callable(self.oob_score):
@@ -171,8 +181,7 @@ class Forest(TreeModel):
         """The trees' `decision_path` side by side, and the column at which each tree's starts."""
         leaves = self._leaves(X)
         paths = [tree.paths_to(each) for tree, each in zip(self._trees, leaves, strict=True)]
-        starts = np.cumsum([0, *(tree.node_count for tree in self._trees)])
-        return scipy.sparse.hstack(paths, format="csr"), starts
+        return scipy.sparse.hstack(paths, format="csr"), self._trees.node_starts
 
     @property
     def estimator_(self) -> DecisionTree:
@@ -187,21 +196,24 @@ class Forest(TreeModel):
         """The trees as estimators, made on first use. They share the forest's arrays."""
         trees = self._fitted_trees()
         if not self._estimators:
-            self._estimators = tuple(map(self._as_estimator, trees, self._seeds))
+            self._estimators = tuple(
+                self._as_estimator(trees.only(index), seed)
+                for index, seed in enumerate(self._seeds)
+            )
         return self._estimators
 
     @property
-    def estimators_samples_(self) -> list[NDArray[np.intp]]:
+    def estimators_samples_(self) -> list[NDArray[np.int32]]:
         """The rows that each tree drew, as often as it drew them."""
         bagging = self._known_bagging("estimators_samples_")
-        rows = np.arange(bagging.n_rows)
+        rows = np.arange(bagging.n_rows, dtype=np.int32)
         if not bagging.n_draws:
             return [rows.copy() for _ in self._seeds]
         return [rows.repeat(bagging.weigh_rows([seed])[0].astype(np.intp)) for seed in self._seeds]
 
-    def _as_estimator(self, tree: Tree, seed: int) -> Any:
+    def _as_estimator(self, tree: Trees, seed: int) -> Any:
         estimator = self.estimator_
-        estimator.random_state, estimator._trees = seed, Trees([tree])
+        estimator.random_state, estimator._trees = seed, tree
         for name in (
             "n_features_in_",
             "n_outputs_",

@@ -36,7 +36,7 @@ class OutOfBag(NamedTuple):
         """Each row's mean value in the trees that left it out; NaN if none did."""
 
         n_rows = self.bagging.n_rows
-        sums, counts = np.zeros((n_rows, self.trees[0].arrays.values.shape[1])), np.zeros(n_rows)
+        sums, counts = np.zeros((n_rows, self.trees.packed.values.shape[1])), np.zeros(n_rows)
 
         def add_trees(trees: range, left_out: list[Indices], block: slice) -> None:
             for tree, rows in zip(trees, left_out, strict=True):

@@ -33,7 +33,7 @@ class KeptTargets:
 
     def __init__(self, y: Floats, weights: Floats, leaves: Indices, trees: Trees) -> None:
         self.y, self.weights, self.leaves = y, weights, leaves
-        self.first_nodes = np.cumsum([0, *(tree.node_count for tree in trees)])
+        self.first_nodes = trees.node_starts
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_ballots"}
@@ -83,7 +83,7 @@ class KeptTargets:
 
 
 def import_kept_targets(state: State, trees: Trees) -> KeptTargets:
-    y = stored_array(state, "y", np.float64, (trees[0].n_outputs, None))
+    y = stored_array(state, "y", np.float64, (len(trees.n_classes), None))
     weights = stored_array(state, "weights", np.float64, y.shape[1:])
     leaves = stored_array(state, "leaves", np.uint32, (len(trees), y.shape[1]))
     require((weights > 0).all(), "a kept target has no weight")

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.labels import MISSING, factorize
+from plainfit._data.labels import MISSING, factorize, look_up
 from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._words import Words
@@ -161,10 +161,7 @@ CODERS: dict[str, type[Coder]] = {
 
 def _look_up(values: Any, categories: NDArray[Any], results: NDArray[Any], missing: float) -> Any:
     """Each cell's entry in `results`, which has one for each category and a last for new ones."""
-    found, codes = factorize(values)
-    index = {category: place for place, category in enumerate(categories.tolist())}
-    places = [index.get(value, len(categories)) for value in found.tolist()]
-    return np.append(results[places], missing)[codes]
+    return np.append(results, missing)[look_up(values, categories)]
 
 
 def _spell(label: Any) -> str:

@@ -18,7 +18,7 @@ from plainfit.store.atomic import atomic_write
 from plainfit.store.classes import ESTIMATORS, PIPELINES, is_listed
 from plainfit.store.values import decode, encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _LENGTH_BYTES = 8
 _HEADER_START = b'{"__metadata__":{"plainfit":'

@@ -7,21 +7,30 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import read_only
 from plainfit._data.features import Matrix
-from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.intrinsics import choose, lowest_bit
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
+from plainfit._runtime.simd.across import mask_bits
+from plainfit._runtime.simd.vector import REGISTER_BYTES, load
 
 _HINT_BYTES = 64
+_LANES = REGISTER_BYTES // 2  # Two registers of 32-bit numbers.
 
 
 @inline
 def find(ordered: NDArray[Any], start: Any, stop: Any, wanted: Any) -> Any:
     """The index of `wanted` within the sorted `ordered[start:stop]`, or -1."""
     start, size = np.int64(start), np.int64(stop) - np.int64(start)
-    while size > 1:
+    while size > _LANES:
         half = size >> 1
         start = choose(ordered[np.uint64(start + half)] <= wanted, start + half, start)
         size -= half
-    return start if size > 0 and ordered[np.uint64(start)] == wanted else -1
+    if start + _LANES <= len(ordered):
+        place = lowest_bit(mask_bits(load(ordered, start, _LANES) == wanted))
+    else:
+        place = 0
+        while place < size and ordered[start + place] != wanted:
+            place += 1
+    return choose(place < size, start + place, -1)
 
 
 @compiled_methods

@@ -46,7 +46,7 @@ class DecisionTree(TreeModel):
         )
 
         grower = self._new_grower(X, y, limits, count_threads(work=10 * X.size))
-        grown = grower.grow_trees([draw_seed(self.random_state)], lambda _: weights[None])
+        (grown,) = grower.grow_trees([draw_seed(self.random_state)], lambda _: weights[None])
 
         self._trees = self._as_trees(grown)
         return self
@@ -54,12 +54,12 @@ class DecisionTree(TreeModel):
     @property
     def tree_(self) -> Tree:
         """The nodes, as read-only arrays."""
-        return self._fitted_trees()[0]
+        return self._fitted_trees().first
 
     @property
     def max_features_(self) -> int:
         """The number of columns that a node tries."""
-        return count_features(self.max_features, self.tree_.n_features)
+        return count_features(self.max_features, self._fitted_trees().n_features)
 
     def get_depth(self) -> int:
         """The number of splits on the longest way from the root to a leaf."""

@@ -15,9 +15,13 @@ from plainfit._data.features import (
     check_finite,
     check_matrix,
 )
-from plainfit._data.labels import factorize
+from plainfit._data.labels import MISSING, changed_type_error, factorize, look_up
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import refuse
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.threads import parallel_map
+from plainfit.tree._few_rows import read_few_rows
+from plainfit.tree._packed import MAX_FEATURES
 
 MAX_ROWS = 10**9  # Nodes are numbered with 32 bits.
 
@@ -29,8 +33,12 @@ _WANTED = "'from_dtype', None, or a list of column indices, of names or of one b
 
 def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     """Check X as `check_features` does. With `reset`, also learn the estimator's `categories_`."""
-    refuse_dask(X, "X", type(estimator).__name__)
-    frame = None if type(X) is np.ndarray else _as_frame(X)
+    frame = None
+    if type(X) is not np.ndarray:
+        if not reset and (numbers := read_few_rows(estimator, X)) is not None:
+            return numbers
+        refuse_dask(X, "X", type(estimator).__name__)
+        frame = _as_frame(X)
     chosen = estimator.categorical_features
     if reset:
         is_special = chosen is not None and not _is_from_dtype(chosen)
@@ -76,6 +84,10 @@ def _read_numbers(estimator: Any, X: Any, reset: bool) -> Matrix:
         if "convert string" not in str(error):
             raise
         raise ValueError(f"X is not numeric ({error}). {_CURE}") from None
+    if (n_features := X.shape[1]) > MAX_FEATURES:
+        raise ValueError(
+            f"X has {n_features:,} columns, but a tree takes at most {MAX_FEATURES:,}."
+        )
     if reset:
         estimator.is_categorical_, estimator.categories_ = None, [None] * X.shape[1]
         estimator._time_columns = []
@@ -99,41 +111,41 @@ def _read_by_column(estimator: Any, X: Any, frame: nw.DataFrame[Any] | None, res
         estimator.is_categorical_ = mask if mask.any() else None
         estimator.categories_, estimator._time_columns = [None] * shape[1], []
     numbers = np.empty(shape, order="F")
-    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+
+    def read(j: int) -> None:
         is_categorical = estimator.is_categorical_ is not None and estimator.is_categorical_[j]
-        read = _read_categories if is_categorical else _read_quantities
-        numbers[:, j] = read(estimator, j, name, column, reset)
+        reader = _read_categories if is_categorical else _read_quantities
+        numbers[:, j] = reader(estimator, j, f"Column {names[j]!r} of X", columns[j], reset)
+
+    parallel_map(read, range(shape[1]), count_threads(estimator.n_jobs, work=4 * numbers.size))
+    if reset:
+        estimator._time_columns.sort()
     check_finite(numbers, allow_nan=True)
     return numbers
 
 
-def _read_categories(estimator: Any, j: int, name: Any, column: Any, reset: bool) -> NDArray[Any]:
-    values, codes = factorize(column.to_native() if isinstance(column, nw.Series) else column)
-    values = values.astype(object) if values.dtype.kind in "US" else values
+def _read_categories(estimator: Any, j: int, name: str, column: Any, reset: bool) -> NDArray[Any]:
+    column = column.to_native() if isinstance(column, nw.Series) else column
     if reset:
-        estimator.categories_[j] = values
-    known = np.arange(len(values)) if reset else _look_up(values, estimator.categories_[j], name)
-    return np.append(known, np.nan)[codes]  # The code for missing is -1.
+        values, codes = factorize(column)
+        estimator.categories_[j] = values.astype(object) if values.dtype.kind in "US" else values
+    else:
+        codes = look_up(column, estimator.categories_[j], name)
+    return np.where(codes == MISSING, np.nan, codes)
 
 
-def _read_quantities(estimator: Any, j: int, name: Any, column: Any, reset: bool) -> NDArray[Any]:
+def _read_quantities(estimator: Any, j: int, name: str, column: Any, reset: bool) -> NDArray[Any]:
     """Dates and durations count in seconds."""
     cells = _as_array(column, name)
     is_time = cells.dtype.kind in "mM"
     if is_time:
         cells = (cells if cells.dtype.kind == "m" else cells - np.datetime64(0, "s")) / _SECOND
     if reset:
-        estimator._time_columns += [j] * is_time
+        estimator._time_columns.extend([j] * is_time)
     elif is_time != (j in estimator._time_columns) and not np.isnan(cells).all():
         then, now = ("numbers", "times") if is_time else ("times", "numbers")
-        raise _changed_type(name, then, now)
+        raise changed_type_error(name, then, now)
     return cells
-
-
-def _changed_type(name: Any, then: str, now: str) -> ValueError:
-    return ValueError(
-        f"Column {name!r} of X held {then} in training, but now holds {now}. Give it the same type."
-    )
 
 
 def _categorical_mask(chosen: Any, frame: nw.DataFrame[Any] | None, n_features: int) -> Any:
@@ -154,10 +166,12 @@ def _categorical_mask(chosen: Any, frame: nw.DataFrame[Any] | None, n_features: 
     raise refuse("categorical_features", chosen, f"{_WANTED}, for these {n_features} columns")
 
 
-def _as_array(column: Any, name: Any) -> NDArray[Any]:
+def _as_array(column: Any, name: str) -> NDArray[Any]:
     """A column as float64, or as NumPy's dates or durations."""
     if isinstance(column, nw.Series):
-        column = (column.cast(nw.Float64) if column.dtype.is_numeric() else column).to_numpy()
+        series, column = column, column.to_numpy()
+        if column.dtype.kind == "O" and series.dtype.is_numeric():  # Decimal, or nullable.
+            column = series.cast(nw.Float64).to_numpy()
     try:
         if column.dtype.kind != "O":
             return np.asarray(column, None if column.dtype.kind in "mM" else np.float64)
@@ -166,19 +180,4 @@ def _as_array(column: Any, name: Any) -> NDArray[Any]:
             return np.append(values.astype("datetime64[us]"), np.datetime64("NaT", "us"))[codes]
         return np.append(values.astype(np.float64), np.nan)[codes]
     except (TypeError, ValueError) as error:
-        raise ValueError(f"Column {name!r} of X is not numeric ({error}). {_CURE}") from None
-
-
-def _look_up(values: NDArray[Any], categories: NDArray[Any], name: Any) -> NDArray[np.intp]:
-    """Each value's index among the categories; one past the last for a value not among them."""
-    if not len(categories) or not len(values):
-        return np.zeros(len(values), np.intp)
-    if values.dtype.kind == categories.dtype.kind == "f":  # 0.1 differs between precisions.
-        coarser = min(values.dtype, categories.dtype)
-        values, categories = values.astype(coarser), categories.astype(coarser)
-    try:
-        places = np.searchsorted(categories, values)
-    except TypeError:
-        then, now = (f"values such as {each.item(0)!r}" for each in (categories, values))
-        raise _changed_type(name, then, now) from None
-    return np.where(categories.take(places, mode="clip") == values, places, len(categories))
+        raise ValueError(f"{name} is not numeric ({error}). {_CURE}") from None

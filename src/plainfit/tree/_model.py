@@ -14,10 +14,9 @@ from plainfit._runtime.arrays import Floats
 from plainfit.tree._builder.grower import Grower
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._features import read_features
-from plainfit.tree._nodes import TreeArrays
+from plainfit.tree._packed import Packed
 from plainfit.tree._routing import Indices
 from plainfit.tree._state import export_trees, import_trees
-from plainfit.tree._structure import Tree
 from plainfit.tree._trees import Trees
 
 
@@ -25,6 +24,7 @@ class TreeModel(BaseEstimator):
     """A subclass fits `_trees`; `TreeClassifier` or `TreeRegressor` says what their values mean."""
 
     _criteria: ClassVar[tuple[str, ...]]
+    _is_lean: ClassVar[bool] = False  # See `Grower`.
     _trees: Trees
     n_jobs: int | None = None
     criterion: str
@@ -46,8 +46,8 @@ class TreeModel(BaseEstimator):
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of the decrease in impurity, averaged over the trees."""
-        shares = np.sum([tree.compute_feature_importances() for tree in self._fitted_trees()], 0)
-        return shares / shares.sum() if shares.any() else shares
+        shares = self._fitted_trees().importances
+        return shares / (shares.sum() or 1)
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's `locals()` unchanged, as scikit-learn's protocol asks."""
@@ -81,12 +81,12 @@ class TreeModel(BaseEstimator):
             check_choice("criterion", self.criterion, self._criteria),
             limits,
             check_number("ccp_alpha", self.ccp_alpha, at_least=0),
+            self._is_lean,
             n_threads,
         )
 
-    def _as_trees(self, grown: list[TreeArrays]) -> Trees:
-        n_classes = self._class_counts()
-        return Trees(Tree(arrays, self.n_features_in_, n_classes) for arrays in grown)
+    def _as_trees(self, packed: Packed) -> Trees:
+        return Trees(packed, self.n_features_in_, self._class_counts())
 
     def _read_new_features(self, X: Any) -> Matrix:
         self._fitted_trees()
@@ -100,7 +100,7 @@ class TreeModel(BaseEstimator):
 
     def _export_state(self) -> State:
         return {
-            "trees": export_trees([tree.arrays for tree in self._fitted_trees()]),
+            "trees": export_trees(self._fitted_trees().packed),
             "categories": None if self.is_categorical_ is None else self.categories_,
             "time_columns": self._time_columns,
             "n_outputs": self.n_outputs_,

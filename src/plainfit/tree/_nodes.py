@@ -1,6 +1,5 @@
-"""How a tree lies in memory."""
+"""A tree spelled out, node by node: as it is grown, pruned and read."""
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,17 +41,6 @@ class TreeArrays(NamedTuple):
     impurities: NDArray[np.float64]
     n_samples: NDArray[np.int32]
     members: NDArray[np.uint32]
-
-
-def split_trees(joined: TreeArrays, bounds: list[list[int]]) -> list[TreeArrays]:
-    """Views of trees that lie end to end, between `bounds` in nodes and in members."""
-    nodes, values, weights, impurities, n_samples, members = joined
-    trees = []
-    for (node, member), (next_node, next_member) in pairwise(bounds):
-        own = slice(node, next_node)
-        by_node = nodes[own], values[own], weights[own], impurities[own], n_samples[own]
-        trees.append(TreeArrays(*by_node, members[member:next_member]))
-    return trees
 
 
 @inline

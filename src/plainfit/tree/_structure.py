@@ -1,13 +1,14 @@
 """A fitted tree, with the arrays that scikit-learn's `tree_` has."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import read_only
+from plainfit._data.features import Matrix, check_matrix
 from plainfit._runtime.kernels import kernel
 from plainfit.tree._nodes import (
     BIT_SET,
@@ -20,6 +21,10 @@ from plainfit.tree._nodes import (
     high_half,
     low_half,
 )
+from plainfit.tree._packing import unpack_tree
+
+if TYPE_CHECKING:
+    from plainfit.tree._trees import Trees
 
 
 class Tree:
@@ -42,17 +47,19 @@ class Tree:
     n_classes : ndarray of shape (n_outputs,)
     """
 
-    def __init__(self, arrays: TreeArrays, n_features: int, n_classes: NDArray[np.intp]) -> None:
-        for array in arrays:
-            array.setflags(write=False)
-        self.arrays, self.n_features, self.n_classes = arrays, n_features, n_classes
+    def __init__(self, alone: "Trees") -> None:
+        self._alone, self.n_features, self.n_classes = alone, alone.n_features, alone.n_classes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, (self.arrays, self.n_features, self.n_classes)
+        return Tree, (self._alone,)
+
+    @cached_property
+    def arrays(self) -> TreeArrays:
+        return TreeArrays(*map(read_only, unpack_tree(self._alone.packed, self.n_outputs)))
 
     @property
     def node_count(self) -> int:
-        return len(self.arrays.nodes)
+        return int(self._alone.node_starts[1])
 
     @property
     def n_leaves(self) -> int:
@@ -108,6 +115,25 @@ class Tree:
     def weighted_n_node_samples(self) -> NDArray[np.float64]:
         return self.arrays.weights
 
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The leaf that each row reaches. X is numeric, with indices for categories."""
+        return self._alone.leaves(self._checked(X), None)[0].astype(np.intp)
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The `value` of each row's leaf, less the axis of outputs if there is only one."""
+        values = self._alone.mean_values(self._checked(X), None)
+        return values if self.n_outputs == 1 else values.reshape(len(values), self.n_outputs, -1)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse (n_rows, node_count) matrix with a 1 at each node that a row passes."""
+        return self.paths_to(self.apply(X))
+
+    def _checked(self, X: Any) -> Matrix:
+        X = check_matrix(X, sparse="csr", values="finite or NaN")
+        if X.shape[1] != self.n_features:
+            raise ValueError(f"X has {X.shape[1]} features, but the tree has {self.n_features}.")
+        return X
+
     def left_categories(self, node: int) -> NDArray[np.intp] | None:
         """The categories that go left, as indices into the column's `categories_`.
 
@@ -132,8 +158,7 @@ class Tree:
         splits = np.flatnonzero(self.children_left != LEAF)
         gains = losses[splits] - losses[self.children_left[splits]]
         gains -= losses[self.children_right[splits]]
-        totals = np.zeros(self.n_features)
-        np.add.at(totals, self.feature[splits], gains.clip(min=0))
+        totals = np.bincount(self.feature[splits], gains.clip(min=0), self.n_features).astype(float)
         return totals / totals.sum() if normalize and totals.any() else totals
 
     def paths_to(self, leaves: NDArray[Any]) -> Any:

@@ -34,7 +34,8 @@ class TreeClassifier(TreeModel, Classifier):
 
         The shape is (n_rows,), or (n_rows, n_outputs) for several outputs.
         """
-        return self._predictions(self._mean_values(X))
+        X = self._read_new_features(X)
+        return self._trees.map_means(X, self.n_jobs, self._predictions)
 
     @by_partition
     def predict_proba(self, X: Any) -> Any:

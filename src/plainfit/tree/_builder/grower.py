@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,17 @@ from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import new_classes, new_numbers
 from plainfit.tree._cells import cells_of, fixed_layout
-from plainfit.tree._nodes import NODE, TreeArrays, split_trees
+from plainfit.tree._nodes import NODE, TreeArrays
+from plainfit.tree._packed import (
+    NODES,
+    NOT_POOLED,
+    POOLED_ENTROPY,
+    POOLED_SQUARES,
+    Packed,
+    join,
+    starts_of,
+)
+from plainfit.tree._packing import pack_trees
 from plainfit.tree._pruning import prune
 
 _CRITERIA: dict[str, type[criteria.Criterion]] = {
@@ -36,6 +47,12 @@ _CRITERIA: dict[str, type[criteria.Criterion]] = {
     "log_loss": criteria.Entropy,
     "squared_error": criteria.SquaredError,
     "poisson": criteria.PoissonDeviance,
+}
+_POOLINGS = {
+    "gini": POOLED_SQUARES,
+    "squared_error": POOLED_SQUARES,
+    "entropy": POOLED_ENTROPY,
+    "log_loss": POOLED_ENTROPY,
 }
 _FIRST_ROOM_IN_VALUES = 1 << 26
 _BATCH_CELLS = 100_000  # Rows × columns × trees.
@@ -47,6 +64,7 @@ class Grower:
 
     y : (n_outputs, n_rows); numbers, or labels as indices into a node's `n_values` values.
     limits : with weights and gains as shares of a tree's whole weight.
+    is_lean : keep records of the leaves alone, if those of the splits follow from them.
     """
 
     def __init__(
@@ -58,6 +76,7 @@ class Grower:
         criterion: str,
         limits: Limits,
         ccp_alpha: float,
+        is_lean: bool,
         n_threads: int,
     ) -> None:
         X = fixed_layout(X) if isinstance(X, np.ndarray) else X
@@ -67,13 +86,14 @@ class Grower:
         self.y, self.n_values, self.criterion, self.limits = y, n_values, criterion, limits
         self.target_ranks = rank_targets(y) if criterion == "absolute_error" else None
         self.ccp_alpha, self.n_threads = ccp_alpha, n_threads
+        self.pooling = _POOLINGS.get(criterion, NOT_POOLED) if is_lean else NOT_POOLED
 
     def grow_trees(
         self,
         seeds: Sequence[int],
         weigh_rows: Callable[[Sequence[int]], Floats],
         advance: Advance = no_progress,
-    ) -> list[TreeArrays]:
+    ) -> list[Packed]:
         """Grow a tree for each seed. `weigh_rows(seeds)` gives (n_seeds, n_rows) weights."""
         n_cells = self.y.shape[1] * len(self.is_categorical)
         # Small trees come in batches, or Python's share of each would outweigh the kernel's.
@@ -81,21 +101,19 @@ class Grower:
         batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
         idle = [_Workshop(self, batch_size) for _ in batches[: self.n_threads]]
 
-        def grow_batch(batch: Sequence[int], stop: StopFlag) -> list[TreeArrays]:
+        def grow_batch(batch: Sequence[int], stop: StopFlag) -> Any:
             workshop = idle.pop()
             trees = workshop.grow(batch, weigh_rows(batch), stop)
             idle.append(workshop)
-            for _ in trees:
+            for _ in batch:
                 advance()
-            return [prune(tree, self.ccp_alpha) for tree in trees] if self.ccp_alpha else trees
+            return trees
 
         if idle:  # An empty batch compiles on this thread, where Ctrl-C can reach it.
             idle[0].grow([], np.ones((1, 1)), new_stop_flag())
         if n_cells * self.n_values <= _BRIEF_CELLS:
-            grown = parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
-        else:
-            grown = interruptible_map(grow_batch, batches, self.n_threads)
-        return [tree for trees in grown for tree in trees]
+            return parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
+        return interruptible_map(grow_batch, batches, self.n_threads)
 
     def new_splitter(self) -> Splitter:
         n_rows = self.y.shape[1]
@@ -150,30 +168,29 @@ class _Workshop:
             members=np.empty(n_members, np.uint32),
         )
 
-    def grow(self, seeds: Sequence[int], weights: Floats, stop: StopFlag) -> list[TreeArrays]:
+    def grow(self, seeds: Sequence[int], weights: Floats, stop: StopFlag) -> Packed | None:
         # Squares of extreme weights would overflow or vanish. A power of two changes no digit.
         heaviest, unit = weights.max(), 1.0
         if not 2.0**-30 < heaviest < 2.0**60:
             unit = 2.0 ** math.floor(math.log2(heaviest))
             weights = weights / unit
-        ends = np.zeros((len(seeds) + 1, 2), np.int64)
+        starts = np.zeros((len(seeds) + 1, 3), np.int64)
         streams, limits = np.array(seeds, np.uint64), self.grower.limits
         while not grow_trees(
-            self.splitter, streams, weights, limits, self.agenda, self.room, ends[1:], stop
+            self.splitter, streams, weights, limits, self.agenda, self.room, starts, stop
         ):
             self._make_room(4 * len(self.room.nodes), 4 * len(self.room.members))
-        return [] if stop[0] else self._copy_out(ends.tolist(), unit)
+        if stop[0]:
+            return None
+        set_thresholds(self.room.nodes[: starts[-1, NODES]], self.grower.cells)
+        if not self.grower.ccp_alpha or not len(seeds):
+            return pack_trees(self.room, starts, self.grower.pooling, unit)
+        return join([self._prune(*bounds, unit) for bounds in pairwise(starts)])
 
-    def _copy_out(self, ends: list[list[int]], weight_unit: float) -> list[TreeArrays]:
-        n_nodes, n_members = ends[-1]
-        nodes, values, weights, impurities, n_samples, members = self.room
-        set_thresholds(nodes[:n_nodes], self.grower.cells)
-        grown = TreeArrays(
-            nodes=nodes[:n_nodes].view(np.uint8).copy().view(NODE),  # Not field by field.
-            values=values[:n_nodes].copy(),
-            weights=weights[:n_nodes] * weight_unit,
-            impurities=impurities[:n_nodes].copy(),
-            n_samples=n_samples[:n_nodes].copy(),
-            members=members[:n_members].copy(),
-        )
-        return split_trees(grown, ends)
+    def _prune(self, start: NDArray[np.int64], end: NDArray[np.int64], unit: float) -> Packed:
+        nodes, _, members = map(slice, start, end)
+        by_node: list[Any] = [each[nodes] for each in self.room[:-1]]
+        grown = TreeArrays._make([*by_node, self.room.members[members]])
+        tree = prune(grown, self.grower.ccp_alpha)
+        counts = np.array([[len(tree.nodes), len(tree.nodes), len(tree.members)]], np.int64)
+        return pack_trees(tree, starts_of(counts), self.grower.pooling, unit)

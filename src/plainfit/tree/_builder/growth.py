@@ -33,6 +33,7 @@ from plainfit.tree._nodes import (
     low_half,
     make_leaf,
 )
+from plainfit.tree._packed import MEMBERS, NODES, RECORDS
 
 _OUT_OF_ROOM = -1
 _NO_PARENT = -1
@@ -54,12 +55,12 @@ def grow_trees(
     shares: Limits,
     agenda: Agenda,
     room: TreeArrays,
-    ends: NDArray[np.int64],
+    starts: NDArray[np.int64],
     stop: StopFlag,
 ) -> bool:
     """Grow a tree for each seed and row of `weights`, one after another in `room`, if they fit.
 
-    `ends[tree]` gets the numbers of nodes and members used so far. Thresholds are not yet set.
+    `starts` is filled as in `Packed`. Thresholds are not yet set.
     """
     node_end = member_end = 0
     for index in range(len(seeds)):
@@ -79,8 +80,8 @@ def grow_trees(
         n_nodes, n_members = _grow(splitter, n_rows, weights[index], limits, agenda, tree, stop)
         if n_nodes == _OUT_OF_ROOM:
             return False
-        ends[index, 0] = node_end = node_end + n_nodes
-        ends[index, 1] = member_end = member_end + n_members
+        starts[index + 1, NODES] = starts[index + 1, RECORDS] = node_end = node_end + n_nodes
+        starts[index + 1, MEMBERS] = member_end = member_end + n_members
     return True
 
 
