@@ -19,7 +19,7 @@ def route(request, monkeypatch):
     monkeypatch.setattr(_members, "_LEAST_BLOCK_WORK", 2000)
 
 
-@pytest.mark.filterwarnings("ignore:There are only")
+@pytest.mark.filterwarnings("ignore:Number of distinct clusters")
 @pytest.mark.parametrize("n_columns", [1, 9, 70])
 @pytest.mark.parametrize("kind", KINDS)
 def test_labels_are_those_of_float64(kind, n_columns, route):
@@ -115,7 +115,7 @@ def test_empty_clusters_are_refilled(route):
 @pytest.mark.parametrize("init", ["k-means++", "random", np.arange(10.0).reshape(5, 2)])
 def test_more_clusters_than_distinct_rows_ends_at_once(init, route):
     X = np.repeat([[0.1, 0.7], [2.3, 0.2], [5.9, 4.1]], 7, axis=0)
-    with pytest.warns(ConvergenceWarning, match="only 3 distinct rows"):
+    with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(3\)"):
         model = KMeans(5, init=init, tol=0, random_state=0).fit(X)
     assert_array_equal(model.cluster_centers_[model.labels_], X)
     assert (model.inertia_, model.n_iter_) == (0, 1)

@@ -82,3 +82,11 @@ def test_a_function_is_called_from_the_callers_thread_which_sees_ctrl_c():
     NearestNeighbors(metric=metric).fit(X).kneighbors(X)
     pairwise_distances(X, metric=metric)
     assert callers == {threading.current_thread()}
+
+
+def test_a_function_gets_sparse_rows_and_strings_as_they_are():
+    X = scipy.sparse.csr_array(abs(PLAIN[:9]))
+    found = pairwise_distances(X, metric=lambda a, b: (a @ b.T).toarray().item())
+    assert_allclose(found, (X @ X.T).toarray())
+    unshared = pairwise_distances(["ab", "bcd"], ["b"], lambda a, b: len(set(a) ^ set(b)))
+    assert_array_equal(unshared, [[1], [2]])

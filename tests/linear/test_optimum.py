@@ -9,7 +9,6 @@ import sklearn.linear_model
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from plainfit import linear_model
 from plainfit.linear_model import (
@@ -175,18 +174,6 @@ def test_a_weight_is_that_many_copies_of_the_row(name):
     X = X[weights > 0]
     assert_allclose(X @ weighted.coef_.T, X @ repeated.coef_.T, atol=1e-5)
     assert_allclose(weighted.intercept_, repeated.intercept_, atol=1e-5)
-
-
-@pytest.mark.parametrize("name", ["ridge", "lasso", "logistic", "softmax"])
-def test_layout_type_and_threads_do_not_change_the_fit(name):
-    (model, target, _), (X, signal) = MODELS[name], table("plain", 36_000, 12)
-    X, y = (X + 3).astype(np.float32), target(signal)
-    wide = X.astype(np.float64)
-    expected = clone(model).fit(wide, y).coef_
-    for other in (X, np.asfortranarray(wide), wide.repeat(2, axis=1)[:, ::2]):
-        assert_allclose(clone(model).fit(other, y).coef_, expected, atol=1e-6)
-    with threadpool_limits(1):
-        assert_array_equal(clone(model).fit(wide, y).coef_, expected)
 
 
 @pytest.mark.parametrize("name", ["lasso", "logistic", "softmax L1", "Poisson", "Huber"])

@@ -145,7 +145,7 @@ def test_log_loss_of_certain_and_correct_float32_predictions_is_zero():
         ([0, 1], [0.5, np.nan], None, "NaN"),
         ([1, 1], [0.5, 0.5], None, "only one label"),
         ([0, 1, 2], [0.5, 0.5, 0.5], None, "different number of classes"),
-        ([0, 5], [0.5, 0.5], [0, 1], r"contains \[5\]"),
+        ([0, 5], [0.5, 0.5], [0, 1], r"'labels': \[5\]"),
     ],
 )
 def test_log_loss_refuses_bad_input(truth, proba, labels, message):

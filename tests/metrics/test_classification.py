@@ -153,9 +153,9 @@ def test_zero_over_zero_warns():
         ([0, 1, 2], [0, 1, 2], {}, "multiclass but average='binary'"),
         (["a", "b"], ["a", "b"], {}, "pos_label=1 is not a valid label"),
         ([0, 1], [0, 1], {"average": "samples"}, "a column of 0 and 1"),
-        ([0, 1], [0, 1], {"average": "macro", "labels": [1, 1]}, "different labels"),
+        ([0, 1], [0, 1], {"average": "macro", "labels": [1, 1]}, "must be unique"),
         ([0, 1], [0, 1], {"zero_division": 2}, "zero_division"),
-        ([0, 1], [0, 1], {"sample_weight": [1]}, "one weight for each"),
+        ([0, 1], [0, 1], {"sample_weight": [1]}, "inconsistent numbers"),
     ],
 )
 def test_bad_input_is_refused(truth, guess, options, message):

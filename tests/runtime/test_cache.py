@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -89,6 +90,25 @@ def test_kernel_is_compiled_again_exactly_when_code_that_it_reaches_changes(toy)
 def test_code_in_memory_is_not_filed_under_a_later_edit(toy):
     assert run(toy, before="open('toy/constants.py', 'w').write('OFFSET = 7')") == "202 compiled"
     assert run(toy) == "16 compiled"
+
+
+def test_two_processes_may_fill_one_cache_at_once(toy):
+    with ThreadPoolExecutor(2) as pool:
+        assert {output.split()[0] for output in pool.map(run, [toy, toy])} == {"202"}
+    assert run(toy) == "202 loaded"
+    assert len(list((toy / "cache").iterdir())) == 1
+
+
+def test_a_reader_never_sees_half_an_entry(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAINFIT_CACHE_DIR", str(tmp_path))
+    versions = [bytes([byte]) * 200_000 for byte in range(3)]
+
+    def write_and_read(code):
+        cache.write_entry("kernel", "variant", "sources", code)
+        return cache.read_entry("kernel", "variant", "sources")
+
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(write_and_read, versions * 30)) <= set(versions)
 
 
 def test_kernel_works_with_nowhere_to_write(toy):

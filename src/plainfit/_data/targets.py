@@ -14,8 +14,12 @@ from sklearn.utils import check_array
 from plainfit._data.features import check_finite
 from plainfit._data.labels import MISSING, Codes, factorize
 from plainfit._data.lazy import refuse_dask
-from plainfit._data.parameters import check_number, refuse
+from plainfit._data.parameters import ParameterError, check_number, refuse
 from plainfit._runtime.arrays import Floats
+
+
+class ContinuousLabelsError(ValueError):
+    """Fractions were given where classes belong."""
 
 
 def check_numbers(y: Any, n_rows: int, *, several_outputs: bool = False) -> Floats:
@@ -35,9 +39,9 @@ def check_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Codes]:
     return _encode(column)
 
 
-def check_label_columns(y: Any, n_rows: int) -> list[tuple[NDArray[Any], Codes]]:
+def check_label_columns(y: Any, n_rows: int, name: str = "y") -> list[tuple[NDArray[Any], Codes]]:
     """As `check_labels`, for each output of a target that may have several."""
-    return [_encode(column) for column in _label_columns(y, n_rows, several_outputs=True)]
+    return [_encode(column, name) for column in _label_columns(y, n_rows, several_outputs=True)]
 
 
 def _label_columns(y: Any, n_rows: int, several_outputs: bool) -> list[Any]:
@@ -56,22 +60,28 @@ def _label_columns(y: Any, n_rows: int, several_outputs: bool) -> list[Any]:
     return list(labels.reshape(n_rows, -1).T)
 
 
-def _encode(column: Any) -> tuple[NDArray[Any], Codes]:
+def _encode(column: Any, name: str = "y") -> tuple[NDArray[Any], Codes]:
+    if isinstance(column, np.ndarray) and isinstance(column[0], list | tuple | set | np.ndarray):
+        raise ValueError(f"{name} holds sequences. Give each label a column of zeros and ones.")
     classes, codes = factorize(column)
     if codes.min() == MISSING:
         raise ValueError(
-            f"Input y contains NaN or a missing label, first at row {codes.argmin()}. "
+            f"Input {name} contains NaN or a missing label, first at row {codes.argmin()}. "
             "Drop the rows that have no label."
         )
     if classes.dtype.kind == "O" and not isinstance(classes[0], str):
         classes = np.array(classes.tolist())
     if classes.dtype.kind == "c":
-        raise ValueError("Complex data not supported in y.")
+        raise ValueError(f"Complex data not supported in {name}.")
     if classes.dtype.kind == "f":
-        check_finite(classes[codes], "y")
-        if (fractions := classes[classes % 1 != 0]).size:
+        if np.isinf(classes).any():
             raise ValueError(
-                f"Unknown label type: y holds continuous values such as {fractions[0]:g}. "
+                f"Input {name} contains infinity or a value too large to be a label, first at row "
+                f"{np.isinf(classes)[codes].argmax()}. Replace or drop it."
+            )
+        if (fractions := classes[classes % 1 != 0]).size:
+            raise ContinuousLabelsError(
+                f"Unknown label type: {name} holds continuous values such as {fractions[0]:g}. "
                 "Use a regressor to predict numbers, or turn the labels into strings."
             )
     return classes, codes
@@ -82,7 +92,9 @@ def _refuse_absent_or_sparse(y: Any) -> None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     refuse_dask(y, "y")
     if type(y) is not np.ndarray and scipy.sparse.issparse(y):
-        raise ValueError("A sparse y is not supported. Pass y.toarray().")
+        raise ParameterError(
+            "A sparse multilabel-indicator for y is not supported. Pass y.toarray()."
+        )
 
 
 def _check_shape(shape: tuple[int, ...], n_rows: int, several_outputs: bool) -> None:
@@ -92,7 +104,8 @@ def _check_shape(shape: tuple[int, ...], n_rows: int, several_outputs: bool) -> 
         )
     if shape[0] != n_rows:
         raise ValueError(
-            f"Found inconsistent numbers of samples: X has {n_rows} rows but y has {shape[0]}."
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {n_rows} rows but y has {shape[0]}."
         )
     if len(shape) == 2 and not several_outputs:
         if shape[1] > 1:
@@ -106,7 +119,14 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     refuse_dask(sample_weight, "sample_weight")
-    weights = np.asarray(sample_weight, np.float64)
+    weights = np.asarray(sample_weight)
+    if weights.dtype.kind == "c":
+        raise ValueError("Complex data not supported in sample_weight.")
+    weights = weights.astype(np.float64, copy=False)
+    if weights.ndim > 1:
+        raise ValueError(
+            f"Sample weights must be 1D array or scalar, but sample_weight is {weights.ndim}D."
+        )
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):

@@ -85,7 +85,7 @@ def stored_for(measure: Any, X: Matrix) -> Matrix:
     """X, dense or sparse as suits the measure best."""
     if is_sparse(X) and not measure.takes_sparse:
         raise TypeError("This metric or kernel does not take sparse input. Pass X.toarray().")
-    return best_stored(X)
+    return X if measure.holds_gil else best_stored(X)  # A function gets the rows as they came.
 
 
 def check_distance_matrix(X: Array, *, square: bool) -> None:

@@ -71,10 +71,11 @@ class NanEuclidean(Measure):
 class ForeignDistance(Measure):
     """A distance of SciPy's, a user's function of two rows, or an object with `pairwise`."""
 
-    takes_sparse, cell_work, rows_at_once = False, 8, 1
+    cell_work, rows_at_once = 8, 1
 
     def __init__(self, metric: Any, parameters: dict[str, Any]) -> None:
-        self.metric, self.parameters, self.holds_gil = metric, parameters, callable(metric)
+        self.metric, self.parameters = metric, parameters
+        self.holds_gil = self.takes_sparse = callable(metric)
 
     def pair_work(self, n_columns: int) -> int:
         return super().pair_work(n_columns) + (20_000 if callable(self.metric) else 0)
@@ -88,10 +89,22 @@ class ForeignDistance(Measure):
     def _between(self, X: Matrix, Y: Matrix) -> Array:
         from scipy.spatial.distance import cdist
 
-        if hasattr(self.metric, "pairwise"):
+        if callable(self.metric):
+            distances = between_items(self.metric, X, Y, self.parameters)
+        elif hasattr(self.metric, "pairwise"):
             distances = np.ascontiguousarray(self.metric.pairwise(X, Y), np.float64)
         else:
             distances = cdist(X, Y, self.metric, **self.parameters)
-        if distances.shape != (len(X), len(Y)) or np.isnan(distances).any():
+        if distances.shape != (X.shape[0], Y.shape[0]) or np.isnan(distances).any():
             raise ValueError(f"The metric {self.metric!r} is NaN or absent for some pair of rows.")
         return distances
+
+
+def between_items(function: Any, X: Any, Y: Any, parameters: dict[str, Any]) -> Array:
+    """A function of each pair: of dense or sparse rows, or of the items of any sequences."""
+    firsts, seconds = (
+        [each[[i]] for i in range(each.shape[0])] if hasattr(each, "tocsr") else list(each)
+        for each in (X, Y)
+    )
+    values = (function(first, second, **parameters) for first in firsts for second in seconds)
+    return np.fromiter(values, np.float64, len(firsts) * len(seconds)).reshape(len(firsts), -1)

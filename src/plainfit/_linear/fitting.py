@@ -137,7 +137,7 @@ def warm_start(model: Any, n_outputs: int) -> Model | None:
             f"warm_start needs {n_outputs} × {model.n_features_in_} coefficients, but the last fit "
             f"left {coef.shape[0]} × {coef.shape[1]}. Clone the model to fit other data."
         )
-    return coef, np.broadcast_to(model.intercept_, n_outputs).astype(np.float64)
+    return coef, np.broadcast_to(getattr(model, "intercept_", 0), n_outputs).astype(np.float64)
 
 
 def dense_coef(model: Any) -> Floats:

@@ -180,6 +180,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if self.n_init == "auto":
             return 10 if is_random and self.init != "k-means++" else 1
         n_init = check_integer("n_init", self.n_init, at_least=1)
+        if n_init > 1 and not is_random:
+            message = "Explicit initial center position passed: performing only one init."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         return n_init if is_random else 1
 
     def _members(
@@ -201,8 +204,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centres = stored_like(check_points(given, "init"), members.origin).astype(np.float64)
         if centres.shape != (self.n_clusters, X.shape[1]):
             raise ValueError(
-                f"The shape of the initial centers {centres.shape} does not match "
-                f"(n_clusters, n_features) = {self.n_clusters, X.shape[1]}."
+                f"The shape of the initial centers {centres.shape} does not match the number of "
+                f"{'clusters' if len(centres) != self.n_clusters else 'features of the data'}. "
+                f"It must be {self.n_clusters, X.shape[1]}."
             )
         return _MEASURES[self.metric].prepare(centres)
 
@@ -272,5 +276,8 @@ def _warn_of_faults(run: Clustering, tol: float) -> None:
         message = f"k-means was still moving after {run.n_iter} iterations. Raise max_iter."
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     if run.n_filled < len(run.centres):
-        message = f"There are only {run.n_filled} distinct rows for {len(run.centres)} clusters."
+        message = (
+            f"Number of distinct clusters ({run.n_filled}) found smaller than n_clusters "
+            f"({len(run.centres)}), since there are no more distinct rows."
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

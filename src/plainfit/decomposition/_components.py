@@ -79,16 +79,19 @@ def _sample_size(weights: Floats | None, n_rows: int) -> tuple[int, float]:
 
 def _check_wanted(wanted: Any, most: int, is_wide: bool) -> tuple[int, float | None]:
     """The number of axes to find at most, and any share of the variance that would do."""
-    if wanted is None or (isinstance(wanted, str) and wanted == "mle" and not is_wide):
+    is_estimated = isinstance(wanted, str) and wanted == "mle"
+    if is_estimated and is_wide:
+        raise ValueError(
+            "n_components='mle' is only supported if n_samples >= n_features. Give a number of "
+            "components, or a share of the variance."
+        )
+    if wanted is None or is_estimated:
         return most, None
     if is_integer(wanted) and 0 <= wanted <= most:
         return int(wanted), None
     if isinstance(wanted, float | np.floating) and 0 < wanted < 1:
         return most, float(wanted)
-    choices = (
-        f"between 0 and min(n_samples, n_features)={most}, a fraction between 0 and 1, None, "
-        "or 'mle' if n_samples >= n_features"
-    )
+    choices = f"between 0 and min(n_samples, n_features)={most}, a fraction, None or 'mle'"
     raise refuse("n_components", wanted, choices)
 
 

@@ -160,6 +160,10 @@ class _Job:
         return np.maximum(parallel_map(of_column, range(self.X.shape[1]), self.n_threads), 0.0)
 
 
+class _NoSuchColumnError(IndexError, ValueError):
+    """Programs written for scikit-learn catch the first."""
+
+
 def _discrete_mask(chosen: Any, n_columns: int, is_sparse: bool) -> NDArray[np.bool_]:
     mask = np.zeros(n_columns, bool)
     given = np.asarray(is_sparse if isinstance(chosen, str) and chosen == "auto" else chosen)
@@ -171,6 +175,8 @@ def _discrete_mask(chosen: Any, n_columns: int, is_sparse: bool) -> NDArray[np.b
         and given.dtype != bool
     ):
         mask[given.astype(np.intp)] = True
+    elif given.ndim == 1 and given.dtype.kind in "biu":
+        raise _NoSuchColumnError(f"discrete_features={chosen} does not fit {n_columns} columns.")
     else:
         raise refuse("discrete_features", chosen, "'auto', a bool, columns' indices or their mask")
     if is_sparse and not mask.all():

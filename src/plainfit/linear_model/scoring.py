@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 
 from plainfit import metrics
 from plainfit._data.parameters import refuse
@@ -50,6 +51,8 @@ _FOR_CLASSIFIERS: dict[str, tuple[str, str, dict[str, Any]]] = {
 def find_scorer(scoring: Any, *, is_classifier: bool) -> Scorer:
     """None means the model's own `score`."""
     if callable(scoring):
+        if not _wants_weights(scoring):
+            return lambda model, X, y, _: float(scoring(model, X, y))
         return lambda model, X, y, weights: float(
             scoring(model, X, y) if weights is None else scoring(model, X, y, sample_weight=weights)
         )
@@ -73,6 +76,13 @@ def find_scorer(scoring: Any, *, is_classifier: bool) -> Scorer:
         return sign * float(metric(y, answers, sample_weight=weights, **options, **labels))
 
     return score
+
+
+def _wants_weights(scorer: Any) -> bool:
+    """Under metadata routing, one of scikit-learn's scorers gets them only if it has asked."""
+    if get_config()["enable_metadata_routing"] and hasattr(scorer, "get_metadata_routing"):
+        return bool(scorer.get_metadata_routing().consumes("score", ["sample_weight"]))
+    return True
 
 
 def _neg_brier_score(model: Any, X: Any, y: Any, weights: Any) -> float:

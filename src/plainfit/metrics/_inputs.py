@@ -12,23 +12,29 @@ from plainfit._data.contingency import Coded
 from plainfit._data.features import check_finite
 from plainfit._data.labels import Codes, factorize
 from plainfit._data.lazy import refuse_dask
-from plainfit._data.targets import check_label_columns
+from plainfit._data.targets import ContinuousLabelsError, check_label_columns, check_weights
+from plainfit._runtime.arrays import Floats
 from plainfit.metrics._sums import sum_over_rows
 
 _MAX_OWN_CODES = 64
 
 
-def count_rows(y_true: Any, y_pred: Any) -> int:
-    """The number of rows, which must be the same in both and not zero."""
-    n_true, n_predicted = _length(y_true), _length(y_pred)
-    if n_true != n_predicted:
+def rows_and_weights(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[int, Floats | None]:
+    """The number of rows, which must be the same in all three and not zero, and their weights."""
+    lengths = [_length(y_true), _length(y_pred)]
+    if sample_weight is not None and not np.isscalar(sample_weight):
+        lengths += np.shape(sample_weight)[:1]
+    if min(lengths) < max(lengths):
         raise ValueError(
-            f"Found inconsistent numbers of samples: {n_true} true values but {n_predicted} "
-            "predictions."
+            f"Found input variables with inconsistent numbers of samples: {lengths}. Each row "
+            "needs one true value, one prediction and, if there are weights, one weight."
         )
-    if not n_true:
-        raise ValueError("Found empty input: a metric needs at least one row.")
-    return int(n_true)
+    if not lengths[0]:
+        raise ValueError(
+            "Found empty input array (e.g., `y_true` or `y_pred`) while a minimum of 1 row is "
+            "needed to score anything."
+        )
+    return lengths[0], check_weights(sample_weight, lengths[0])
 
 
 def _length(values: Any) -> int:
@@ -85,7 +91,7 @@ def dense(y: Any) -> Any:
     return y.toarray() if scipy.sparse.issparse(y) else y
 
 
-def coded_labels(y: Any, n_rows: int) -> Coded:
+def coded_labels(y: Any, n_rows: int, name: str = "y_true") -> Coded:
     """One column of labels of any type. A few whole numbers are used as they are."""
     if type(y) is not np.ndarray:
         series = nw.from_native(y, series_only=True, pass_through=True)
@@ -96,7 +102,7 @@ def coded_labels(y: Any, n_rows: int) -> Coded:
         low, high = int(y.min()), int(y.max())
         if high - low < _MAX_OWN_CODES and abs(low) < 2**53:
             return Coded(np.arange(low, high + 1).astype(y.dtype), y, low)
-    columns = label_columns(y, n_rows)
+    columns = label_columns(y, n_rows, name)
     if len(columns) > 1:
         raise ValueError(f"This metric needs one label a row, but got {len(columns)} columns.")
     return Coded(*columns[0])
@@ -117,9 +123,16 @@ def is_whole(column: NDArray[Any]) -> bool:
     return column.dtype.kind in "iub"
 
 
-def label_columns(y: Any, n_rows: int) -> list[tuple[NDArray[Any], Codes]]:
+def label_columns(y: Any, n_rows: int, name: str) -> list[tuple[NDArray[Any], Codes]]:
     """Each output's sorted classes and codes. A sparse matrix of indicators is made dense."""
-    return check_label_columns(dense(y), n_rows)
+    try:
+        return check_label_columns(dense(y), n_rows, name)
+    except ContinuousLabelsError:
+        raise ValueError(
+            "Classification metrics can't handle a mix of binary and continuous targets, or any "
+            f"other continuous ones, and {name} holds fractions. Pass labels, as `predict` gives "
+            "them; for numbers, use a regression metric."
+        ) from None
 
 
 def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> Codes:
@@ -138,7 +151,8 @@ def listed_labels(labels: Any) -> NDArray[Any]:
     """A `labels` parameter, in the order given."""
     listed = np.asarray(labels)
     if listed.ndim != 1 or not listed.size or len(set(listed.tolist())) < listed.size:
-        raise ValueError(f"labels must list one or more different labels, but is {labels!r}.")
+        fault = "must be unique" if listed.size else "should contain at least one label,"
+        raise ValueError(f"Parameter 'labels' {fault} in a flat list, but is {labels!r}.")
     return listed
 
 
@@ -151,7 +165,9 @@ def class_indices(y_true: Any, labels: Any, n_rows: int) -> tuple[NDArray[Any], 
     places = places_among(column.labels, classes)
     if places.min() < 0:
         lacking = column.labels[places < 0].tolist()
-        raise ValueError(f"y_true contains {lacking}, which `labels` lacks.")
+        raise ValueError(
+            f"'y_true' contains labels not in parameter 'labels': {lacking}. Add them."
+        )
     return classes, places.take(column.places())
 
 
@@ -162,6 +178,6 @@ def positive_place(pos_label: Any, classes: NDArray[Any]) -> int:
         return int(known.index(pos_label))
     if len(known) > 1 or isinstance(pos_label, str) != isinstance(known[0], str):
         raise ValueError(
-            f"pos_label={pos_label!r} is not a valid label. It should be one of {known}."
+            f"pos_label={pos_label!r} is not a valid label. It should be one of {np.array(known)}."
         )
     return -1

@@ -39,7 +39,7 @@ def count_confusions(
     y_true: Any, y_pred: Any, n_rows: int, weights: Floats | None
 ) -> tuple[NDArray[Any], Contingency]:
     """The sorted labels that occur in either column, and the table of true by predicted."""
-    truth, guess = coded_labels(y_true, n_rows), coded_labels(y_pred, n_rows)
+    truth, guess = coded_labels(y_true, n_rows), coded_labels(y_pred, n_rows, "y_pred")
     table = contingency(truth, guess, weights)
     places_among(guess.labels[:1], truth.labels[:1])  # Refuses strings beside numbers.
     if {truth.labels.dtype, guess.labels.dtype} == {np.dtype(np.int64), np.dtype(np.uint64)}:

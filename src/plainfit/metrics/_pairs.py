@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_choice
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
-from plainfit.metrics._inputs import as_numbers, count_rows
+from plainfit.metrics._inputs import as_numbers, rows_and_weights
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
 
@@ -63,7 +62,7 @@ def relative_error(truth: NDArray[Any], predicted: NDArray[Any]) -> Floats:
 
 
 def check_pair(y_true: Any, y_pred: Any, sample_weight: Any) -> Pair:
-    n_rows = count_rows(y_true, y_pred)
+    n_rows, weights = rows_and_weights(y_true, y_pred, sample_weight)
     truth = as_numbers(y_true, "y_true").reshape(n_rows, -1)
     predicted = as_numbers(y_pred, "y_pred").reshape(n_rows, -1)
     if truth.shape != predicted.shape:
@@ -71,7 +70,7 @@ def check_pair(y_true: Any, y_pred: Any, sample_weight: Any) -> Pair:
             f"y_true and y_pred have different numbers of outputs: {truth.shape[1]} and "
             f"{predicted.shape[1]}."
         )
-    return Pair(truth, predicted, check_weights(sample_weight, n_rows))
+    return Pair(truth, predicted, weights)
 
 
 def combine_outputs(values: Floats, multioutput: Any) -> Any:

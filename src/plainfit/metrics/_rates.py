@@ -9,14 +9,13 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import refuse
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
-    count_rows,
     has_columns,
     listed_labels,
     places_among,
     positive_place,
+    rows_and_weights,
 )
 from plainfit.metrics._outcomes import Outcomes, column_outcomes, indicator_pair, label_outcomes
 
@@ -45,8 +44,7 @@ class Comparison:
     def __init__(
         self, y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, zero_division: Any
     ) -> None:
-        n_rows = count_rows(y_true, y_pred)
-        self.weights = check_weights(sample_weight, n_rows)
+        n_rows, self.weights = rows_and_weights(y_true, y_pred, sample_weight)
         self.zero_division = _check_zero_division(zero_division)
         self.listed = None if labels is None else listed_labels(labels)
         self.is_multilabel = has_columns(y_true) or has_columns(y_pred)

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_flag
-from plainfit._data.targets import check_weights
-from plainfit.metrics._inputs import count_rows, is_whole, label_columns, places_among
+from plainfit.metrics._inputs import is_whole, label_columns, places_among, rows_and_weights
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
 
@@ -29,8 +28,7 @@ def accuracy_score(
     >>> accuracy_score(["cat", "dog", "dog", "cat"], ["cat", "dog", "cat", "cat"])
     0.75
     """
-    n_rows = count_rows(y_true, y_pred)
-    weights = check_weights(sample_weight, n_rows)
+    n_rows, weights = rows_and_weights(y_true, y_pred, sample_weight)
     if _are_plain_labels(y_true, y_pred):
         right = sum_over_rows(np.equal, y_true, y_pred, weights=weights)
     else:
@@ -48,7 +46,8 @@ def _are_plain_labels(*columns: Any) -> bool:
 
 
 def _right_rows(y_true: Any, y_pred: Any, n_rows: int) -> NDArray[np.bool_]:
-    true_columns, predicted_columns = label_columns(y_true, n_rows), label_columns(y_pred, n_rows)
+    true_columns = label_columns(y_true, n_rows, "y_true")
+    predicted_columns = label_columns(y_pred, n_rows, "y_pred")
     if len(true_columns) != len(predicted_columns):
         raise ValueError(
             f"y_true has {len(true_columns)} columns but y_pred has {len(predicted_columns)}. "

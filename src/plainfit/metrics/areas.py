@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import check_choice, check_number
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
     as_indicators,
     as_scores,
     class_indices,
-    count_rows,
     dense,
     has_columns,
+    listed_labels,
     positive_place,
     present_labels,
+    rows_and_weights,
 )
 from plainfit.metrics._ranked import Ranked, counts_at_thresholds, rank_classes
 
@@ -67,8 +67,8 @@ def roc_auc_score(
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     limit = 1.0 if max_fpr is None else check_number("max_fpr", max_fpr, above=0, at_most=1)
     area = partial(_roc_area, max_fpr=limit)
-    n_rows = count_rows(y_true, y_score)
-    scores, weights = as_scores(y_score, "y_score"), check_weights(sample_weight, n_rows)
+    _, weights = rows_and_weights(y_true, y_score, sample_weight)
+    scores = as_scores(y_score, "y_score")
     if has_columns(y_true):
         return _average(area, dense(as_indicators(y_true, "y_true")), scores, weights, average)
     if scores.ndim == 1 or scores.shape[1] == 2:
@@ -82,6 +82,8 @@ def roc_auc_score(
         raise ValueError("With over two classes, each row of y_score must sum to one.")
     truth = _one_column_a_class(y_true, labels, scores)
     if multi_class == "ovo":
+        if average is None:
+            raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
         check_choice("average", average, ("macro", "weighted"))
         return _one_against_one(truth, scores, weights, average == "weighted")
     check_choice("average", average, ("micro", "macro", "weighted", None))
@@ -107,8 +109,8 @@ def average_precision_score(
     0.75
     """
     check_choice("average", average, _AVERAGES)
-    n_rows = count_rows(y_true, y_score)
-    scores, weights = as_scores(y_score, "y_score"), check_weights(sample_weight, n_rows)
+    _, weights = rows_and_weights(y_true, y_score, sample_weight)
+    scores = as_scores(y_score, "y_score")
     if has_columns(y_true):
         truth = dense(as_indicators(y_true, "y_true"))
     elif scores.ndim == 1 or scores.shape[1] == 2:
@@ -166,6 +168,11 @@ def _of_two_classes(
 
 
 def _one_column_a_class(y_true: Any, labels: Any, scores: NDArray[Any]) -> NDArray[np.bool_]:
+    if labels is not None and (n_listed := len(listed_labels(labels))) != scores.shape[1]:
+        raise ValueError(
+            f"Number of given labels, {n_listed}, not equal to the number of columns in 'y_score', "
+            f"{scores.shape[1]}. List the class of each column."
+        )
     classes, codes = class_indices(y_true, labels, len(scores))
     if labels is not None and not np.array_equal(classes, labels):
         raise ValueError(
@@ -173,7 +180,8 @@ def _one_column_a_class(y_true: Any, labels: Any, scores: NDArray[Any]) -> NDArr
         )
     if len(classes) != scores.shape[1]:
         raise ValueError(
-            f"There are {len(classes)} classes, but y_score has {scores.shape[1]} columns."
+            f"Number of classes in y_true not equal to the number of columns in 'y_score': "
+            f"{len(classes)} and {scores.shape[1]}. Pass a column for each class that occurs."
         )
     return np.asarray(np.equal.outer(np.arange(len(classes)), codes).T)
 

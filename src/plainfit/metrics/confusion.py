@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_choice, check_flag, check_integer
-from plainfit._data.targets import check_weights
-from plainfit.metrics._inputs import count_rows, listed_labels, places_among
+from plainfit.metrics._inputs import listed_labels, places_among, rows_and_weights
 from plainfit.metrics._outcomes import count_confusions
 from plainfit.metrics._rates import F1, PRECISION, RECALL, Comparison
 
@@ -48,8 +47,7 @@ def confusion_matrix(
            [0, 1]])
     """
     check_choice("normalize", normalize, (None, *_AXIS_OF_TOTALS))
-    n_rows = count_rows(y_true, y_pred)
-    weights = check_weights(sample_weight, n_rows)
+    n_rows, weights = rows_and_weights(y_true, y_pred, sample_weight)
     shown, (truth, guess, weight) = count_confusions(y_true, y_pred, n_rows, weights)
     if labels is not None:
         present, shown = shown, listed_labels(labels)
@@ -58,10 +56,12 @@ def confusion_matrix(
         if truth.max() < 0:
             raise ValueError("At least one label specified must be in y_true.")
     elif len(shown) == 1:
-        message = "A single label was found, so the matrix is 1 by 1. Pass all as `labels`."
+        message = "A single label was found in both, so the matrix is 1 by 1. Pass `labels`."
         warnings.warn(message, UserWarning, stacklevel=2)
 
-    is_whole = weights is None or np.asarray(sample_weight).dtype.kind in "iub"
+    is_whole = weights is None or (
+        np.asarray(sample_weight).dtype.kind in "iub" and weights.sum() < 2**63
+    )
     matrix = np.zeros((len(shown), len(shown)), np.int64 if is_whole else np.float64)
     kept = (truth >= 0) & (guess >= 0)
     matrix[truth[kept], guess[kept]] = weight[kept]

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from plainfit._data.parameters import check_flag
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
-from plainfit.metrics._inputs import as_scores, count_rows, positive_place, present_labels
+from plainfit.metrics._inputs import as_scores, positive_place, present_labels, rows_and_weights
 from plainfit.metrics._ranked import counts_at_thresholds, rank_classes
 
 
@@ -86,17 +85,18 @@ def precision_recall_curve(
 
 
 def _sweep(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-    n_rows = count_rows(y_true, y_score)
+    n_rows, weights = rows_and_weights(y_true, y_score, sample_weight)
     truth, scores = present_labels(y_true, n_rows), as_scores(y_score, "y_score")
     known = truth.labels.tolist()
     if scores.ndim > 1:
         raise ValueError("y_score should be a 1d array. Pass the positive class's column alone.")
+    if pos_label is None and len(known) > 2:
+        raise ValueError("The multiclass format is not supported, unless pos_label names a class.")
     if pos_label is None and not (set(known) <= {0, 1} or set(known) <= {-1, 1}):
         raise ValueError(
             f"y_true takes values such as {known[:3]}, so pass the positive one as pos_label."
         )
     place = positive_place(1 if pos_label is None else pos_label, truth.labels)
-    weights = check_weights(sample_weight, n_rows)
     return counts_at_thresholds(*rank_classes(truth.marks(place), scores, weights))
 
 

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Hinge
-from plainfit.metrics._inputs import as_scores, class_indices, count_rows
+from plainfit.metrics._inputs import as_scores, class_indices, rows_and_weights
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
 
@@ -34,11 +33,8 @@ def hinge_loss(
     >>> hinge_loss([-1, 1], [-2.0, 0.5])
     0.25
     """
-    n_rows = count_rows(y_true, pred_decision)
-    scores, weights = (
-        as_scores(pred_decision, "pred_decision"),
-        check_weights(sample_weight, n_rows),
-    )
+    n_rows, weights = rows_and_weights(y_true, pred_decision, sample_weight)
+    scores = as_scores(pred_decision, "pred_decision")
     classes, codes = class_indices(y_true, labels, n_rows)
     n_classes = len(classes)
     if n_classes == 1 and classes[0] in (-1, 0, 1):

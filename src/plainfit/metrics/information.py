@@ -6,10 +6,9 @@ import numpy as np
 import scipy.sparse
 
 from plainfit._data import contingency as tables
-from plainfit._data.features import check_matrix
+from plainfit._data.features import check_finite, check_matrix
 from plainfit._data.labels import MISSING, factorize
-from plainfit._data.targets import check_weights
-from plainfit.metrics._inputs import count_rows, has_columns
+from plainfit.metrics._inputs import has_columns, rows_and_weights
 
 
 def mutual_info_score(
@@ -31,7 +30,7 @@ def mutual_info_score(
     """
     if contingency is not None:
         return _from_counts(contingency, sample_weight).mutual_information()
-    weights = check_weights(sample_weight, count_rows(labels_true, labels_pred))
+    _, weights = rows_and_weights(labels_true, labels_pred, sample_weight)
     first, second = _coded(labels_true, "labels_true"), _coded(labels_pred, "labels_pred")
     return tables.contingency(first, second, weights).mutual_information()
 
@@ -41,7 +40,9 @@ def _coded(labels: Any, name: str) -> tables.Coded:
         raise ValueError(f"{name} must be 1D, with one label a row.")
     values, codes = values_and_codes
     if codes.min() == MISSING:
-        raise ValueError(f"{name} is missing at row {codes.argmin()}. Fill or drop it.")
+        raise ValueError(f"{name} contains NaN or no label at row {codes.argmin()}. Drop the row.")
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        check_finite(values[codes], name)
     return tables.Coded(values, codes)
 
 

@@ -50,7 +50,8 @@ def pairwise_distances(
     X : array-like or sparse matrix of shape (n_rows_X, n_features)
     Y : array-like or sparse matrix of shape (n_rows_Y, n_features), optional
     metric : str or callable, default="euclidean"
-        Any that `plainfit.neighbors.NearestNeighbors` takes.
+        Any that `plainfit.neighbors.NearestNeighbors` takes. Here a function may also compare
+        strings or other objects.
     n_jobs : int, optional
         The number of threads; by default all cores.
     ensure_all_finite : bool or "allow-nan", default=True
@@ -70,6 +71,9 @@ def pairwise_distances(
         return _check_precomputed(X, Y)
     if kwds and metric in ("euclidean", "l2"):
         return euclidean_distances(X, Y, **kwds)
+    if callable(metric) and (_is_not_numbers(X) or _is_not_numbers(Y)):
+        items = np.asarray(X)
+        return special.between_items(metric, items, items if Y is None else np.asarray(Y), kwds)
     skips_nan = metric == "nan_euclidean"
     X, Y = _check_pair(X, Y, skips_nan or (callable(metric) and ensure_all_finite is not True))
     measure = choose_distance(metric, kwds, Y)
@@ -79,6 +83,11 @@ def pairwise_distances(
     if X is Y and not (callable(metric) or skips_nan):
         np.fill_diagonal(distances, 0)
     return distances
+
+
+def _is_not_numbers(X: Any) -> bool:
+    """Strings, booleans or other objects, which a user's function is to get as they are."""
+    return X is not None and not hasattr(X, "tocsr") and np.asarray(X).dtype.kind in "bOSU"
 
 
 def _check_precomputed(X: Any, Y: Any) -> Matrix:

@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 from plainfit._data.features import check_finite
 from plainfit._data.labels import Codes
 from plainfit._data.parameters import check_flag
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import (
     as_indicators,
     as_numbers,
     class_indices,
-    count_rows,
     dense,
     has_columns,
+    rows_and_weights,
 )
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
@@ -54,8 +53,7 @@ def log_loss(
     >>> round(log_loss(["ham", "spam"], [[0.9, 0.1], [0.2, 0.8]]), 4)
     0.1643
     """
-    n_rows = count_rows(y_true, y_proba)
-    weights = check_weights(sample_weight, n_rows)
+    n_rows, weights = rows_and_weights(y_true, y_proba, sample_weight)
     probabilities = _check_probabilities(y_proba)
     n_classes, truth = _true_classes(y_true, labels, n_rows)
     if n_classes != (n_columns := 2 if probabilities.ndim == 1 else probabilities.shape[1]):

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from plainfit._data.features import check_matrix
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
-from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
-from plainfit.metrics._inputs import count_rows, has_columns
+from plainfit.metrics._inputs import as_scores, has_columns, rows_and_weights
 from plainfit.metrics._sums import sum_over_rows, total_weight
 
 _MAX_EXPONENT = 1000  # 2^1024 overflows.
@@ -49,9 +48,9 @@ def dcg_score(
     >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]], gain="exponential")
     8.5
     """
-    gains, scores, discounts = _check(y_true, y_score, k, gain, ignore_ties)
+    gains, scores, discounts, weights = _check(y_true, y_score, k, gain, ignore_ties, sample_weight)
     discounts *= np.log2(check_number("log_base", log_base, above=1))
-    return _mean(lambda g, s: _ranked(g, s, ignore_ties) @ discounts, gains, scores, sample_weight)
+    return _mean(lambda g, s: _ranked(g, s, ignore_ties) @ discounts, gains, scores, weights)
 
 
 def ndcg_score(
@@ -72,7 +71,7 @@ def ndcg_score(
     >>> ndcg_score([[0, 0, 2]], [[0.9, 0.5, 0.1]])
     0.5
     """
-    gains, scores, discounts = _check(y_true, y_score, k, gain, ignore_ties)
+    gains, scores, discounts, weights = _check(y_true, y_score, k, gain, ignore_ties, sample_weight)
     if gains.min() < 0:
         raise ValueError("ndcg_score should not be used on negative y_true values.")
 
@@ -80,16 +79,17 @@ def ndcg_score(
         ideal = -np.sort(-gains, axis=1) @ discounts
         return _ranked(gains, scores, ignore_ties) @ discounts / np.where(ideal > 0, ideal, 1)
 
-    return _mean(share_of_ideal, gains, scores, sample_weight)
+    return _mean(share_of_ideal, gains, scores, weights)
 
 
 def _check(
-    y_true: Any, y_score: Any, k: int | None, gain: str, ignore_ties: bool
-) -> tuple[Floats, NDArray[Any], Floats]:
-    """The gains, the scores, and each rank's discount."""
+    y_true: Any, y_score: Any, k: int | None, gain: str, ignore_ties: bool, sample_weight: Any
+) -> tuple[Floats, NDArray[Any], Floats, Floats | None]:
+    """The gains, the scores, each rank's discount, and each query's weight."""
     check_flag("ignore_ties", ignore_ties)
-    count_rows(y_true, y_score)
+    _, weights = rows_and_weights(y_true, y_score, sample_weight)
     if not has_columns(y_true):
+        as_scores(y_score, "y_score")
         raise ValueError("y_true needs a row of two or more items for each query, as in [[3, 0]].")
     gains = check_matrix(y_true, name="y_true", dtypes=[np.float64])
     scores = check_matrix(y_score, name="y_score", dtypes=[np.float64, np.float32, np.int64])
@@ -102,7 +102,7 @@ def _check(
     discounts = 1 / np.log2(np.arange(gains.shape[1]) + 2)
     if k is not None:
         discounts[check_integer("k", k, at_least=1) :] = 0
-    return gains, scores, discounts
+    return gains, scores, discounts, weights
 
 
 def _ranked(gains: Floats, scores: NDArray[Any], ignore_ties: bool) -> Floats:
@@ -117,7 +117,8 @@ def _ranked(gains: Floats, scores: NDArray[Any], ignore_ties: bool) -> Floats:
     return np.asarray(np.bincount(run, gains.ravel()) / np.bincount(run))[run].reshape(gains.shape)
 
 
-def _mean(terms: Callable[..., Floats], gains: Floats, scores: Any, sample_weight: Any) -> float:
-    weights = check_weights(sample_weight, len(gains))
+def _mean(
+    terms: Callable[..., Floats], gains: Floats, scores: Any, weights: Floats | None
+) -> float:
     total = sum_over_rows(terms, gains, scores, weights=weights)
     return float(total / total_weight(weights, len(gains)))

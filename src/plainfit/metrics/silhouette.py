@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plainfit._data.features import Matrix
+from plainfit._data.features import Matrix, check_finite
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.parameters import check_integer, random_generator
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
@@ -97,6 +97,7 @@ def _check_inputs(X: Any, labels: Any, metric: Any) -> tuple[Matrix, Array]:
             f"Found input variables with inconsistent numbers of samples: X has {X.shape[0]} rows, "
             f"but labels has the shape {np.shape(labels)}."
         )
+    check_finite(np.ravel(labels), "labels")
     _, codes = factorize(labels if len(np.shape(labels)) == 1 else np.ravel(labels))
     if codes.min() == MISSING:
         raise ValueError(f"The label of row {codes.argmin()} is missing. Drop the row.")

@@ -36,7 +36,9 @@ class NaiveBayes(Classifier):
             raise ValueError("classes must be passed on the first call to partial_fit.")
         known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
         if not is_first and not np.array_equal(known, self.classes_):
-            raise ValueError(f"classes is {known}, but was {self.classes_} in earlier calls.")
+            raise ValueError(
+                f"{known} is not the same as on last call to partial_fit: classes={self.classes_}."
+            )
         return self._learn(X, y, known, sample_weight, reset=is_first)
 
     @by_partition
@@ -165,7 +167,7 @@ def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int3
     place = {label: index for index, label in enumerate(classes.tolist())}
     if unknown := [label for label in labels.tolist() if label not in place]:
         raise ValueError(
-            f"The labels {unknown} in y do not exist in the initial classes {classes}."
+            f"The target labels {unknown} in y do not exist in the initial classes {classes}."
         )
     return np.array([place[label] for label in labels.tolist()], np.int32)
 

@@ -59,7 +59,9 @@ class CategoricalNB(SmoothedNB):
 
     def _add_rows(self, X: Any, codes: Any, weights: Floats | None, reset: bool) -> None:
         least = np.asarray(1 if self.min_categories is None else self.min_categories)
-        if least.dtype.kind not in "iu" or least.shape not in ((), X.shape[1:]) or least.min() < 1:
+        if least.shape not in ((), X.shape[1:]):
+            raise ValueError(f"'min_categories' should have shape {X.shape[1:]}, or be a number.")
+        if least.dtype.kind not in "iu" or least.min() < 1:
             wanted = "a whole number of at least 1, or one for each column"
             raise refuse("min_categories", self.min_categories, wanted)
         highest = Rows(X, None, weights).reduce(_highest_codes, combine=np.maximum)
@@ -105,4 +107,4 @@ def _highest_codes(block: Block) -> NDArray[Any]:
 
 def _check_codes(X: NDArray[Any]) -> None:
     if X.min() < 0:
-        raise ValueError("Negative values in data passed to CategoricalNB. Number them from 0.")
+        raise ValueError("Negative values in data passed to CategoricalNB (input X). Count from 0.")
