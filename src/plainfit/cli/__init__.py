@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from plainfit import __version__
+from plainfit.cli.abtest import abtest
+from plainfit.cli.cluster import cluster
+from plainfit.cli.describe import describe
+from plainfit.cli.drift import drift
 from plainfit.cli.evaluate import evaluate
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
@@ -19,9 +23,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command(no_args_is_help=True)(describe)
 app.command(no_args_is_help=True)(train)
 app.command(no_args_is_help=True)(predict)
 app.command(no_args_is_help=True)(evaluate)
+app.command(no_args_is_help=True)(cluster)
+app.command(no_args_is_help=True)(drift)
+app.add_typer(abtest, name="abtest")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,5 +1,7 @@
 """Whether a column's distribution has moved."""
 
+import math
+from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -12,9 +14,10 @@ from plainfit.stats._bins import count_bins
 from plainfit.stats._inputs import as_column
 from plainfit.stats.verdicts import Diagnosis
 
-_MODERATE, _SIGNIFICANT = 0.1, 0.25
+MODERATE, SIGNIFICANT = 0.1, 0.25
 _SHUFFLES = 1000
 _QUIET_SHARE = 0.965  # 95%, and room for the shuffles' own error.
+_TAIL_START = 0.9
 
 
 class Bin(NamedTuple):
@@ -28,11 +31,16 @@ class Bin(NamedTuple):
 class Drift(Diagnosis):
     """A PSI, with its `verdict`, the `noise_floor` that chance seldom passes, and its `bins`."""
 
-    noise_floor: float
     bins: list[Bin]
+    _counts: NDArray[Any]
+    _tests: int
+
+    @cached_property
+    def noise_floor(self) -> float:
+        return _noise_floor(self._counts[0], self._counts[1], self._tests)
 
 
-def psi(reference: Any, current: Any, *, bins: int = 10) -> Drift:
+def psi(reference: Any, current: Any, *, bins: int = 10, tests: int = 1) -> Drift:
     """The population stability index: Σ (c − r)·log(c / r) over the bins' shares of two samples.
 
     The verdict is "stable" below 0.1, "moderate" up to 0.25, and then "significant". But it is also
@@ -46,6 +54,8 @@ def psi(reference: Any, current: Any, *, bins: int = 10) -> Drift:
         Numbers are cut at the reference's quantiles, with open ends and at least 10 of its rows a
         bin. If the samples only repeat up to 20 values, or up to `bins`, each value is a bin, as
         each label is.
+    tests : int, default=1
+        How many such comparisons you make. The floor rises so that chance seldom passes it in any.
 
     Examples
     --------
@@ -54,6 +64,7 @@ def psi(reference: Any, current: Any, *, bins: int = 10) -> Drift:
     (0.1695 (moderate), True)
     """
     n_bins = check_integer("bins", bins, at_least=2)
+    tests = check_integer("tests", tests, at_least=1)
     columns = as_column(reference, "reference"), as_column(current, "current")
     labels, counts = count_bins(*columns, n_bins)
     sizes = np.array([[len(column)] for column in columns])
@@ -62,12 +73,10 @@ def psi(reference: Any, current: Any, *, bins: int = 10) -> Drift:
     is_used: Any = counts.any(axis=0)
     counts = counts[:, is_used]
 
-    value, floor = float(_index(*counts)), _noise_floor(*counts)
-    if value < _MODERATE or value <= floor:
-        drift = Drift(value, "stable")
-    else:
-        drift = Drift(value, "moderate" if value <= _SIGNIFICANT else "significant")
-    drift.noise_floor = floor
+    drift = Drift(float(_index(*counts)), "stable")
+    drift._counts, drift._tests = counts, tests
+    if drift >= MODERATE and drift > drift.noise_floor:
+        drift.verdict = "moderate" if drift <= SIGNIFICANT else "significant"
     drift.bins = list(map(Bin, compress(labels, is_used), *(counts / sizes).tolist()))
     return drift
 
@@ -84,9 +93,13 @@ def _index(reference: NDArray[Any], current: NDArray[Any]) -> Floats:
     return np.asarray(((c - r) * np.log(c / r)).sum(axis=-1))
 
 
-def _noise_floor(reference: NDArray[Any], current: NDArray[Any]) -> float:
+def _noise_floor(reference: NDArray[Any], current: NDArray[Any], tests: int) -> float:
     """A high quantile of the PSI when the pooled rows are dealt at random into the two samples."""
     both = reference + current
     dealt = np.random.default_rng(0).multivariate_hypergeometric(both, current.sum(), _SHUFFLES)
-    floor = np.quantile(_index(both - dealt, dealt), _QUIET_SHARE, method="higher")
+    by_chance = _index(both - dealt, dealt)
+    floor = np.quantile(by_chance, _QUIET_SHARE, method="higher")
+    # Further out than the shuffles reach, the tail falls about exponentially, as a χ²'s does.
+    tail_start = np.quantile(by_chance, _TAIL_START)
+    floor += math.log(tests) * np.maximum(by_chance - tail_start, 0).mean() / (1 - _TAIL_START)
     return float(floor * (1 + 1e-12))  # Equal tables may round differently.

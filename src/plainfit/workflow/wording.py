@@ -1,9 +1,12 @@
 """Numbers and names as the terminal and the reports both spell them."""
 
 import math
+import os
 from collections.abc import Sequence
+from unicodedata import category
 
 NO_VALUE = "n/a"
+_JOINERS = "\u200c\u200d"  # Persian words and emoji are spelled with these.
 
 
 def number(value: float, digits: int = 4, *, signed: bool = False) -> str:
@@ -36,11 +39,19 @@ def p_value(p: float) -> str:
     return "<0.0001" if p < 1e-4 else f"{p:.3g}" if p >= 0.01 else f"{p:.4f}"
 
 
+def p_phrase(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "< ")
+
+
 def printable(text: str) -> str:
     """Spell out control codes, and the marks that hide text or reverse its direction."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(each if _is_harmless(each) else ascii(each)[1:-1] for each in text)
+
+
+def _is_harmless(character: str) -> bool:
+    return character.isprintable() or character in _JOINERS or category(character) == "Zs"
 
 
 def shortened(text: str, most: int) -> str:
@@ -52,3 +63,16 @@ def shortened(text: str, most: int) -> str:
 def joined(phrases: Sequence[str]) -> str:
     """The phrases as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def file_name(source: str) -> str:
+    """A table's name without its folders, for the middle of a sentence."""
+    return "the table" if source == "The table" else os.path.basename(source)
+
+
+def score(metric: str, value: float) -> str:
+    """Errors are in the target's units; other scores have three decimals."""
+    if metric == "mape":
+        return percent(value)
+    is_plain = metric in ("rmse", "mae", "cost") or math.isnan(value) or abs(value) >= 1000
+    return number(value) if is_plain else f"{value:z.3f}"

@@ -1,0 +1,47 @@
+"""An A/B test's outcomes, as numbers."""
+
+from typing import Any
+
+import polars as pl
+
+from plainfit.tables.raw import RawTable, listed, quoted
+from plainfit.tables.spelling import find_label
+
+_YES = {"yes", "y", "true", "t", "1", "success", "converted", "clicked", "ja", "oui", "si", "sí"}
+_NO = {"no", "n", "false", "f", "0", "failure", "not converted", "not clicked", "nein", "non"}
+
+
+def as_outcomes(table: RawTable, column: pl.Series, success: Any) -> pl.Series:
+    """Numbers stay as they are. Of labels, the one that means success is 1 and the others are 0."""
+    name, values = quoted(column.name), column.drop_nulls().unique().sort()
+    if column.dtype.is_temporal():
+        raise table.error(f"the outcome {name} holds dates. Choose a number, or a yes or no.")
+    if len(values) < 2:
+        cure = "If an empty cell means no, fill it in" if column.has_nulls() else "Choose another"
+        raise table.error(f"the outcome {name} has no two different values. {cure}.")
+    if success is not None:
+        return (column == find_label(success, values, "--success")).cast(pl.Float64)
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64)
+    yes = [value for value in values if value.casefold() in _YES]
+    no = [value for value in values if value.casefold() in _NO]
+    if len(yes) + len(no) < len(values) and not (len(values) == 2 and yes):
+        raise table.error(
+            f"the outcome {name} holds {listed(values)}. Name the one that counts with --success."
+        )
+    return column.is_in(yes).cast(pl.Float64)
+
+
+def check_counts(table: RawTable, successes: pl.Series, trials: pl.Series) -> None:
+    """Rows of totals need whole numbers, and no more successes than trials."""
+    for column in (successes, trials):
+        is_count = column.dtype.is_numeric() and ((column >= 0) & (column % 1 == 0)).fill_null(
+            False
+        )
+        if is_count is False or not is_count.all():
+            row = None if is_count is False else (~is_count).arg_true()[0]
+            found = f"with --trials, column {quoted(column.name)} must hold a count in every row"
+            raise table.error(f"{found}. Give successes, not rates.", row)
+    if (is_over := successes > trials).any():
+        found = f"{quoted(successes.name)} exceeds {quoted(trials.name)}"
+        raise table.error(f"{found}. Check that they are not swapped.", is_over.arg_true()[0])
