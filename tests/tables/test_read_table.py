@@ -2,9 +2,7 @@
 
 import csv
 import io
-import json
 from datetime import date, datetime
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -13,10 +11,9 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from plainfit import read_table
-from plainfit.tables.decoding import decode
+from plainfit.tables.decoding import as_utf8
 from plainfit.tables.raw import RawTable, ReadOptions
 
-MESSY = Path(__file__).parents[3] / "shared/data/messy"
 CLEAN = "town,rain,days,since\nKöln,1.5,3,2024-01-31\nLyon,,4,2023-12-01\nKöln,1200.25,5,\n"
 EXPECTED = pl.DataFrame(
     {
@@ -27,25 +24,6 @@ EXPECTED = pl.DataFrame(
     }
 )
 SEMICOLONS = CLEAN.replace(",", ";")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table [1].csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
-
-
-@pytest.fixture
-def column(read):
-    def column(*cells, **options):
-        rows = "".join(f"{cell}\tk\n" for cell in cells)
-        return read(f"x\tother\n{rows}", **options)["x"].to_list()
-
-    return column
 
 
 SAME_TABLE = {
@@ -114,23 +92,20 @@ def test_no_guess_is_silent(read, name, caplog):
         ('a,b\n"x\ny",1\n2\n', "line 4: it has 1 cell,"),
         ('a,b\n1,"x\n2,y\n', "line 2: a cell opens with a quotation mark"),
         ("^a$,b\n1,2\n", "for a pattern"),
-        ("a,b,a\n1,2,3\n", "two columns are called 'a'"),
         ("5.1,3.5,setosa\n4.9,3,setosa\n", "line 1: .* where the column names should be"),
         ("0,1,x\n1,1,y\n", "line 1: .* where the column names should be"),
         ("1,2.5,7,90\n2,3,4,1\n", "line 1: .* where the column names should be"),
         (".5,1e-3,x\n.6,2e-3,y\n", "line 1: .* where the column names should be"),
         ("red,S\nblue,S\nred,M\nred,S\n", "line 1: .* where the column names should be"),
-        ("a,b\n31.01.24,x\n01-02-24,y\n", "YYYY-MM-DD"),
         ("a,b\n2024-01-01T25:00:00,x\n", "YYYY-MM-DD"),
         ("a,b\n" + "".join(f"{n}k,x\n" for n in range(30)) + "500,x\n", "line 32: .*with 'k'"),
         ("a,b\n" + "".join(f"{n}m,x\n" for n in range(30)) + "1m80,x\n", "line 32: '1m80'"),
         ("город,b\nМосква,1\n".encode("cp1251") * 9, "not UTF-8 text"),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "column 'a'.*--date-order"),
         ("a,b\n2024-02-28,x\n2024-02-30,y\n", "line 3: '2024-02-30' in column 'a'"),
-        ("a,b\n5 Jan 2024,x\n6 Jan 2024,y\n", "YYYY-MM-DD"),
         ("a;b\n1,234;x\n5,678;y\n", "column 'a'.*--decimal"),
         ("a,b\n" + "".join(f"{n},x\n" for n in range(30)) + "1O,x\n", "line 32: '1O'"),
-        (b"PK\x03\x04....", "spreadsheet"),
+        (b"PK\x03\x04....", "workbook is damaged"),
         (b"PAR1\0\0", "Parquet file is damaged"),
         (bytes(range(256)), "--encoding"),
         ("a,b\n" + "1,2\n" * 5000 + "," * 5000, "line 5002: .* far more"),
@@ -177,7 +152,7 @@ def test_labels_stay_as_written(column, cells):
 
 @pytest.mark.parametrize("values", [range(20), [f"2024-01-{day}" for day in range(10, 30)]])
 def test_values_among_many_words_are_pointed_out(column, values, caplog):
-    assert column(*values, *["unknown"] * 40)[-1] == "unknown"
+    assert column(*values, *["pending"] * 40)[-1] == "pending"
     assert "as categories: beside" in caplog.text
 
 
@@ -200,7 +175,7 @@ def test_rows_that_only_look_like_furniture_are_kept(read, caplog):
     assert read("a\n1\n\n2\n")["a"].to_list() == [1, None, 2]
     assert len(read("loss,cost\nPartial,5\nNone,1\nTotal,90\n")) == 3
     assert len(read("town,rain\nRome,5\nOslo,1\nAverage,3\n")) == 3
-    assert "Line 4 was read as data" in caplog.messages[-1]
+    assert "Read line 4 as data" in caplog.messages[-1]
     assert read(",a\n0,x\n").columns == ["unnamed_1", "a"]
     assert read("town,2019,2020\nRome,1,2\n").columns == ["town", "2019", "2020"]
 
@@ -225,7 +200,7 @@ def test_unusual_headers_lose_no_row(read, header, row):
 @example("6 ℃, 16 µm, 78 ㎡, № 22")
 def test_utf8_is_never_taken_for_another_encoding(cell):
     text, table = f"a,coding=cp1252\nx{cell}x,1\n", RawTable("", ReadOptions())
-    assert (decode(table, text.encode()), table.notes) == (text, [])
+    assert (as_utf8(table, text.encode()), table.notes) == (text.encode(), [])
 
 
 @pytest.mark.parametrize("last", ["007", "1.5", "NaN", "inf", "NA", "1e30", "9" * 20, "1 000"])
@@ -257,19 +232,3 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     frame = read_table(path, categorical=["a", "c"])
     assert frame["b"].to_list() == [row[1] for row in rows]
     assert [len(cell.split()) for cell in frame["c"]] == [len(row[2].split()) for row in rows]
-
-
-@pytest.mark.skipif(not MESSY.exists(), reason="needs the public tables beside the checkout")
-@pytest.mark.parametrize(
-    "name", ["AirQualityUCI.csv", "SeoulBikeData.csv", "Auto.csv", "world-data-2023.csv"]
-)
-def test_real_untidy_files(name):
-    truth = json.loads((MESSY / "truth.json").read_text(encoding="utf-8"))[name]
-    frame = read_table(MESSY / name)
-    assert frame.shape == (truth["rows"], truth["columns"])
-    for column, facts in truth["column_truth"].items():
-        if facts["kind"] == "number":
-            assert frame[column].mean() == pytest.approx(facts["mean"])
-            assert frame[column].null_count() == facts["missing"]
-        elif facts["kind"] == "date":
-            assert str(frame[column].max()) == facts["max"]

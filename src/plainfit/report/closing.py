@@ -9,6 +9,7 @@ from plainfit.workflow.wording import file_name, percent
 # Notes of any other kind, new ones included, are warnings and head the page.
 _ROUTINE = {
     *("category", "decimal", "encoding", "missing", "renamed", "sheet", "spelling", "unit"),
+    *("century", "date_order", "empty_rows", "footer", "merged", "units"),
     *(
         "baseline",
         "constant",

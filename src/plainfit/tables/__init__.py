@@ -1,7 +1,8 @@
 """From a file to a typed table, in two steps.
 
-`sources.open_table` finds the cells: `delimited` splits text into a grid, and `layout` finds the
-table in it. Then `inference` decides how each column is to be read, and `readings` reads it so.
+`sources.open_table` finds the cells: `delimited` or `workbook` gives a grid of text, and `layout`
+finds the table in it. Then `inference` decides how each column is read, and `readings` reads a new
+table's columns the same way. `account` says what was done.
 Whatever is guessed or left out gets a note; whatever the file cannot settle is an error.
 """
 

@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from plainfit.tables.raw import Note, RawTable, listed
+from plainfit.tables.date_order import ORDER_WORDS
+from plainfit.tables.raw import Note, RawTable
 from plainfit.tables.readings import Reading
 
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ColumnAccount:
 
 @dataclass(frozen=True)
 class SkippedRows:
-    """Lines of a file, or rows of a sheet, that are not data. `lines` is a phrase: "1, 2, 9"."""
+    """Part of a file that is not data. `lines` is a phrase, such as "lines 1, 2"."""
 
     reason: str
     count: int
@@ -56,8 +56,11 @@ class Account:
             ("Encoding", self.encoding),
             ("Separator", _SEPARATOR_NAMES.get(self.separator or "", self.separator)),
             ("Sheet", self.sheet),
-            ("Header", self.header_line and f"line {self.header_line}"),
-            *(("Skipped", f"line {each.lines}: {each.reason}") for each in self.skipped),
+            (
+                "Header",
+                self.header_line and f"{'row' if self.sheet else 'line'} {self.header_line}",
+            ),
+            *(("Skipped", f"{each.lines}: {each.reason}") for each in self.skipped),
             ("Rows", f"{self.rows:,}"),
         ]
         return [(label, phrase) for label, phrase in facts if phrase]
@@ -73,7 +76,9 @@ def how_read(table: RawTable) -> Account:
         for name in table.cells.columns
         if (found := table.read_as.get(name))
     ]
-    skipped = [SkippedRows(why, len(lines), listed(lines)) for why, lines in table.skipped.items()]
+    skipped = [
+        SkippedRows(why, len(lines), table.places(lines)) for why, lines in table.skipped.items()
+    ]
     return Account(
         file=table.name,
         **asdict(table.origin),
@@ -88,6 +93,6 @@ def _in_words(reading: Reading) -> str:
     phrases = [
         "decimal comma" * (reading.decimal == ","),
         reading.unit and f"without {reading.unit}",
-        _ORDER_WORDS.get(reading.date_order),
+        ORDER_WORDS.get(reading.date_order),
     ]
     return ", ".join(filter(None, phrases))

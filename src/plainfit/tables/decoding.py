@@ -1,6 +1,9 @@
-"""From the bytes of a file to its text."""
+"""From the bytes of a file to its text, as UTF-8."""
 
 import math
+import mmap
+import re
+from pathlib import Path
 
 import charset_normalizer
 
@@ -9,19 +12,41 @@ from plainfit.tables.raw import RawTable, TableError
 # Likeliest first. With more, a lone ° or ü in a Western file is often taken for Korean or Cyrillic.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _MOST_CHAOS = 0.2  # charset-normalizer's own limit for plausible text.
-_FIRST_LINE_CHARACTERS = 1 << 15
+# The library finds columns of € and no-break spaces implausible too, but they have no such runs.
+_OTHER_SCRIPT = re.compile(rb"[\x00-\x08\x81-\x9f\xa1-\xff]{3}|\0")
+_BLOCK_BYTES = 1 << 18
 
 
-def decode(table: RawTable, content: bytes) -> str:
-    """The text, with every line ended by a line feed."""
-    encoding = table.options.encoding
-    text = _decode_as(table, content, encoding) if encoding else _recognise(table, content)
-    if "\0" in text[:_FIRST_LINE_CHARACTERS].partition("\n")[0].rstrip("\0\r\t "):
-        raise table.error("it is not a CSV, TSV or Parquet file. If it is text, pass --encoding.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removeprefix("\ufeff")
-    return text if text.endswith("\n") else text + "\n"
+class MappedFile(mmap.mmap):
+    """A large file's bytes, left where they are. Polars maps it again, by its `path`."""
+
+    path: Path
+
+
+Content = bytes | MappedFile
+
+
+def as_utf8(table: RawTable, content: Content) -> Content:
+    """What is UTF-8 already is left as it is, for Polars to check as it splits it."""
+    encoding = table.options.encoding or _recognise(table, _telling_lines(content))
+    table.origin.encoding = encoding.replace("_", "-")
+    if encoding != "utf_8":
+        content = decode(table, content, encoding).encode(errors="replace")
+    if b"\0" in content[:_BLOCK_BYTES].partition(b"\n")[0].rstrip(b"\0\r\t "):
+        raise table.error(
+            "it is not a CSV, TSV, Excel or Parquet file. If it is text, pass --encoding."
+        )
+    return content
+
+
+def _telling_lines(content: Content) -> bytes:
+    """Of a long file, the lines around its first character that is not ASCII."""
+    if b"\0" in content[:_BLOCK_BYTES]:
+        return content[:]  # UTF-16 and UTF-32 cannot be cut at the byte of a line feed.
+    starts = range(0, len(content), _BLOCK_BYTES)
+    start = next((at for at in starts if not content[at : at + _BLOCK_BYTES].isascii()), 0)
+    end = content.find(b"\n", start + _BLOCK_BYTES) + 1 or len(content)
+    return content[content.rfind(b"\n", 0, start) + 1 : end]
 
 
 def _recognise(table: RawTable, content: bytes) -> str:
@@ -31,21 +56,21 @@ def _recognise(table: RawTable, content: bytes) -> str:
     )
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     is_guess = match is not None and match.encoding != "utf_8" and not match.bom
-    if match is None or (is_guess and match.chaos >= _MOST_CHAOS):
+    if match is None or (is_guess and match.chaos >= _MOST_CHAOS and _OTHER_SCRIPT.search(content)):
         raise table.error("it is not UTF-8 text. Name its encoding, as in --encoding cp1251.")
     if is_guess:
         message = f"Read the file as {match.encoding}. If letters look wrong, pass --encoding."
         table.note("encoding", message)
-    return str(match)
+    return match.encoding
 
 
-def _decode_as(table: RawTable, content: bytes, encoding: str) -> str:
+def decode(table: RawTable, content: Content, encoding: str = "utf-8") -> str:
     try:
-        return content.decode(encoding)
+        return str(content, encoding).removeprefix("\ufeff")
     except LookupError:
         raise table.error(f"there is no encoding called {encoding!r}. Try cp1252.") from None
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = content[: error.start].count(b"\n") + 1
         raise TableError(
             f"{table.name}, line {line}: this is not {encoding} text. Try another --encoding."
         ) from None

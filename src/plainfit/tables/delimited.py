@@ -3,48 +3,60 @@
 import csv
 import io
 import re
-from typing import NamedTuple
+from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from plainfit.tables.raw import RawTable, TableError
+from plainfit.tables import limits
+from plainfit.tables.decoding import Content, MappedFile, decode
+from plainfit.tables.raw import Grid, RawTable, TableError, trimmed
+from plainfit.tables.records import Records, measure_records
 
 SEPARATORS = ",;\t|"
-_SAMPLE_CHARACTERS = 1 << 15
-_EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?[,;\t|]*\n', re.IGNORECASE)
-_PADDING = " \t\n\0\xa0\u2007\u202f\u200b\u3000\ufeff"
-_LINE_END, _QUOTE = b'\n"'
-_MAX_UNUSED_CELLS = 10_000_000
+_SAMPLE_BYTES = 1 << 15
+_EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t -!#-~])"?[,;\t|]*(?=[\r\n])', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 
 
-class Grid(NamedTuple):
-    """Every record of a file: its trimmed cells (null if empty), first line and number of cells."""
-
-    cells: pl.DataFrame
-    lines: pl.Series
-    widths: pl.Series
-
-
-def split_cells(table: RawTable, text: str) -> Grid:
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() - 1 :]
+def split_cells(table: RawTable, content: Content) -> Grid:
+    """`content` is UTF-8."""
+    if hint := _EXCEL_HINT.match(content[:_SAMPLE_BYTES]):
+        separator, content = hint[1].decode(), content[hint.end() :]
     else:
-        separator = _find_separator(text)
-    grid = _split_regular(table, text.encode(), separator)
-    if grid and not any(mark in text for mark in {'"', *_PADDING} - {"\n", separator}):
-        return grid  # Nothing needs trimming.
-    grid = grid or _split_loosely(table, text, separator)
-    trimmed = pl.all().str.strip_chars(_PADDING)
-    return grid._replace(cells=grid.cells.select(trimmed).select(pl.all().replace("", None)))
+        separator = _find_separator(_with_line_feeds(content[:_SAMPLE_BYTES]))
+    table.origin.separator = separator
+    # Measuring takes memory for each line, so a file of line ends alone is refused before it.
+    if len(content) > limits.MAX_CELLS:
+        limits.check_shape(table, content[:].count(b"\n"), 1)
+    records = measure_records(content, separator)
+    if records.has_stray_returns:
+        records = measure_records(content := _with_line_feeds(content), separator)
+
+    is_regular = records.has_regular_quotes and separator != " "
+    grid = _split_regular(table, content, records) if is_regular else None
+    if grid is None or records.may_have_padding:
+        grid = grid or _split_loosely(table, decode(table, _with_line_feeds(content)), separator)
+        grid = grid._replace(cells=trimmed(grid.cells))
+    if records.longest > limits.MAX_CELL_BYTES:
+        limits.check_cell_lengths(replace(table, cells=grid.cells, lines=grid.lines))
+    return grid
 
 
-def _find_separator(text: str) -> str:
-    sample = text[: text.rfind("\n", 0, _SAMPLE_CHARACTERS) + 1 or _SAMPLE_CHARACTERS]
+def _with_line_feeds(content: Content) -> bytes:
+    return content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _find_separator(start: bytes) -> str:
+    is_whole = len(start) < _SAMPLE_BYTES // 2
+    sample = (start if is_whole else start[: start.rfind(b"\n") + 1 or None]).decode(
+        errors="ignore"
+    )
     candidates = [separator for separator in SEPARATORS if separator in sample]
+    if not candidates:
+        return " " if _has_spaced_columns(sample) else ","
     candidates = [each for each in candidates if _splits_evenly(sample, each)] or candidates
-    if len(candidates) < 2:
-        return (candidates or [","])[0]
+    if len(candidates) == 1:
+        return candidates[0]
 
     from clevercsv import Detector
 
@@ -54,62 +66,58 @@ def _find_separator(text: str) -> str:
 
 def _splits_evenly(sample: str, separator: str) -> bool:
     """CleverCSV goes by the commonest lines, so takes a,b over rows of x|y|z,1 for a title."""
-    *records, last = filter(None, csv.reader(io.StringIO(sample), delimiter=separator))
+    *records, last = [*filter(None, csv.reader(io.StringIO(sample), delimiter=separator))] or [[]]
     widths = {len(record) for record in records or [last]}  # The sample may end inside the last.
     return len(widths) == 1 and widths != {1}
 
 
-def _split_regular(table: RawTable, content: bytes, separator: str) -> Grid | None:
-    """Split with Polars, which is fast, but neither numbers lines nor reports short ones."""
-    if (records := _measure_records(content, separator)) is None:
+def _has_spaced_columns(sample: str) -> bool:
+    """Whether all lines have as many words, with numbers at two or more places below the first."""
+    rows = [line.split() for line in sample.splitlines() if line.strip()]
+    if len({len(row) for row in rows}) != 1:
+        return False
+    columns = zip(*rows[1:], strict=True)
+    return sum(all(map(_NUMBER.fullmatch, column)) for column in columns) >= 2
+
+
+def _split_regular(table: RawTable, content: Content, records: Records) -> Grid | None:
+    """Split with Polars, which is fast. None if it does not find the records that were measured."""
+    lines, widths = pl.Series(records.lines), pl.Series(records.widths)
+    schema = _text_columns(table, widths, lines)
+    try:
+        cells = pl.read_csv(
+            content.path if isinstance(content, MappedFile) else content,
+            glob=False,
+            has_header=False,
+            separator=str(table.origin.separator),
+            schema=schema,
+            missing_columns="insert",
+        )
+    except (pl.exceptions.PolarsError, OSError):
         return None
-    lines, widths = records
-    cells = pl.read_csv(
-        content,
-        has_header=False,
-        separator=separator,
-        schema=_text_columns(table, widths, lines),
-        missing_columns="insert",
-    )
     return Grid(cells, lines, widths) if len(cells) == len(lines) else None
 
 
-def _measure_records(content: bytes, separator: str) -> tuple[pl.Series, pl.Series] | None:
-    """Each record's first line and number of cells; None unless all quotation marks are regular."""
-    codes = np.frombuffer(content, np.uint8)
-    is_mark = (codes == ord(separator)) | (codes == _LINE_END)
-    if b'"' not in content:
-        ends = np.flatnonzero(codes.compress(is_mark) == _LINE_END)
-        return pl.Series(np.arange(1, len(ends) + 1)), pl.Series(np.diff(ends, prepend=-1))
-
-    quotes = np.flatnonzero(codes == _QUOTE)
-    is_mark[quotes] = True
-    # Quotes open and close in turn, each beside a separator, a line's end or another quote.
-    if len(quotes) % 2 or not (is_mark[quotes[::2] - 1] & is_mark[quotes[1::2] + 1]).all():
-        return None
-    marks = codes.compress(is_mark)
-    is_outside = ~np.logical_xor.accumulate(marks == _QUOTE) & (marks != _QUOTE)
-    ends = np.flatnonzero(marks[is_outside] == _LINE_END)
-    last_lines = np.flatnonzero(is_outside[marks == _LINE_END]) + 1
-    return pl.Series(np.append(0, last_lines[:-1]) + 1), pl.Series(np.diff(ends, prepend=-1))
-
-
 def _split_loosely(table: RawTable, text: str, separator: str) -> Grid:
-    """Split as spreadsheets do: `5" nail` is plain text, and a space may precede a quoted cell."""
+    """Split as spreadsheets do: `5" nail` is plain text, and spaces may surround a quoted cell."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_BYTES))
+    if separator != " ":
+        text = re.sub(rf'" +(?=[{re.escape(separator)}\n]|$)', '"', text)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     records, starts = [], [1]
     try:
         for record in reader:
             records.append(record)
             starts.append(reader.line_num + 1)
-    except csv.Error:
-        raise TableError(
-            f"{table.name}, line {starts[-1]}: a cell opens with a quotation mark but does not end "
-            'with one. Close it, and write each " inside it as "".'
-        ) from None
-    widths, lines = pl.Series(list(map(len, records))), pl.Series(starts[:-1])
+    except csv.Error as error:
+        fault = "a cell opens with a quotation mark but does not end with one. Close it, and "
+        fault += 'write each " inside it as "".'
+        if "limit" in str(error) and reader.line_num == starts[-1]:
+            fault = f"a cell is over the limit of {limits.MAX_CELL_BYTES:,} bytes. Shorten it."
+        raise TableError(f"{table.name}, line {starts[-1]}: {fault}") from None
+    widths, lines = pl.Series(list(map(len, records or [[]]))), pl.Series(starts[:-1] or [1])
     schema = _text_columns(table, widths, lines)
-    padded = [record + [""] * (len(schema) - len(record)) for record in records]
+    padded = [record + [""] * (len(schema) - len(record)) for record in records or [[]]]
     return Grid(pl.DataFrame(padded, schema, orient="row"), lines, widths)
 
 
@@ -118,9 +126,10 @@ def _text_columns(
 ) -> dict[str, type[pl.String]]:
     """A schema as wide as the widest record, so that no cell is cut off."""
     widest = widths.arg_max() or 0
-    if widths[widest] * len(widths) > 10 * widths.sum() + _MAX_UNUSED_CELLS:
+    if limits.is_mostly_unused(widths[widest] * len(widths), int(widths.sum())):
         raise TableError(
             f"{table.name}, line {lines[widest]}: it has {widths[widest]:,} cells, far more than "
             "the other lines. Mend or remove it."
         )
-    return {f"column_{place}": pl.String for place in range(max(1, widths[widest]))}
+    limits.check_shape(table, len(widths), widths[widest])
+    return {f"column_{place}": pl.String for place in range(1, max(1, widths[widest]) + 1)}

@@ -1,10 +1,11 @@
 """A table whose cells are found but not yet understood, and what is said about it."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 
 from plainfit.tables.options import ReadOptions as ReadOptions
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 _QUOTED_CHARACTERS = 60
 _LISTED = 5
+_PADDING = " \t\n\r\0\xa0\u2007\u2009\u202f\u200b\u200e\u200f\u3000\ufeff"
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+Rows = TypeVar("Rows", pl.Series, pl.DataFrame)
 
 
 class TableError(ValueError):
@@ -46,6 +51,7 @@ class RawTable:
     lines : the line on which each row starts; None for a frame or a Parquet file.
     coded : columns of numbers that their frame declared to be categories.
     skipped : the lines that are not data, under the reason for it.
+    marks : the decimal marks that its cells prove, once they have been searched for.
     read_as : for each column that has been read, its reading and its number of missing cells.
     """
 
@@ -57,20 +63,62 @@ class RawTable:
     coded: list[str] = field(default_factory=list)
     origin: Origin = field(default_factory=Origin)
     skipped: dict[str, list[int]] = field(default_factory=dict)
+    marks: set[str] | None = None
     read_as: dict[str, tuple["Reading", int]] = field(default_factory=dict)
 
     def note(self, kind: str, message: str, *columns: str) -> None:
         self.notes.append(Note(kind, list(columns), message))
 
+    def skip(self, kind: str, what: str, lines: Sequence[int], example: str = "") -> None:
+        """Say that these lines are not data, and what they are."""
+        if lines:
+            self.skipped[what] = sorted([*self.skipped.get(what, []), *lines])
+            start = example and f", starting with {quoted(example)}"
+            self.note(kind, f"Skipped {self.places(lines)}: {what}{start}.")
+
+    def places(self, numbers: Sequence[int]) -> str:
+        """Such as "lines 3, 9"; a sheet or a frame has rows."""
+        noun = "line" if self.origin.separator else "row"
+        return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+    def place_of(self, rows: Sequence[int]) -> str:
+        """Where in the file these rows of `cells` are."""
+        numbers = pl.Series(rows) + 1 if self.lines is None else self.lines[list(rows)]
+        return self.places(numbers.to_list())
+
     def error(self, message: str, row: int | None = None) -> TableError:
-        if row is None:
-            return TableError(f"{self.name}: {message}")
-        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
-        return TableError(f"{self.name}, {place}: {message}")
+        sheet = "" if self.origin.sheet is None else f", sheet {quoted(self.origin.sheet)}"
+        place = "" if row is None else f", {self.place_of([row])}"
+        return TableError(f"{self.name}{sheet}{place}: {message}")
 
     def keep_rows(self, keep: pl.Series) -> None:
         self.cells = self.cells.filter(keep)
         self.lines = None if self.lines is None else self.lines.filter(keep)
+
+
+class Grid(NamedTuple):
+    """Every record of a file: its trimmed cells (null if empty), first line and number of cells."""
+
+    cells: pl.DataFrame
+    lines: pl.Series
+    widths: pl.Series
+
+
+def trimmed(cells: pl.DataFrame) -> pl.DataFrame:
+    """Cells without their padding, and null where nothing else is left."""
+    stripped = cells.select(pl.all().str.strip_chars(_PADDING))
+    has_empty = stripped.select((pl.all() == "").any()).row(0)
+    return pl.DataFrame(
+        column.replace("", None) if any_empty else column
+        for column, any_empty in zip(stripped, has_empty, strict=True)
+    )
+
+
+def sample_of(cells: Rows, n_rows: int = 500) -> Rows:
+    """Rows spread over the whole, at uneven steps so as not to follow a period of the table."""
+    if len(cells) <= n_rows:
+        return cells
+    return cells[np.sort(np.arange(n_rows) * _GOLDEN_RATIO % 1 * len(cells)).astype(np.int64)]
 
 
 def has_plain_cells(column: pl.Series) -> bool:

@@ -15,23 +15,26 @@ def read_table(
     path: str | os.PathLike[str],
     *,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     categorical: Collection[str] = (),
 ) -> pl.DataFrame:
-    """Read a CSV, TSV or Parquet file as numbers, dates and strings, with null for missing cells.
+    """Read a CSV, TSV, Excel or Parquet file as numbers, dates and strings, with null if missing.
 
-    What was guessed or skipped is logged as a warning to the "plainfit" logger. A Parquet file's
-    columns keep their types.
+    The file may be gzipped. What was guessed or skipped is logged as a warning to the "plainfit"
+    logger. A Parquet file's columns keep their types.
 
     Parameters
     ----------
     path : str or path-like
     encoding : str, optional
         By default UTF-8; UTF-16, UTF-32 and Windows-1252 are recognised.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from 1. By default, the first with a large table.
     decimal : "." or ",", optional
         The decimal mark, for a file whose numbers leave it open.
-    date_order : "dmy" or "mdy", optional
+    date_order : "dmy", "mdy" or "ymd", optional
         For a file whose dates all read both ways, as 01/02/2024 does.
     categorical : list of str, optional
         Columns to keep as strings, whatever they look like.
@@ -41,11 +44,12 @@ def read_table(
     ValueError
         If the file cannot be read without a blind guess. It names the line or column.
     """
-    table = open_table(path, ReadOptions(encoding, decimal, date_order, as_names(categorical)))
+    options = ReadOptions(encoding, decimal, date_order, as_names(categorical), sheet)
+    table = open_table(path, options)
     if table.lines is None:
-        names = find_columns(table, table.options.categorical, "to read as categories")
+        names = find_columns(table, options.categorical, "to read as categories")
+        frame = table.cells.with_columns(read_columns(table, names)[0].get_columns())
     else:
-        names = table.cells.columns
-    frame = table.cells.with_columns(read_columns(table, names)[0].get_columns())
+        frame = read_columns(table, table.cells.columns)[0]
     log_notes(table.notes)
     return frame

@@ -1,13 +1,15 @@
 """How a column is read. A model keeps its columns' readings, so new files are read alike."""
 
-from functools import cache
 from typing import NamedTuple, Self
 
 import polars as pl
 
 from plainfit._data.state import State, require
-from plainfit.tables.dates import find_date_order, to_dates
-from plainfit.tables.numbers import to_numbers
+from plainfit.tables.date_order import date_order
+from plainfit.tables.dates import from_day_numbers, from_one_spelling, to_dates
+from plainfit.tables.markers import MISSING_VALUES, are_markers, note_markers
+from plainfit.tables.marks import decimal_mark
+from plainfit.tables.numbers import find_unit, is_currency, to_numbers
 from plainfit.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from plainfit.tables.raw import (
     RawTable,
@@ -16,18 +18,15 @@ from plainfit.tables.raw import (
     has_plain_cells,
     listed,
     quoted,
+    sample_of,
 )
 
 KINDS = ("number", "category", "date", "text")
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
-# What no real label is likely to be, and what else may stand for a missing number or date.
-MISSING_LABELS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?")
-MISSING_VALUES = (
-    *MISSING_LABELS,
-    *("na", "N.A.", "n.a.", "NAN", "NaT", "Null", "None", "none", "missing", r"\N"),
-    *("-", "--", "–", "—", ".", ".."),
-    *("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
-)
+# Up to this share of a column, unreadable cells are slips. More of them mean something.
+_MOST_SLIPS = 0.01
+_LONGEST_UNIT = 100
 
 
 class Reading(NamedTuple):
@@ -48,110 +47,135 @@ class Reading(NamedTuple):
             "a column's reading is not text",
         )
         is_known = reading.decimal in DECIMAL_MARKS and reading.date_order in ("", *DATE_ORDERS)
-        require(is_known and reading.kind in KINDS, "a column's reading is unknown")
-        return reading
+        is_known = is_known and reading.kind in KINDS and len(reading.unit) <= _LONGEST_UNIT
+        require(is_known, "a column's reading is unknown")
+        return reading._replace(missing=tuple(reading.missing))
 
 
 def read_column(table: RawTable, name: str, reading: Reading) -> pl.Series:
     """The column as numbers, dates or strings, with null for what is missing.
 
-    The table's options come before the reading's decimal mark and order of dates.
+    The table's options, and what its own cells prove, come before the reading's decimal mark.
     """
-    column = _read_cells(table, name, reading)
+    column = plain_column(table, name)
+    if reading.kind in ("category", "text"):
+        column = read_labels(table, column, reading, column.unique())
+    elif reading.kind == "date":
+        column = _read_dates(table, column, reading)
+    else:
+        column = _read_numbers(table, column, reading)
     table.read_as[name] = reading, column.null_count()
     return column
 
 
-def _read_cells(table: RawTable, name: str, reading: Reading) -> pl.Series:
+def plain_column(table: RawTable, name: str) -> pl.Series:
+    """The column with null for NaN, and with trimmed strings, as those of a file are already."""
     column = table.cells[name]
     if not has_plain_cells(column):
         found = f"column {quoted(name)} holds {quoted(column.dtype)} values"
         raise table.error(f"{found}. Convert them to numbers, dates or strings, or --drop it.")
-    if column.dtype.is_float():
-        column = column.fill_nan(None)
-    if reading.kind in ("category", "text"):
-        return _read_labels(table, column.cast(pl.String), reading)
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum) or not column.count():
-        cells = _without_markers(table, as_text(table, column), reading.missing)
-        column = _parse(table, cells, reading)
-    return _as_dates(table, column) if reading.kind == "date" else _as_numbers(table, column)
+    if table.lines is None and (column.dtype in TEXT_TYPES or not column.count()):
+        return column.cast(pl.String).str.strip_chars()
+    return column.fill_nan(None) if column.dtype.is_float() else column
 
 
-def as_text(table: RawTable, column: pl.Series) -> pl.Series:
-    """Trimmed strings. The cells of a text file are so already."""
-    return column.cast(pl.String).str.strip_chars() if table.lines is None else column
+def read_labels(
+    table: RawTable, column: pl.Series, reading: Reading, distinct: pl.Series
+) -> pl.Series:
+    """Strings with their accents composed and plain spaces. `distinct` are the column's values."""
+    labels, distinct = column.cast(pl.String), distinct.drop_nulls().cast(pl.String)
+    foreign = distinct.filter(distinct.str.len_bytes() > distinct.str.len_chars())
+    tidy = foreign.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    if (is_changed := tidy != foreign).any():
+        labels = labels.replace(foreign.filter(is_changed), tidy.filter(is_changed))
+    if not are_markers(distinct, reading.missing).any():
+        return labels
+    is_marker = are_markers(labels, reading.missing)
+    note_markers(table, labels.filter(is_marker))
+    return labels.set(is_marker, None)
 
 
-def _read_labels(table: RawTable, labels: pl.Series, reading: Reading) -> pl.Series:
-    distinct = labels.drop_nulls().unique()
-    tidy = distinct.str.strip_chars().str.normalize("NFC")
-    if (tidy != distinct).any():
-        labels = labels.replace(distinct, tidy)
-    has_markers = tidy.is_in(reading.missing).any()
-    return _without_markers(table, labels, reading.missing) if has_markers else labels
+def _read_numbers(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Series:
+    if cells.dtype != pl.String:
+        return as_numbers(table, cells)
+    unit = find_unit(sample_of(cells.drop_nulls(), 50))
+    if is_currency(unit) and not reading.unit:
+        note_unit(table, cells.name, unit)
+        reading = reading._replace(unit=unit)
+    mark = decimal_mark(table, cells, reading.unit, trained=reading.decimal)
+    numbers = to_numbers(cells, mark, reading.unit)
+    if reading.unit == "%" != unit and numbers.count():
+        message = f"Read column {quoted(cells.name)} as percentages, as in training: 58 is 58%."
+        table.note("unit", message, cells.name)
+    return as_numbers(table, checked(table, cells, numbers, reading))
 
 
-def are_markers(cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:
-    return cells.is_in(_as_list_value(markers)).fill_null(False)
+def note_unit(table: RawTable, name: str, unit: str) -> None:
+    table.note(
+        "unit", f"Read column {quoted(name)} as numbers, without their {quoted(unit)}.", name
+    )
 
 
-@cache
-def _as_list_value(markers: tuple[str, ...]) -> pl.Series:
-    """Built once: on a wide table, building it takes longer than searching a column."""
-    return pl.Series(markers, dtype=pl.String).implode()
+def _read_dates(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Series:
+    if cells.dtype != pl.String:
+        counted_days = from_day_numbers(cells) if cells.dtype.is_numeric() else None
+        return as_dates(table, cells if counted_days is None else counted_days)
+    dates, order = parse_dates(table, cells, reading.date_order)
+    if not dates.count() and (days := from_day_numbers(to_numbers(cells, "."))) is not None:
+        dates = days
+    return checked(table, cells, dates, reading._replace(date_order=order))
 
 
-def _without_markers(table: RawTable, cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:
-    is_marker = are_markers(cells, markers)
-    if not is_marker.any():
-        return cells
-    found = cells.filter(is_marker & (cells != ""))
-    if len(found):
-        what = f"{listed(found.unique().sort())} as missing in {counted(len(found), 'cell')}"
-        table.note("missing", f"Read {what} of column {quoted(cells.name)}.", cells.name)
-    return cells.set(is_marker, None)
+def parse_dates(table: RawTable, cells: pl.Series, trained: str) -> tuple[pl.Series, str]:
+    """The dates, and the order that they were read in: "" if each starts with its whole year."""
+    if not (order := table.options.date_order or trained):
+        dates = from_one_spelling(cells, "")
+        if dates is not None and dates.count() == cells.count():
+            return dates, ""
+        order = date_order(table, cells)
+    return to_dates(cells, order), order
 
 
-def _parse(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Series:
-    if reading.kind == "number":
-        values = to_numbers(cells, table.options.decimal or reading.decimal, reading.unit)
-    else:
-        values = to_dates(
-            cells, table.options.date_order or reading.date_order or date_order(table, cells)
-        )
-    if values.count() < cells.count():
-        raise _unreadable(
-            table, cells, reading, (values.is_null() & cells.is_not_null()).arg_true()[0]
-        )
+def checked(table: RawTable, cells: pl.Series, values: pl.Series, reading: Reading) -> pl.Series:
+    """`values`, once each cell that gave none is a marker or a rare slip, and has its note."""
+    if values.count() == cells.count():
+        return values
+    rows = (values.is_null() & cells.is_not_null()).arg_true()
+    is_marker = are_markers(cells[rows], (*reading.missing, *MISSING_VALUES))
+    note_markers(table, cells[rows].filter(is_marker))
+    if (rows := rows.filter(~is_marker)).is_empty():
+        return values
+    slips = cells[rows]
+    if reading.kind == "date" and reading.date_order in ("dmy", "mdy"):
+        other = "mdy" if reading.date_order == "dmy" else "dmy"
+        if (fits_other := to_dates(slips, other).is_not_null()).any():
+            row = rows.filter(fits_other)[0]
+            found = (
+                f"{quoted(cells[row])} in column {quoted(cells.name)} is not {reading.date_order}"
+            )
+            cure = f"Pass --date-order {other} if all its dates are so, or else write YYYY-MM-DD"
+            raise table.error(f"{found}. {cure}.", row)
+    if len(rows) > _MOST_SLIPS * cells.count():
+        raise _unreadable(table, cells, reading, rows[0])
+    what = f"{listed(slips.unique(maintain_order=True), 3)} in column {quoted(cells.name)}"
+    message = f"Read {what} as missing: not a {reading.kind} ({table.place_of(rows.to_list())})."
+    table.note("unreadable", message, cells.name)
     return values
 
 
-def date_order(table: RawTable, cells: pl.Series) -> str:
-    """Whether the day or the month comes first, or "" if no date needs to know."""
-    order = table.options.date_order or find_date_order(cells)
-    if order is None:
-        raise table.error(
-            f"the dates in column {quoted(cells.name)}, such as {quoted(cells.drop_nulls()[0])}, "
-            "could have the day or the month first. Pass --date-order dmy or --date-order mdy."
-        )
-    return order
-
-
 def _unreadable(table: RawTable, cells: pl.Series, reading: Reading, row: int) -> TableError:
-    cure = "Correct or empty the cell"
-    mark = table.options.decimal or reading.decimal
-    other_mark, cell = "," if mark == "." else ".", cells[row : row + 1]
+    cure, cell = "Correct or empty the cell", cells[row : row + 1]
+    unit = find_unit(cell)
     if reading.kind == "date":
         cure = "Write it as YYYY-MM-DD, or empty the cell"
-    elif to_numbers(cell, mark, reading.unit).count():
-        cure = f"Write it with {quoted(reading.unit)}, like the other cells"
-    elif to_numbers(cell, other_mark, reading.unit).count():
-        cure = f"If {other_mark!r} marks the decimals, pass --decimal {other_mark!r}"
+    elif unit != reading.unit and to_numbers(cell, reading.decimal, unit).count():
+        usual = f"with {quoted(reading.unit)}" if reading.unit else f"without {quoted(unit)}"
+        cure = f"Write it {usual}, on the scale of the column's other values"
     found = f"{quoted(cells[row])} in column {quoted(cells.name)} is not a readable {reading.kind}"
-    return table.error(f"{found}. {cure}. For a column of labels, train with --categorical.", row)
+    return table.error(f"{found}. {cure}. For a column of labels, pass --categorical.", row)
 
 
-def _as_dates(table: RawTable, column: pl.Series) -> pl.Series:
+def as_dates(table: RawTable, column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.Date, pl.Datetime):
         raise table.error(f"column {quoted(column.name)} holds {column.dtype} values, not dates.")
     if getattr(column.dtype, "time_zone", None):
@@ -159,7 +183,7 @@ def _as_dates(table: RawTable, column: pl.Series) -> pl.Series:
     return column
 
 
-def _as_numbers(table: RawTable, column: pl.Series) -> pl.Series:
+def as_numbers(table: RawTable, column: pl.Series) -> pl.Series:
     name = quoted(column.name)
     if column.dtype in (pl.Date, pl.Datetime):
         raise table.error(f"column {name} holds dates, not numbers.")
@@ -168,10 +192,8 @@ def _as_numbers(table: RawTable, column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column
     numbers = column.cast(pl.Float64)
-    if (is_odd := ~numbers.is_finite().fill_null(True)).any():
-        message = (
-            f"Read {counted(int(is_odd.sum()), 'infinite value')} of column {name} as missing."
-        )
+    if n_infinite := int((is_infinite := numbers.is_infinite()).sum()):
+        message = f"Read {counted(n_infinite, 'infinite value')} of column {name} as missing."
         table.note("missing", message, column.name)
-        return numbers.set(is_odd, None)
+        return numbers.set(is_infinite.fill_null(False), None)
     return numbers

@@ -1,28 +1,36 @@
-"""Where a table comes from: a text file, a Parquet file, or another library's data frame."""
+"""Where a table comes from: a file, known by its first bytes, or a data frame."""
 
+import gzip
+import io
+import mmap
 import os
-from collections.abc import Mapping
-from decimal import Decimal
-from numbers import Real
+import zlib
 from pathlib import Path
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import polars as pl
 
-from plainfit.tables.decoding import decode
+from plainfit.tables import limits
+from plainfit.tables.decoding import Content, MappedFile, as_utf8
 from plainfit.tables.delimited import split_cells
 from plainfit.tables.layout import find_table
-from plainfit.tables.raw import RawTable, ReadOptions, quoted
+from plainfit.tables.options import ReadOptions
+from plainfit.tables.raw import RawTable, quoted
 
-_MAX_TEXT_BYTES = 2**31
-_PARQUET = b"PAR1"
+_PARQUET, _GZIP, _ZIP = b"PAR1", b"\x1f\x8b", b"PK\x03\x04"
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a spreadsheet or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"%PDF-": "a PDF document",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as a plain .xlsx",
+    b"%PDF-": "a PDF document. Export the table as CSV",
+    b"SQLite format 3": "an SQLite database. Export a table as CSV",
+    b"ARROW1\0": "an Arrow file. Convert it to Parquet",
+    b"BZh91AY": "compressed with bzip2. Unpack it",
+    b"\xfd7zXZ": "compressed with xz. Unpack it",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it",
+    _GZIP: "compressed twice. Unpack it",
 }
+_USUAL_EXPANSION = 30
+_SMALLEST_MAPPED = 1 << 23
+_START_BYTES = 1 << 12
 
 
 def open_table(source: Any, options: ReadOptions) -> RawTable:
@@ -31,12 +39,15 @@ def open_table(source: Any, options: ReadOptions) -> RawTable:
         table = RawTable(str(source), options)
         _read_file(table, Path(source).expanduser())
     else:
-        table = RawTable("The table", options, _to_polars(source))
-        table.coded = [name for name in _categories(source) if table.cells[name].dtype.is_numeric()]
+        from plainfit.tables.frames import declared_categories, to_polars
+
+        table = RawTable("The table", options, to_polars(source))
+        declared = declared_categories(source)
+        table.coded = [name for name in declared if table.cells[name].dtype.is_numeric()]
     if table.cells.is_empty():
         raise table.error("it has no rows of data.")
     for place, name in enumerate(table.cells.columns, 1):
-        if name.startswith("^") and name.endswith("$"):
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
             raise table.error(f"Polars takes the name {quoted(name)} for a pattern. Rename it.")
         if not name:
             table.cells = table.cells.rename({name: f"unnamed_{place}"})
@@ -44,62 +55,65 @@ def open_table(source: Any, options: ReadOptions) -> RawTable:
 
 
 def _read_file(table: RawTable, path: Path) -> None:
-    if path.stat().st_size > _MAX_TEXT_BYTES and path.suffix.lower() != ".parquet":
-        raise table.error("a text file may have up to 2 GiB. Convert it to Parquet.")
-    content = path.read_bytes()
-    if content.startswith(_PARQUET) and (b"\0" in content or content.endswith(_PARQUET)):
+    content = _read_bytes(table, path)
+    if is_packed := content[:_START_BYTES].startswith(_GZIP):
+        content = _unpack(table, content[:])
+    start = content[:_START_BYTES]
+    for signature, what in _OTHER_FORMATS.items():
+        if start.startswith(signature):
+            raise table.error(f"it is {what}.")
+
+    if start.startswith(_PARQUET) and (b"\0" in start or content[-len(_PARQUET) :] == _PARQUET):
         table.origin.format = "Parquet"
-        try:
-            table.cells = pl.read_parquet(content)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise table.error(f"this Parquet file is damaged ({error}). Copy it again.") from None
-        return
-    for start, what in _OTHER_FORMATS.items():
-        if content.startswith(start):
-            raise table.error(f"it is {what}. Save or unpack it as CSV, TSV or Parquet.")
-    table.origin.format = "text"
-    find_table(table, split_cells(table, decode(table, content)))
+        _read_parquet(table, content[:])
+    elif start.startswith(_ZIP):
+        from plainfit.tables.workbook import read_sheet
+
+        table.origin.format = "Excel workbook"
+        find_table(table, read_sheet(table, content[:]))
+        limits.check_cell_lengths(table)
+    else:
+        table.origin.format = "text"
+        find_table(table, split_cells(table, as_utf8(table, content)))
+    table.origin.format += ", gzipped" * is_packed
 
 
-def _to_polars(source: Any) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return source if isinstance(source, pl.DataFrame) else source.collect()
-    if isinstance(source, Mapping):
-        try:
-            return pl.DataFrame(source, strict=False)
-        except pl.exceptions.ShapeError:
-            raise ValueError("The table's columns differ in length. Pad them with None.") from None
-    frame = nw.from_native(source, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        raise TypeError(
-            "A table is a path, a pandas, Polars or Arrow data frame, or a dict of columns, "
-            f"not {type(source).__name__}."
-        )
-    return pl.DataFrame({str(each.name): _column_to_polars(each) for each in frame.iter_columns()})
+def _read_bytes(table: RawTable, path: Path) -> Content:
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if not file.peek(len(_PARQUET)).startswith(_PARQUET):
+            limits.check_file_size(table, size)
+        if size >= _SMALLEST_MAPPED:
+            mapped = MappedFile(file.fileno(), 0, access=mmap.ACCESS_READ)
+            mapped.path = path.resolve()
+            return mapped
+        # In pieces, as a pipe or a device does not tell its size.
+        pieces, n_bytes = [], 0
+        while piece := file.read(_SMALLEST_MAPPED):
+            pieces.append(piece)
+            limits.check_file_size(table, n_bytes := n_bytes + len(piece))
+        return b"".join(pieces)
 
 
-def _categories(source: Any) -> list[str]:
-    frame = nw.from_native(source, eager_only=True, pass_through=True)
-    dtypes = frame.schema if isinstance(frame, nw.DataFrame) else {}
-    return [str(name) for name, dtype in dtypes.items() if dtype in (nw.Categorical, nw.Enum)]
-
-
-def _column_to_polars(column: Any) -> pl.Series:
-    if column.implementation.is_pandas() and column.dtype in (nw.Categorical, nw.Enum):
-        native = column.to_native()
-        if native.cat.categories.inferred_type == "interval":  # The bands of `pandas.cut`.
-            column = nw.from_native(native.cat.rename_categories(str), series_only=True)
+def _unpack(table: RawTable, packed: bytes) -> bytes:
+    """A file that expands unusually is measured before it is given any more memory."""
     try:
-        return pl.Series(column.to_polars())
-    except (ImportError, NotImplementedError, TypeError, ValueError):
-        # PyArrow is absent, or the cells mix types.
-        cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
-        return _from_objects([None if missing else cell for cell, missing in cells])
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            start = file.read(min(_USUAL_EXPANSION * len(packed), limits.MAX_FILE_BYTES))
+            size = file.seek(limits.MAX_FILE_BYTES + 1)
+            limits.check_file_size(table, size)
+        return start if size == len(start) else gzip.decompress(packed)
+    except (OSError, EOFError, zlib.error) as error:
+        raise table.error(f"this gzip file is damaged ({error}). Copy it again.") from None
 
 
-def _from_objects(cells: list[Any]) -> pl.Series:
-    """Polars alone would turn a date among numbers into a number."""
-    kinds = {Real if isinstance(cell, Real | Decimal) else type(cell) for cell in cells}
-    if len(kinds - {type(None)}) > 1:
-        cells = [None if cell is None else str(cell) for cell in cells]
-    return pl.Series(cells, strict=False)
+def _read_parquet(table: RawTable, content: bytes) -> None:
+    try:
+        plan = pl.scan_parquet(content)
+        limits.check_shape(
+            table, plan.select(pl.len()).collect().item(), len(plan.collect_schema())
+        )
+        table.cells = plan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise table.error(f"this Parquet file is damaged ({error}). Copy it again.") from None
+    limits.check_cell_lengths(table)

@@ -14,7 +14,10 @@ from plainfit.tables.raw import RawTable, TableError, listed, quoted
 Label = TypeVar("Label")
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0+)?")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _NAMES_SHOWN = 12
+_INITIALS = "mfwynjt"  # Of the sexes, yes and no, and true and false.
+_MOST_ALWAYS_MERGED, _NEARLY_ALL = 10_000, 0.9
 
 
 def _fold(text: str) -> str:
@@ -63,27 +66,41 @@ def find_columns(table: RawTable, wanted: Sequence[str], purpose: str) -> list[s
     raise table.error(f"it has no column {listed(absent)} {purpose}. {hint}")
 
 
-def merge_spellings(table: RawTable, labels: pl.Series) -> pl.Series:
+def words_of(name: str) -> list[str]:
+    """The words of a name such as OrderDate or order_date, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def merge_spellings(table: RawTable, labels: pl.Series, distinct: pl.Series) -> pl.Series:
     """Spell labels that differ only in case, spacing or a final period as the commonest one.
 
-    Case is often the meaning of one or two letters (AA, Aa), so those are pointed out but kept.
+    `distinct` are the labels as the file has them. If nearly all rows differ, they are identifiers,
+    and case may be what tells them apart.
     """
-    distinct = labels.drop_nulls().unique()
+    if len(distinct) > max(_MOST_ALWAYS_MERGED, _NEARLY_ALL * len(labels)):
+        return labels
     roughly_folded = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s.]", "")
     if roughly_folded.n_unique() == len(distinct):
         return labels
     counts = labels.drop_nulls().alias("label").value_counts()
-    ranked = counts.sort("count", "label", descending=[True, False])["label"]
+    ranked = dict(counts.sort("count", "label", descending=[True, False]).iter_rows())
     twins = {key: group for key, group in _grouped(ranked, _fold).items() if len(group) > 1}
     if not twins:
         return labels
     example = listed(next(iter(twins.values())))
     found = f"Column {quoted(labels.name)} has labels spelled in several ways, such as {example}"
-    if any(len(key) <= 2 and key != "no" for key in twins):
+    if any(_case_matters(key, [ranked[twin] for twin in group]) for key, group in twins.items()):
         table.note("spelling", f"{found}. They were kept apart.", labels.name)
         return labels
     table.note("spelling", f"{found}. They were read as one.", labels.name)
     return labels.replace({twin: group[0] for group in twins.values() for twin in group[1:]})
+
+
+def _case_matters(key: str, counts: list[int]) -> bool:
+    """As in the genotypes AA and Aa, or letters that are as often small as capital."""
+    if len(key) == 1:
+        return key not in _INITIALS and 3 * counts[1] > counts[0]
+    return len(key) == 2 and key[0] == key[1]
 
 
 def match_labels(table: RawTable, labels: pl.Series, known: Sequence[str]) -> pl.Series:

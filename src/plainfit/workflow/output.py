@@ -11,13 +11,10 @@ from plainfit.tables.raw import RawTable, has_plain_cells, quoted
 
 _STANDARD_STREAMS = (1, 2)
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
-_STARTS_A_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-_SIGNED_NUMBER = r"^[-+][\d .,'%$€£]*([eE][-+]?\d+)?$"
-
-
-def check_output(out: Path, *inputs: Path) -> None:
-    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
-    check_outputs({"--out": out}, *inputs)
+_STARTS_A_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_SIGNED_NUMBER = r"^([-+][\d\s.,'’%$€£]*([eE][-+]?\d+)?|-+)$"
+# A spreadsheet set to another separator than the file's starts a new cell within this one.
+_FORMULA_WITHIN = r"""([;,\t\r\n]"*)([=@]|[-+][^\s,;]*[(|])"""
 
 
 def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> None:
@@ -94,10 +91,8 @@ def _as_plain_text(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
     cells = column.cast(pl.String)
-    if not (is_risky := cells.str.contains(_STARTS_A_FORMULA)).any():
+    if not cells.str.contains(f"{_STARTS_A_FORMULA}|{_FORMULA_WITHIN}").any():
         return cells
-    return (
-        ("'" + cells)
-        .zip_with(is_risky & ~cells.str.contains(_SIGNED_NUMBER), cells)
-        .alias(column.name)
-    )
+    cells = cells.str.replace_all(_FORMULA_WITHIN, "${1}'${2}")
+    is_risky = cells.str.contains(_STARTS_A_FORMULA) & ~cells.str.contains(_SIGNED_NUMBER)
+    return ("'" + cells).zip_with(is_risky, cells).alias(column.name)

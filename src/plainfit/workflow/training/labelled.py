@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
 from plainfit.tables.inference import read_columns
+from plainfit.tables.markers import MISSING_LABELS
 from plainfit.tables.raw import RawTable, counted, listed, quoted
-from plainfit.tables.readings import MISSING_LABELS, Reading, read_column
+from plainfit.tables.readings import Reading, read_column
 from plainfit.tables.spelling import find_columns, match_labels
 from plainfit.workflow.training.rows import Rows, find_units
 from plainfit.workflow.training.target import as_labels, note_missing_targets

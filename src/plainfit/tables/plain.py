@@ -1,0 +1,55 @@
+"""Columns of ordinary numbers, which need no inference, parsed many in one step."""
+
+from typing import cast
+
+import polars as pl
+
+from plainfit.tables.markers import MISSING_VALUES, are_markers, note_markers
+from plainfit.tables.marks import marks_in_file
+from plainfit.tables.numbers import LARGEST_EXACT
+from plainfit.tables.raw import RawTable
+
+_ROWS_TRIED = 100
+
+
+def read_plain_numbers(table: RawTable, names: list[str]) -> dict[str, pl.Series]:
+    """Those of the columns in which each cell is missing, or a number as a program writes it."""
+    if table.lines is None or not names:
+        return {}
+    dots_are_plain = (
+        {table.options.decimal} if table.options.decimal else marks_in_file(table)
+    ) == {"."}
+    cells, found = table.cells[names], dict[str, pl.Series]()
+    top = pl.concat([column.head(_ROWS_TRIED) for column in cells], rechunk=True)
+    is_marker = top.is_null() | are_markers(top, MISSING_VALUES)
+    for dtype in (pl.Int64, pl.Float64) if dots_are_plain else (pl.Int64,):
+        is_number = top.cast(dtype, strict=False).is_not_null()
+        fits = (is_number | is_marker).to_numpy().reshape(len(names), -1).min(axis=1)
+        if likely := [
+            name for name, does in zip(names, fits, strict=True) if does and name not in found
+        ]:
+            found |= _parse(table, cells[likely], dtype)
+    return found
+
+
+def _parse(table: RawTable, cells: pl.DataFrame, dtype: type[pl.DataType]) -> dict[str, pl.Series]:
+    has_zeros = cells.select(((pl.all() >= "00") & (pl.all() < "0:")).any()).row(0)
+    found = {}
+    for text, numbers, is_code in zip(
+        cells, cells.cast(dtype, strict=False), has_zeros, strict=True
+    ):
+        if is_code or not numbers.count() or (dtype == pl.Float64 and not _is_exact(numbers)):
+            continue
+        if numbers.count() < text.count():
+            unread = text.filter(numbers.is_null()).drop_nulls()
+            if not are_markers(unread, MISSING_VALUES).all():
+                continue
+            note_markers(table, unread)
+        found[text.name] = numbers
+    return found
+
+
+def _is_exact(numbers: pl.Series) -> bool:
+    """False too if any is NaN or infinite."""
+    low, high = cast(float, numbers.min()), cast(float, numbers.nan_max())
+    return low > -LARGEST_EXACT and high < LARGEST_EXACT
