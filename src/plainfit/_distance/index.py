@@ -106,6 +106,9 @@ class Index:
         n_threads = count_threads(n_jobs, work=n_queries * route.work_per_query / 2)
         job = _Job(self, route, wanted, radii, own_rows, receive)
 
+        # A Python function sees Ctrl-C by itself, but only on the calling thread.
+        is_long = n_queries * self.n_rows > _BRIEF_PAIRS
+        needs_stopping = n_threads > 1 if self.measure.holds_gil else is_long
         stays_sparse = is_sparse(queries) and is_sparse(self.X)
         batches = row_slices(n_queries, n_queries if stays_sparse else _BATCH_CELLS // n_columns)
         roomy = _TASK_CELLS // max(wanted.k, cells_per_answer)
@@ -117,7 +120,7 @@ class Index:
                 placed, order = route.place(self.measure.prepare(rows), wanted.k)
                 answer = partial(job.answer, placed, batch.start)
                 picks = [order[part] for part in parts]
-                if n_queries * self.n_rows > _BRIEF_PAIRS and not self.measure.holds_gil:
+                if needs_stopping:
                     interruptible_map(answer, picks, n_threads, advance)
                 else:
                     parallel_map(partial(answer, stop=new_stop_flag()), picks, n_threads, advance)
