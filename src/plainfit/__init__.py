@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from plainfit.report import write_report as write_report
     from plainfit.store import load as load
     from plainfit.store import save as save
+    from plainfit.store.onnx import to_onnx as to_onnx
     from plainfit.tables import read_table as read_table
     from plainfit.workflow.abtest.plan import plan_abtest as plan_abtest
     from plainfit.workflow.abtest.read import read_abtest as read_abtest
@@ -24,6 +25,7 @@ __getattr__, __dir__, __all__ = lazy_names(
     {
         "report": ["write_report"],
         "store": ["load", "save"],
+        "store.onnx": ["to_onnx"],
         "tables": ["read_table"],
         "workflow.abtest.plan": ["plan_abtest"],
         "workflow.abtest.read": ["read_abtest"],

@@ -12,6 +12,7 @@ from plainfit.cli.cluster import cluster
 from plainfit.cli.describe import describe
 from plainfit.cli.drift import drift
 from plainfit.cli.evaluate import evaluate
+from plainfit.cli.export import export
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
 
@@ -29,6 +30,7 @@ app.command(no_args_is_help=True)(predict)
 app.command(no_args_is_help=True)(evaluate)
 app.command(no_args_is_help=True)(cluster)
 app.command(no_args_is_help=True)(drift)
+app.command(no_args_is_help=True)(export)
 app.add_typer(abtest, name="abtest")
 
 

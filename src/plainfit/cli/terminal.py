@@ -12,6 +12,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
+from plainfit._runtime.extras import MissingExtraError
 from plainfit.workflow.wording import printable, shortened
 
 BAD_INPUT = 2
@@ -89,7 +90,7 @@ def reporting_bad_input() -> Iterator[None]:
     """Turn the errors that a user can cure into one line and exit status 2."""
     try:
         yield
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, MissingExtraError) as error:
         message = str(error)
         if isinstance(error, MemoryError):
             message = "Out of memory. Use fewer rows or columns, or a smaller --model."

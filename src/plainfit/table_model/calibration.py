@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
 
-_TINY = 1e-15
+TINY = 1e-15
 _NEWTON_STEPS = 25
 _MOST_CELLS = 100_000
 
@@ -67,7 +67,7 @@ def fit_calibration(
 def _logs(probabilities: Floats, shares: Floats) -> Floats:
     """Both logarithms, as (2, n_classes, n_rows): sums over few classes are quicker so."""
     logs = np.empty((2, *probabilities.T.shape))
-    logs[0], logs[1] = np.log(probabilities.T + _TINY), np.log(shares + _TINY)[:, None]
+    logs[0], logs[1] = np.log(probabilities.T + TINY), np.log(shares + TINY)[:, None]
     return logs
 
 

@@ -17,7 +17,7 @@ from plainfit.table_model.intervals import ErrorBands
 from plainfit.table_model.member import TableMember
 from plainfit.table_model.model import TableModel
 
-_LARGEST_LOG = 300.0  # A far outlier must not overflow, even when its error is squared.
+LARGEST_LOG = 300.0  # A far outlier must not overflow, even when its error is squared.
 
 
 class TableRegressor(TableModel, Regressor):
@@ -108,4 +108,4 @@ class TableRegressor(TableModel, Regressor):
 
 
 def _exp(logs: Floats) -> Floats:
-    return np.asarray(np.exp(np.minimum(logs, _LARGEST_LOG)))
+    return np.asarray(np.exp(np.minimum(logs, LARGEST_LOG)))
