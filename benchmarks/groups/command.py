@@ -39,7 +39,8 @@ class Files:
 
     def train(self, who: str) -> str:
         if who == OURS:
-            self.run("-m", "plainfit.cli", "train", "known.csv", "--target", "target", "--out", who)
+            options = "--target", "target", "--model", "forest", "--out", who
+            self.run("-m", "plainfit.cli", "train", "known.csv", *options)
         else:
             self.run(PEER_SCRIPT, "train", "known.csv", who)
         return who

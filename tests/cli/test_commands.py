@@ -118,6 +118,9 @@ def test_cell_text_stays_text():
         ("", "train t.csv --target y --out ./t.csv", "overwrite the input"),
         ("", "train t.csv --target y --out no/m.plainfit", "no: No such folder"),
         ("", "predict m.plainfit t.csv --out t.csv", "overwrite the input"),
+        ("", "predict m.plainfit t.csv --out p.csv --interval 0.9", "predicts classes"),
+        ("", "train t.csv --target y --test x.csv --report x.csv", "overwrite the input"),
+        ("", "evaluate m.plainfit t.csv --report m.plainfit", "overwrite the input"),
         ("", "predict m.plainfit t.csv --out m.plainfit", "overwrite the input"),
         ("", "predict m.plainfit t.csv --out p.xlsx", ".csv, .tsv or .parquet"),
         ("", "predict t.csv m.plainfit --out p.csv", "t.csv is not a plainfit model"),
@@ -189,3 +192,49 @@ def test_titanic():
     assert result["scores"]["accuracy"] > 0.75
     run("predict", "m.plainfit", TITANIC, "--out", "p.csv")
     assert len(read_rows("p.csv")) == 892
+
+
+def test_evaluate_prints_scores_json_and_a_report():
+    run(*TRAIN, "--cost-fn", 3, "--positive", "low")
+    assert "'low', is predicted above" in run("evaluate", "m.plainfit", "t.csv").stdout
+    result = json.loads(
+        run("evaluate", "m.plainfit", "t.csv", "--json", "--report", "r.html").stdout
+    )
+    assert (result["task"], result["model"], result["rows"]) == ("classification", "forest", 200)
+    assert (result["scores"]["accuracy"], result["cost_fn"]) == (1, 3)
+    assert result["importances"][0]["column"] == "size"
+    assert Path("r.html").stat().st_size
+
+
+def test_the_command_gives_what_its_python_call_gives():
+    options = "--weight", "id", "--group", "id", "--metric", "brier", "--seed", 3, "--drop", "kind"
+    printed = json.loads(run(*TRAIN, *options, "--json").stdout)
+    call = plainfit.train(
+        "t.csv", "y", model="forest", weight="id", group="id", metric="brier", seed=3, drop="kind"
+    )
+    assert printed == call.training_ | {"out": "m.plainfit", "report": None}
+
+
+def test_predict_adds_intervals_and_says_how_they_held():
+    run(
+        "train",
+        "t.csv",
+        "--target",
+        "size",
+        "--model",
+        "linear",
+        "--log-target",
+        "--out",
+        "m.plainfit",
+    )
+    result = run("predict", "m.plainfit", "t.csv", "--out", "p.csv", "--interval", 0.9)
+    assert "The 90% intervals held" in result.stderr
+    rows = pl.read_csv("p.csv")
+    assert rows.columns[-3:] == ["prediction", "prediction_lower", "prediction_upper"]
+    assert rows["size"].is_between(rows["prediction_lower"], rows["prediction_upper"]).mean() > 0.85
+    assert (
+        "such as 0.9"
+        in run(
+            "predict", "m.plainfit", "t.csv", "--out", "p.csv", "--interval", 90, status=2
+        ).stderr
+    )

@@ -5,7 +5,7 @@ from plainfit.tables.raw import counted, listed
 from plainfit.workflow.choices import BLEND, METRICS
 from plainfit.workflow.results import Evaluation, Training
 from plainfit.workflow.training.assessment import USUAL_LEVEL
-from plainfit.workflow.wording import NO_VALUE, number, percent
+from plainfit.workflow.wording import number, percent, score
 
 _ONLY_IF_CHOSEN = ("balanced_accuracy", "brier", "average_precision", "f1", "mape")
 
@@ -18,7 +18,7 @@ def say_training(result: Training) -> None:
     lines = [
         [
             name,
-            _spell(result.metric, loss),
+            score(result.metric, loss),
             percent(share) if share and name != BLEND else "",
             settings,
         ]
@@ -43,9 +43,9 @@ def _say_heading(result: Evaluation) -> None:
 
 def _say_scores(result: Evaluation, chosen: str | None = None) -> None:
     lines = [["", result.model, "95% interval", "baseline"]]
-    for name, score in result.scores.items():
+    for name, found in result.scores.items():
         if name == chosen or name not in _ONLY_IF_CHOSEN:
-            value, low, high, baseline = (_spell(name, each) for each in score)
+            value, low, high, baseline = (score(name, each) for each in found)
             lines.append([METRICS[name].label, value, f"{low} to {high}", baseline])
     say()
     say_table(lines)
@@ -60,11 +60,3 @@ def _say_scores(result: Evaluation, chosen: str | None = None) -> None:
                 f"held {percent(covered)} of these rows, and were {number(width)} wide on average"
             )
             say(f"The {percent(level)} prediction intervals {held}.")
-
-
-def _spell(name: str, score: float) -> str:
-    if name == "mape":
-        return percent(score)
-    if name in ("rmse", "mae", "cost"):
-        return number(score)
-    return f"{score:z.3f}" if score == score else NO_VALUE

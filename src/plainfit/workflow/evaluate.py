@@ -103,7 +103,7 @@ def run_evaluation(
     _compare_with_training(table, training, DEFAULT_METRIC[task], assessment.scores)
     importances = []
     if explain:
-        from plainfit.workflow.training.explanation import permutation_importances
+        from plainfit.workflow.training.importances import permutation_importances
 
         importances = permutation_importances(model, rows, verbose)
     return Evaluation(

@@ -225,7 +225,8 @@ def _fit(
 def _explain(
     problem: Problem, selection: Selection, model: Any, held: Rows, stakes: Any, verbose: int
 ) -> dict[str, Any]:
-    from plainfit.workflow.training.explanation import linear_coefficients, permutation_importances
+    from plainfit.workflow.training.coefficients import linear_coefficients
+    from plainfit.workflow.training.importances import permutation_importances
 
     found: dict[str, Any] = {"importances": permutation_importances(model, held, verbose)}
     if any(candidate.name == "linear" for candidate in selection.comparison):

@@ -32,6 +32,7 @@ class Shape(NamedTuple):
     n_numbers: int
     n_dummies: int
     texts: list[str]
+    n_trees: int
     seed: int
 
     @property
@@ -64,7 +65,9 @@ class Family(NamedTuple):
     build : (shape, **settings) -> an unfitted member.
     seconds : (shape, n_rows) -> roughly how long two cores take to fit and validate it. Budgets
         are kept by this estimate and not by the clock, so that a seed repeats a result anywhere.
-    smoothing : for probabilities that are counted rather than fitted, and so can be 0.
+    smoothings : those to try in calibrating. Probabilities that are counted, and so can be 0, need
+        some; fitted ones do not.
+    patience : its share of the time, where others get 1.
     base : the family whose best member this one corrects.
     """
 
@@ -72,7 +75,8 @@ class Family(NamedTuple):
     axes: Callable[[Shape], dict[str, Axis]]
     seconds: Callable[[Shape, int], float]
     tasks: tuple[str, ...] = TASKS
-    smoothing: float = 0.005
+    smoothings: tuple[float, ...] = (0.005,)
+    patience: float = 1
     takes_weights: bool = True
     base: str | None = None
 
@@ -98,12 +102,19 @@ def _leaves(shape: Shape, sizes: tuple[int, ...], start: int) -> Axis:
     return Axis(tuple(allowed), allowed.index(max(sizes[start], math.ceil(least))))
 
 
+def count_trees(n_rows: int, is_named: bool) -> int:
+    """`--model forest` is the quick choice, and on many rows tuned trees vary little."""
+    if n_rows <= 500:
+        return 200
+    return 100 if not is_named or n_rows <= 10_000 else 60 if n_rows <= 100_000 else 40
+
+
 def _forest(shape: Shape, min_samples_leaf: int, max_features: int) -> TableMember:
     forest = _for_task(
         shape,
         "ensemble",
         "RandomForest",
-        n_estimators=200 if shape.n_rows <= 2000 else 100,
+        n_estimators=shape.n_trees,
         min_samples_leaf=min_samples_leaf,
         max_features=max_features,
         random_state=shape.seed,
@@ -182,23 +193,25 @@ def _tree_seconds(shape: Shape, n_rows: int, n_tried: float) -> float:
 
 
 def _forest_seconds(shape: Shape, n_rows: int) -> float:
-    return 10 * _tree_seconds(shape, n_rows, 2 * math.sqrt(shape.codes_width))
+    return shape.n_trees / 5 * _tree_seconds(shape, n_rows, 2 * math.sqrt(shape.codes_width))
 
 
 _PENALTIES = (1e-4, 1e-2, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4)
 
 FAMILIES = {
     "linear": Family(
-        _linear, lambda _: {"penalty": Axis(_PENALTIES, 4)}, _linear_seconds, smoothing=0
+        _linear, lambda _: {"penalty": Axis(_PENALTIES, 4)}, _linear_seconds, smoothings=(0.0,)
     ),
     "spline": Family(
         _linear,
         lambda shape: {"penalty": Axis(_PENALTIES, 5), "knots": Axis((_knots(shape),))},
         lambda shape, n: _linear_seconds(shape, n, _knots(shape)),
-        smoothing=0,
+        smoothings=(0.0,),
     ),
-    "forest": Family(_forest, _forest_axes, _forest_seconds),
-    "spline + forest": Family(_forest, _forest_axes, _forest_seconds, (REGRESSION,), base="spline"),
+    "forest": Family(_forest, _forest_axes, _forest_seconds, patience=20),
+    "spline + forest": Family(
+        _forest, _forest_axes, _forest_seconds, (REGRESSION,), patience=4, base="spline"
+    ),
     "tree": Family(
         _tree,
         lambda shape: {"min_samples_leaf": _leaves(shape, (1, 3, 8, 20, 50, 150, 500), 2)},
@@ -213,9 +226,9 @@ FAMILIES = {
     "svm": Family(
         _svc,
         lambda _: {"C": Axis((0.1, 1.0, 10.0, 100.0), 1)},
-        lambda shape, n: n**2 * (shape.onehot_width + 200) * 1e-10 + 1e-3 * shape.n_classes**2,
+        lambda shape, n: n**2 * (shape.onehot_width + 200) * 3e-10 + 1e-3 * shape.n_classes**2,
         (CLASSIFICATION,),
-        smoothing=0,
+        smoothings=(0.0,),
     ),
     "kernel ridge": Family(
         _kernel_ridge,
@@ -223,13 +236,14 @@ FAMILIES = {
         lambda shape, n: (
             n * min(n, _PATCH_ROWS) * (shape.onehot_width + shape.n_outputs + 400) * 6e-11
         ),
-        smoothing=0,
+        smoothings=(0.0,),
     ),
     "bayes": Family(
         _bayes,
         lambda _: {},
         lambda shape, n: 5e-9 * n * shape.codes_width * (4 + shape.n_classes),
         (CLASSIFICATION,),
+        smoothings=(0.005, 1e-12),
     ),
 }
 

@@ -6,6 +6,7 @@ useless. A strong column is no leak by that alone, or a petal's width would give
 must be all but perfect, or far better than all the other columns together.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,28 +25,41 @@ from plainfit.workflow.wording import percent
 
 _SAMPLE_ROWS, _ROWS_OF_EACH_CLASS, _FEWEST_ROWS = 4000, 60, 20
 _ALL_BUT_PERFECT = 0.02
-_STRONG_FOR_NUMBERS, _STRONG_FOR_CLASSES = 0.12, 0.3
+_STRONG_FOR_NUMBERS, _STRONG_FOR_CLASSES = 0.12, 0.36
 _STRONG_FOR_TWINS = 0.65
 _CURE = "If it is not known at the time of predicting, it is a leak, and the scores mislead"
 
 
 @dataclass
 class _Probe:
-    """A sample of the training rows, as numbers, in two halves that share no unit."""
+    """A sample of the training rows, as numbers, in two halves that share no unit.
+
+    target : class indices, or the ranks of `numbers`, so that a few large ones do not decide.
+    """
 
     columns: dict[str, Floats]
     categories: set[str]
     target: Any
+    numbers: Floats
     n_classes: int
     is_first: Any
 
     def unexplained(self, values: Floats, is_category: bool = False) -> float:
         if np.isnan(values).all():
             return 1.0
+        leaf = 2 if is_category else math.isqrt(len(values)) // 2
+        if self.n_classes:
+            leaf = min(leaf, np.unique(self.target, return_counts=True)[1].min() // 6)
         tree: Any = DecisionTreeClassifier if self.n_classes else DecisionTreeRegressor
-        leaf = max(2, min(len(values) // 200, len(values) // (8 * max(1, self.n_classes))))
-        model = tree(min_samples_leaf=leaf, categorical_features=[is_category], random_state=0)
-        return self._error(model, values[:, None])
+        model = tree(
+            min_samples_leaf=max(2, leaf), categorical_features=[is_category], random_state=0
+        )
+        left = self._error(model, values[:, None])
+        return (
+            left
+            if self.n_classes or is_category
+            else min(left, _off_the_line(values, self.numbers))
+        )
 
     def without(self, *names: str) -> float:
         """What a forest on all other columns leaves unexplained; 0 if there are none."""
@@ -87,20 +101,17 @@ def find_leaks(
         return
     columns = {name: _as_numbers(rows.columns[name]) for name in names}
     categories = {name for name in names if readings[name].kind == "category"}
-    truth = (
-        rows.target if classes else np.clip(rows.target, *np.quantile(rows.target, [0.01, 0.99]))
-    )
-    probe = _Probe(columns, categories, truth, len(classes), is_first)
+    truth = rows.target if classes else _ranks(rows.target)
+    probe = _Probe(columns, categories, truth, rows.target, len(classes), is_first)
 
     alone = {name: probe.unexplained(columns[name], name in categories) for name in names}
-    for name in names:
-        if not classes and name not in categories:
-            alone[name] = min(alone[name], _off_the_line(columns[name], rows.target))
     strong = _STRONG_FOR_CLASSES if classes else _STRONG_FOR_NUMBERS
     for place, name in enumerate(sorted(names, key=alone.__getitem__)):
         left = alone[name]
         stands_out = (
-            left < strong and place <= len(leaks) and probe.without(name, *leaks) > 2 * left + 0.05
+            left < strong
+            and place <= len(leaks)
+            and probe.without(name, *leaks) > 1.6 * left + 0.06
         )
         if name not in leaks and (left < _ALL_BUT_PERFECT or stands_out):
             found = f"{quoted(name)} alone explains {_share(left)} of {quoted(target)}"
@@ -184,13 +195,19 @@ def _as_numbers(column: pl.Series) -> Floats:
     )
 
 
+def _ranks(values: Floats) -> Floats:
+    return pl.Series(values).rank().to_numpy()
+
+
 def _off_the_line(values: Floats, target: Floats) -> float:
     """1 − r², of the values or of their ranks: on few rows a tree's steps hide a perfect copy."""
-    is_present = ~np.isnan(values)
-    pair = pl.DataFrame({"x": values[is_present], "y": target[is_present]})
-    if is_present.mean() < 0.8 or min(pair["x"].n_unique(), pair["y"].n_unique()) < 2:
+    if (is_present := ~np.isnan(values)).mean() < 0.8:
         return 1.0
-    return float(1 - pair.select(pl.corr("x", "y", method="spearman")).item() ** 2)
+    pair = values[is_present], target[is_present]
+    trimmed = [np.clip(each, *np.quantile(each, [0.02, 0.98], method="nearest")) for each in pair]
+    with np.errstate(all="ignore"):
+        correlations = np.corrcoef(trimmed)[0, 1], np.corrcoef(*map(_ranks, pair))[0, 1]
+    return float(1 - np.nan_to_num(np.square(correlations)).max())
 
 
 def _share(unexplained: float) -> str:

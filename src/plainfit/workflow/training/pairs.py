@@ -36,6 +36,12 @@ def combinations_of(
         name: clocks[name] if columns[name].dtype == pl.String else numbers[name] for name in names
     }
     twins = _twins(values)
+    twins += [
+        (first, second)
+        for first, second in combinations(list(clocks)[:_MOST_COLUMNS], 2)
+        if (first, second) not in twins and {first, second} <= set(names)
+        if np.mean(np.abs(_time_between(clocks[first], clocks[second])) < 60) > 0.5
+    ]
     best = sorted(names, key=alone.__getitem__)[:_MOST_COLUMNS]
     others = [
         pair
@@ -47,10 +53,8 @@ def combinations_of(
         with np.errstate(all="ignore"):
             made = {"The gap between": a - b, "The ratio of": a / b}
             made |= {"The sum of": a + b, "The product of": a * b} if for_numbers else {}
-        if first in clocks and second in clocks:  # Five past midnight is soon after five to.
-            made["The time between"] = (
-                clocks[first] - clocks[second] + _DAY_MINUTES / 2
-            ) % _DAY_MINUTES
+        if first in clocks and second in clocks:
+            made["The time between"] = _time_between(clocks[first], clocks[second])
         for words, result in made.items():
             are_twins = (first, second) in twins and words.endswith("between")
             phrase = f"{words} {quoted(first)} and {quoted(second)}"
@@ -79,6 +83,11 @@ def _twins(values: dict[str, Floats]) -> list[tuple[str, str]]:
     firsts, seconds = np.nonzero(closeness > _TWINS)
     closest = np.argsort(-closeness[firsts, seconds], kind="stable")[:_MOST_TWINS]
     return [(names[firsts[k]], names[seconds[k]]) for k in closest]
+
+
+def _time_between(minutes: Floats, others: Floats) -> Floats:
+    """The shorter way round the clock: five past midnight is soon after five to."""
+    return (minutes - others + _DAY_MINUTES / 2) % _DAY_MINUTES - _DAY_MINUTES / 2
 
 
 def _clock_minutes(column: pl.Series) -> Floats | None:

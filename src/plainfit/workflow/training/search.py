@@ -19,11 +19,9 @@ from plainfit.workflow.training.validation import Trial, Validation
 
 Settings = dict[str, Any]
 
-_SCREENING_JUDGED = 1500
-_SCREENING_ROWS, _QUICK_SCREENING_ROWS = 40_000, 12_000
+_SCREENING_JUDGED = 700
+_SCREENING_ROWS, _QUICK_SCREENING_ROWS, _QUICK_SCREENING_TREES = 40_000, 8000, 30
 _FEWEST_ROWS = 1000
-_MOST_CELLS = 5e7  # Of an encoded matrix: 400 MB.
-_PATIENCE = {"forest": 8, "spline + forest": 3}  # The families that do most deserve most time.
 _SECONDS_IF_NAMED = 10
 
 
@@ -56,8 +54,8 @@ def search(
                 advance()
                 continue
             if max_rows:
-                reason = f"{name} learnt from a sample of {max_rows:,} rows, to finish in time."
-                skipped.append(Skipped(name, reason[0].upper() + reason[1:]))
+                reason = f"Fitted {name} to a sample of {max_rows:,} rows, to finish in time."
+                skipped.append(Skipped(name, reason))
     return list(finalists.values()), skipped
 
 
@@ -74,15 +72,18 @@ def _affordable_rows(name: str, shape: Shape, validation: Validation, is_named: 
         raise ValueError("It cannot weigh rows.")
     if name == "spline" and not shape.n_numbers:
         raise ValueError("There is no column of numbers for it to bend.")
-    seconds = _PATIENCE.get(name, 1) * min(0.6 + 1e-5 * shape.n_rows, 8)
-    seconds = 10 * max(seconds, _SECONDS_IF_NAMED) if is_named and name != "svm" else seconds
-    seconds = _SECONDS_IF_NAMED if is_named and name == "svm" else seconds
-    n_rows = shape.n_rows
+    # One fit's allowance grows with the table, from under a second to eight.
+    seconds = family.patience * (
+        _SECONDS_IF_NAMED if is_named else min(0.6 + 5e-6 * shape.n_rows, 8)
+    )
+    n_rows, fewest = shape.n_rows, max(_FEWEST_ROWS, 10 * shape.n_classes)
     while family.seconds(shape, n_rows) > seconds:
-        if (n_rows := int(float(f"{0.8 * n_rows:.2g}"))) < max(_FEWEST_ROWS, 10 * shape.n_classes):
-            if is_named:
-                return None if n_rows > shape.n_rows / 2 else n_rows
-            raise ValueError("It would take too long on so many columns or classes.")
+        if (fewer := int(float(f"{0.8 * n_rows:.2g}"))) >= fewest:
+            n_rows = fewer
+        elif is_named:
+            break
+        else:
+            raise ValueError("It would take too long on so many rows, columns or classes.")
     return n_rows if n_rows < shape.n_rows else None
 
 
@@ -100,15 +101,21 @@ def _tune(
     if is_sampled := len(screening.folds[0].known) > 1.25 * size:
         screening = replace(screening, folds=[_sampled(screening.folds[0], size)])
 
-    def build(settings: Settings) -> TableMember:
+    is_rough = is_sampled and is_quick
+    rough = shape._replace(n_trees=_QUICK_SCREENING_TREES) if is_rough else shape
+
+    def build(shape: Shape, settings: Settings) -> TableMember:
         return family.build(shape, **settings).set_params(base=base, max_rows=max_rows)
 
     settings, trial = _climb(
-        family.axes(shape), lambda settings: screening.run(build(settings), family.smoothing)
+        family.axes(shape),
+        lambda settings: screening.run(build(rough, settings), family.smoothings),
     )
     advance()
     if is_sampled or len(screening.folds) < len(validation.folds):
-        trial = validation.run(build(settings), family.smoothing, [] if is_sampled else trial.parts)
+        trial = validation.run(
+            build(shape, settings), family.smoothings, [] if is_sampled else trial.parts
+        )
     advance()
     return Finalist(name, settings, trial)
 

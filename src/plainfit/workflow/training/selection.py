@@ -11,17 +11,18 @@ from plainfit.table_model.intervals import ErrorBands
 from plainfit.tables.raw import counted
 from plainfit.workflow.results import Candidate, Skipped
 from plainfit.workflow.training.blending import choose
-from plainfit.workflow.training.families import MOST_CATEGORIES, Shape, family_for
+from plainfit.workflow.training.families import MOST_CATEGORIES, Shape, count_trees, family_for
 from plainfit.workflow.training.problem import Problem
 from plainfit.workflow.training.rows import Rows
 from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.search import search
-from plainfit.workflow.training.splits import N_FOLDS, make_folds
+from plainfit.workflow.training.splits import N_FOLDS, Split, make_folds
 from plainfit.workflow.training.thresholds import tune_threshold
 from plainfit.workflow.training.validation import Validation
 
 # Judging more rows than this would cost time and change no choice.
-_ROWS_TO_JUDGE, _ROWS_TO_JUDGE_IF_NAMED = 40_000, 10_000
+_ROWS_TO_JUDGE, _ROWS_TO_JUDGE_IF_NAMED, _RARE_ROWS_TO_JUDGE = 10_000, 4000, 200
+_MOST_PROBABILITIES_A_FOLD = 1_000_000
 _DATE_NUMBERS, _DATE_DUMMIES = 2, 12 + 7 + 24
 
 
@@ -50,8 +51,12 @@ def select(
     folds, is_forward = make_folds(known, bool(n_classes), rng)
     if not folds:
         raise problem.table.error("it has too few different rows, or groups, to compare models.")
+    most = _MOST_PROBABILITIES_A_FOLD // max(1, n_classes)
+    folds = [Split(fold.known, fold.held[:: 1 + len(fold.held) // most]) for fold in folds]
     validation = Validation(known, folds, n_classes, problem.metric, stakes)
-    validation = validation.first_folds(_ROWS_TO_JUDGE_IF_NAMED if named else _ROWS_TO_JUDGE)
+    validation = validation.first_folds(
+        _rows_to_judge(known, n_classes, bool(named)), 1 if named else 2
+    )
     shape = _shape_of(problem, known, int(rng.integers(2**31)))
     finalists, skipped = search(validation, shape, named, verbose)
     choice = choose(validation, finalists, bool(named))
@@ -71,11 +76,19 @@ def select(
         errors = ErrorBands.fit(judged.target, choice.outputs)
         if problem.log_shift is not None:
             model.log_factor = _log_factor(judged.target, choice.outputs, validation.weights)
-    is_reusable = len(validation.folds) == 1 and not is_forward and len(known) > _ROWS_TO_JUDGE
+    is_reusable = len(validation.folds) == 1 < len(folds) and not is_forward
     fitted = [trial.fitted for trial in kept if trial.fitted] if is_reusable else None
     phrase = _in_words(validation, is_forward, problem.log_shift is not None)
     name = request.model or choice.name
     return Selection(name, model, errors, fitted, phrase, choice.comparison, skipped)
+
+
+def _rows_to_judge(known: Rows, n_classes: int, is_named: bool) -> float:
+    """With two classes, a threshold needs enough rows of the rarer."""
+    rarer = min(known.target.mean(), 1 - known.target.mean()) if n_classes == 2 else 1
+    return float(
+        max(_ROWS_TO_JUDGE_IF_NAMED if is_named else _ROWS_TO_JUDGE, _RARE_ROWS_TO_JUDGE / rarer)
+    )
 
 
 def _shape_of(problem: Problem, known: Rows, seed: int) -> Shape:
@@ -92,6 +105,7 @@ def _shape_of(problem: Problem, known: Rows, seed: int) -> Shape:
         n_numbers=len(numbers) + _DATE_NUMBERS * len(dates),
         n_dummies=sum(min(count, MOST_CATEGORIES) for count in levels) + _DATE_DUMMIES * len(dates),
         texts=texts,
+        n_trees=count_trees(len(known), is_named=bool(problem.request.model)),
         seed=seed,
     )
 

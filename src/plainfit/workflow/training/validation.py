@@ -72,10 +72,10 @@ class Validation:
         ]
         return np.repeat(means, [len(fold.held) for fold in self.folds])
 
-    def first_folds(self, n_judged: int) -> Self:
+    def first_folds(self, n_judged: float, fewest: int = 1) -> Self:
         """With only as many folds as it takes to judge this many rows."""
         count = np.searchsorted(np.cumsum([len(fold.held) for fold in self.folds]), n_judged) + 1
-        return replace(self, folds=self.folds[:count])
+        return replace(self, folds=self.folds[: max(int(count), fewest)])
 
     def loss(self, outputs: Floats) -> float:
         """The metric, signed so that lower is better; where it is undefined, the usual loss."""
@@ -87,7 +87,9 @@ class Validation:
         losses = scoring.row_losses(self.judged.target, outputs)
         return float(np.average(losses, weights=self.weights))
 
-    def run(self, member: TableMember, smoothing: float, done: list[Floats] | None = None) -> Trial:
+    def run(
+        self, member: TableMember, smoothings: tuple[float, ...], done: list[Floats] | None = None
+    ) -> Trial:
         """Fit the member in each fold, but for the first ones whose outputs are `done`."""
         done, fitted = done or [], []
 
@@ -111,13 +113,15 @@ class Validation:
         if not np.isfinite(outputs).all():
             raise ValueError("Its predictions overflow. Rescale the columns.")
         if self.n_classes:
-            calibration = self._calibrate(outputs, smoothing)
+            calibration = self._calibrate(outputs, smoothings)
             member = clone(member).set_params(calibration=tuple(calibration))
             outputs = calibration.apply(outputs, self.class_shares)
         kept = fitted[0].set_params(calibration=member.calibration) if fitted else None
         return Trial(member, parts, outputs, self.loss(outputs), kept)
 
-    def _calibrate(self, outputs: Floats, smoothing: float) -> Calibration:
-        return fit_calibration(
-            outputs, self.judged.target, self.weights, self.class_shares, smoothing
-        )
+    def _calibrate(self, outputs: Floats, smoothings: tuple[float, ...]) -> Calibration:
+        truth, shares = self.judged.target, self.class_shares
+        found = [fit_calibration(outputs, truth, self.weights, shares, each) for each in smoothings]
+        if len(found) == 1:
+            return found[0]
+        return min(found, key=lambda each: self.mean_row_loss(each.apply(outputs, shares)))
