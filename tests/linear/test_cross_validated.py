@@ -5,7 +5,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GroupKFold, cross_val_score
 
+import plainfit
 from plainfit import linear_model as ours
+from plainfit.linear_model.scoring import find_scorer
 from tests.linear.tables import dense, noisy, signs, table
 
 WEIGHTS = np.random.default_rng(3).uniform(0.5, 2, 120)
@@ -147,3 +149,26 @@ def test_path_methods_match_scikit_learn(name, kind):
     assert_allclose(coefs, expected[1], atol=1e-8)
     assert gaps.shape == (6,)
     assert gaps.max() < 1e-9
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "scoring", ["neg_brier_score", "roc_auc_ovr", "roc_auc_ovo_weighted", "explained_variance"]
+)
+def test_a_scoring_name_means_what_it_does_to_scikit_learn(scoring, n_classes):
+    X, signal = table("plain")
+    y = np.digitize(noisy(signal), [0, 1][: n_classes - 1])
+    is_classifier = scoring != "explained_variance"
+    model = (ours.LogisticRegression() if is_classifier else ours.Ridge()).fit(X[:40], y[:40])
+    found = find_scorer(scoring, is_classifier=is_classifier)(model, X, y, None)
+    assert found == pytest.approx(get_scorer(scoring)(model, X, y))
+
+
+def test_the_older_shapes_of_attributes_are_saved(tmp_path):
+    X, signal = table("plain")
+    model = ours.LogisticRegressionCV(Cs=3, cv=2, use_legacy_attributes=True)
+    plainfit.save(model.fit(X, np.where(signal > 0, "yes", "no")), tmp_path / "model")
+    loaded = plainfit.load(tmp_path / "model")
+    assert loaded.C_.shape == (1,)
+    assert loaded.scores_["yes"].shape == (2, 3)
+    assert_allclose(loaded.coefs_paths_["yes"], model.coefs_paths_["yes"])

@@ -79,7 +79,7 @@ def test_one_class_has_no_area():
     [
         ("roc_auc_score", [0, 1], [0.1, np.nan], {}, "y_score contains NaN"),
         ("roc_auc_score", [0, 1], np.eye(2), {}, "1d array"),
-        ("roc_auc_score", [0, 1, 2], [1, 2, 3], {}, "a column for each"),
+        ("roc_auc_score", [0, 1, 2], [1, 2, 3], {}, "needs to be of shape"),
         ("roc_auc_score", [0, 1, 2], np.eye(3), {}, "multi_class"),
         ("roc_auc_score", [0, 1, 2], np.ones((3, 3)), {"multi_class": "ovr"}, "sum to one"),
         ("roc_curve", ["a", "b"], [1, 2], {}, "pos_label"),

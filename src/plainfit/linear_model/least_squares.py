@@ -185,7 +185,10 @@ def solve_ridge(
 ) -> LeastSquares:
     alphas, n_targets = check_strengths("alpha", alpha), math.prod(problem.y.shape[1:])
     if len(alphas) not in (1, n_targets):
-        raise refuse("alpha", alpha, f"a number, or one for each of the {n_targets} targets")
+        raise ValueError(
+            f"Number of targets and number of penalties do not correspond: {len(alphas)} != "
+            f"{n_targets}. Give one alpha, or one for each target."
+        )
     alphas, positive = np.resize(alphas, n_targets), check_flag("positive", positive)
     with limits_of(model) as limits:
         if not isinstance(problem, Problem):

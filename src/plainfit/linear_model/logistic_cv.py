@@ -58,7 +58,8 @@ class LogisticRegressionCV(SplitsRows, LogisticModel):
     ----------
     Cs : int or list of floats, default=10
         The values to try, or how many to space evenly in the logarithm from 1e-4 to 1e4.
-    l1_ratios : list of floats from 0 to 1, default=(0.0,)
+    l1_ratios : list of floats from 0 to 1, optional
+        By default only 0, which is an L2 penalty.
     cv : int, splitter or list of (train, test), optional
         By default, 5 stratified folds.
     scoring : str or scorer, default="neg_log_loss"
@@ -67,7 +68,8 @@ class LogisticRegressionCV(SplitsRows, LogisticModel):
         Fit the best on average to every row. Otherwise, average each fold's best.
     use_legacy_attributes : bool, default=False
         True gives scikit-learn's older shapes: `C_` and `l1_ratio_` have an entry for each row of
-        `coef_`, `scores_` and `coefs_paths_` are dicts by class, and Cs come before l1_ratios.
+        `coef_`, `scores_` and `coefs_paths_` are dicts by class, and Cs come before l1_ratios,
+        which have an axis only if they are given.
     fit_intercept, tol, max_iter, class_weight, n_jobs, verbose, solver, dual, intercept_scaling, \
 random_state
         As for `LogisticRegression`.
@@ -88,7 +90,7 @@ random_state
         self,
         *,
         Cs: Any = 10,
-        l1_ratios: Any = (0.0,),
+        l1_ratios: Any = None,
         fit_intercept: bool = True,
         cv: Any = None,
         dual: bool = False,
@@ -158,11 +160,13 @@ random_state
     def _reshape_by_class(self: Any) -> None:
         labels = self.classes_[-len(self.coef_) :].tolist()
         self.C_, self.l1_ratio_ = np.outer([self.C_, self.l1_ratio_], np.ones(len(labels)))
-        self.scores_ = {label: self.scores_.swapaxes(1, 2).copy() for label in labels}
-        self.coefs_paths_ = dict(
-            zip(labels, self.coefs_paths_.transpose(3, 0, 2, 1, 4), strict=True)
+        ratios: Any = 0 if self.l1_ratios is None else slice(None)
+        scores, n_iter, paths = (
+            each.swapaxes(1, 2)[:, :, ratios]
+            for each in (self.scores_, self.n_iter_, self.coefs_paths_)
         )
-        self.n_iter_ = self.n_iter_.swapaxes(1, 2)[None]
+        self.scores_, self.n_iter_ = {label: scores.copy() for label in labels}, n_iter[None]
+        self.coefs_paths_ = dict(zip(labels, np.moveaxis(paths, -2, 0), strict=True))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The score that `scoring` names, which by default is the negative log loss."""
@@ -173,7 +177,9 @@ random_state
         check_choice("solver", self.solver, SOLVERS)
         check_flag("refit", self.refit)
         check_flag("use_legacy_attributes", self.use_legacy_attributes)
-        ratios = check_strengths("l1_ratios", self.l1_ratios, at_most=1)
+        ratios = check_strengths(
+            "l1_ratios", 0 if self.l1_ratios is None else self.l1_ratios, at_most=1
+        )
         if is_integer(self.Cs):
             return np.logspace(-4, 4, check_integer("Cs", self.Cs, at_least=1)), ratios
         return check_strengths("Cs", self.Cs, zero=False), ratios

@@ -59,10 +59,15 @@ def find_scorer(scoring: Any, *, is_classifier: bool) -> Scorer:
     if scoring is None:
         return lambda model, X, y, weights: float(model.score(X, y, weights))
     known = _FOR_CLASSIFIERS if is_classifier else _FOR_REGRESSORS
-    if is_classifier and scoring == "neg_brier_score":
-        return _neg_brier_score
+    others = (
+        {"neg_brier_score": _neg_brier_score}
+        if is_classifier
+        else {"explained_variance": _explained_variance}
+    )
+    if isinstance(scoring, str) and scoring in others:
+        return others[scoring]
     if not isinstance(scoring, str) or scoring not in known:
-        names = ", ".join([*known, *["neg_brier_score"] * is_classifier])
+        names = ", ".join([*known, *others])
         wanted = f"a scorer such as sklearn.metrics.get_scorer(name), or one of {names}"
         raise refuse("scoring", scoring, wanted)
     name, method, options = known[scoring]
@@ -83,6 +88,13 @@ def _wants_weights(scorer: Any) -> bool:
     if get_config()["enable_metadata_routing"] and hasattr(scorer, "get_metadata_routing"):
         return bool(scorer.get_metadata_routing().consumes("score", ["sample_weight"]))
     return True
+
+
+def _explained_variance(model: Any, X: Any, y: Any, weights: Any) -> float:
+    """R² once the mean error is forgiven."""
+    predicted = model.predict(X)
+    bias = np.average(y - predicted, axis=0, weights=weights)
+    return float(metrics.r2_score(y, predicted + bias, sample_weight=weights))
 
 
 def _neg_brier_score(model: Any, X: Any, y: Any, weights: Any) -> float:

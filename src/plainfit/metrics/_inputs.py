@@ -81,8 +81,8 @@ def as_indicators(y: Any, name: str) -> Any:
     cells: Any = matrix.data if is_sparse else matrix
     if cells.dtype != bool and ((cells != 0) & (cells != 1)).any():
         raise ValueError(
-            f"{name} has several columns, so it must hold only zeros and ones. "
-            "Pass labels, not probabilities."
+            f"{name} has several columns, so it must hold only zeros and ones: the "
+            "multiclass-multioutput format is not supported. Pass labels, not probabilities."
         )
     return matrix.astype(bool)
 

@@ -105,7 +105,7 @@ class Comparison:
             return good / total
         if self.zero_division == "warn":
             message = (
-                f"{rate.name} is ill-defined and being set to 0.0 where there are no {rate.lack} "
+                f"{rate.name} is ill-defined and being set to 0.0 due to no {rate.lack} "
                 "samples. Use `zero_division` parameter to control this behavior."
             )
             warnings.warn(message, UndefinedMetricWarning, stacklevel=5)

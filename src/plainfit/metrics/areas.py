@@ -81,12 +81,14 @@ def roc_auc_score(
     if not np.allclose(1, np.einsum("ij->i", scores)):
         raise ValueError("With over two classes, each row of y_score must sum to one.")
     truth = _one_column_a_class(y_true, labels, scores)
+    if average not in (
+        averages := ("micro",) * (multi_class == "ovr") + ("macro", "weighted", None)
+    ):
+        raise ValueError(f"average must be one of {averages} for multiclass problems.")
     if multi_class == "ovo":
         if average is None:
             raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
-        check_choice("average", average, ("macro", "weighted"))
         return _one_against_one(truth, scores, weights, average == "weighted")
-    check_choice("average", average, ("micro", "macro", "weighted", None))
     return _average(area, truth, scores, weights, average)
 
 
@@ -158,7 +160,7 @@ def _of_two_classes(
     truth = present_labels(y_true, len(scores))
     if (n_classes := len(truth.labels)) > 2:
         raise ValueError(
-            f"y_true has {n_classes} classes, so y_score needs a column for each "
+            f"With {n_classes} classes, `y_score` needs to be of shape `(n_samples, n_classes)` "
             "(and roc_auc_score needs multi_class='ovr' or 'ovo')."
         )
     if scores.ndim > 1:

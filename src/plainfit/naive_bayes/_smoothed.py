@@ -41,7 +41,10 @@ class SmoothedNB(NaiveBayes):
         if not (is_shaped and ((alpha >= 0) & (alpha < np.inf)).all()):
             raise refuse("alpha", self.alpha, "a number of at least 0, or one for each column")
         if not check_flag("force_alpha", self.force_alpha) and alpha.min() < _LEAST_ALPHA:
-            message = f"alpha too small, so set to {_LEAST_ALPHA}. Use force_alpha=True to keep it."
+            message = (
+                "alpha too small will result in numeric errors, setting alpha = "
+                f"{_LEAST_ALPHA:.1e}. Pass force_alpha=True to keep yours, which is safe here."
+            )
             warnings.warn(message, UserWarning, stacklevel=5)
             alpha = np.maximum(alpha, _LEAST_ALPHA)
         return np.full(self.n_features_in_, alpha, np.float64)
