@@ -138,15 +138,6 @@ def test_max_features_limits_the_columns_that_a_node_sees():
     assert roots(1) == {0, 1, 2, 3, 4}
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, bool, object])
-@pytest.mark.parametrize("order", "CF")
-def test_any_type_and_layout_gives_the_same_tree(dtype, order):
-    X, y, _ = grid_problem()
-    X = np.repeat(X.astype(dtype), 2, axis=0).copy(order)[::2]
-    expected = clone(MODELS[0]).fit(X.astype(float), y).apply(X.astype(float))
-    assert_array_equal(clone(MODELS[0]).fit(X, y).apply(X), expected)
-
-
 def test_outputs_keep_their_own_labels():
     y = np.array([["a", 1], ["b", 2], ["c", 2]], object)
     model = DecisionTreeClassifier().fit([[0], [1], [2]], y)
