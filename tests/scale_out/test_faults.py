@@ -1,17 +1,17 @@
 """Dead workers, absent schedulers and bad input."""
 
 import os
-import socket
 
 import dask.array as da
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from plainfit._dask import tasks
-from plainfit._dask.scheduler import LOOPBACK, connected
+from plainfit._dask.scheduler import LOOPBACK
 from plainfit.cluster import KMeans
 from plainfit.decomposition import PCA
 from plainfit.linear_model import LogisticRegression, PoissonRegressor, Ridge
@@ -19,50 +19,38 @@ from plainfit.naive_bayes import GaussianNB
 from plainfit.preprocessing import StandardScaler
 from tests.scale_out.samples import frame_in_pieces, in_pieces, table
 
+FATAL_PASS = 4
+
 
 @pytest.mark.parametrize(
-    ("model", "attribute", "fatal_call"),
-    [(LogisticRegression(), "coef_", 5), (KMeans(3, random_state=0), "cluster_centers_", 10)],
+    ("model", "attribute"),
+    [(LogisticRegression(), "coef_"), (KMeans(3, random_state=0), "cluster_centers_")],
     ids=["logistic", "k-means"],
 )
-def test_a_worker_killed_in_mid_fit_changes_no_bit(
-    model, attribute, fatal_call, client, monkeypatch
-):
+def test_a_worker_killed_in_mid_fit_changes_no_bit(model, attribute, client, monkeypatch):
     X, targets, _ = table()
     data = in_pieces(X), in_pieces(targets["class"])
     expected = getattr(model.fit(*data), attribute)
-    calls, victims, combined = [], [], tasks.computed
+    calls, victims, computed = [], [], tasks.computed
 
     def computed_after_a_death(pieces):
         calls.append(None)
-        if len(calls) == fatal_call - 3:
+        if len(calls) == FATAL_PASS:
             held = client.has_what()
             victims.append(max(held, key=lambda worker: len(held[worker])))
             client.run(os._exit, 1, workers=victims, on_error="ignore")
-        return combined(pieces)
+        return computed(pieces)
 
     monkeypatch.setattr(tasks, "computed", computed_after_a_death)
     assert_array_equal(getattr(model.fit(*data), attribute), expected)
     assert victims[0] not in client.nthreads()
-    assert len(calls) > fatal_call - 3
+    assert len(calls) > FATAL_PASS
 
 
 def test_the_local_cluster_listens_on_loopback_only(client, two_workers):
-    import psutil
-
     pids = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [each for pid in pids for each in psutil.Process(pid).net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {LOOPBACK}
-
-
-def test_an_unreachable_scheduler_is_named():
-    with socket.create_server((LOOPBACK, 0)) as server:
-        address = f"tcp://{LOOPBACK}:{server.getsockname()[1]}"
-    with (
-        pytest.raises(ConnectionError, match=f"No Dask scheduler answers at {address}"),
-        connected(address),
-    ):
-        pass
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
 
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
@@ -18,7 +19,7 @@ def local_cluster(**options: Any) -> Any:
         scheduler_port=0,
         dashboard_address=f"{LOOPBACK}:0",  # Even without one, Dask serves its health here.
         scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
+        silence_logs=logging.CRITICAL,
         **options,
     )
 
@@ -41,4 +42,10 @@ def connected(address: str) -> Iterator[Any]:
             raise ConnectionError(
                 f"The scheduler at {address} has no workers. Run `dask worker {address}`."
             ) from None
-        yield client
+        try:
+            yield client
+        except KilledWorker:
+            cause = "Workers died again and again on one task, most likely for want of memory"
+            raise ChildProcessError(f"{cause}. Give each more, or fewer threads.") from None
+        except CancelledError:
+            raise ConnectionError(f"The scheduler at {address} stopped answering.") from None

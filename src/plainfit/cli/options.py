@@ -27,6 +27,13 @@ DateOrder = Annotated[
 Sheet = Annotated[
     str | None, typer.Option(metavar="NAME", help="A workbook's sheet: its name, or 1, 2, …")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Read TABLE, a folder of Parquet files, on this Dask cluster; or on a new one: local.",
+    ),
+]
 _READ_FLAGS = {"encoding": Encoding, "sheet": Sheet, "decimal": Decimal, "date_order": DateOrder}
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from plainfit.cli.options import Json, ReadOptions, Table, reads_tables
+from plainfit.cli.options import Json, ReadOptions, Scheduler, Table, reads_tables
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 
@@ -23,6 +23,7 @@ def predict(
         float | None,
         typer.Option(metavar="LEVEL", help="For numbers: add an interval, such as 0.9."),
     ] = None,
+    scheduler: Scheduler = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -31,6 +32,7 @@ def predict(
     import_sklearn()
     from plainfit.tables.raw import counted
     from plainfit.tables.sources import open_table
+    from plainfit.workflow.folder import predict_folder
     from plainfit.workflow.output import check_outputs, check_table_format, write_table
     from plainfit.workflow.predict import load_table_model, predict_rows
 
@@ -38,13 +40,17 @@ def predict(
         check_outputs({"--out": out}, model, table)
         check_table_format(out)
         fitted = load_table_model(model)
-        raw = open_table(table, reading)
-        rows, added = predict_rows(fitted, raw, interval)
-        write_table(rows, out)
+        if scheduler is None:
+            raw = open_table(table, reading)
+            rows, added = predict_rows(fitted, raw, interval)
+            write_table(rows, out)
+            n_rows, notes = len(rows), raw.notes
+        else:
+            n_rows, added, notes = predict_folder(fitted, table, reading, out, scheduler, interval)
 
-    say_notes(note.message for note in raw.notes)
+    say_notes(note.message for note in notes)
     if json:
-        warnings = [note._asdict() for note in raw.notes]
-        say_json({"rows": len(rows), "columns": added, "out": str(out), "warnings": warnings})
+        warnings = [note._asdict() for note in notes]
+        say_json({"rows": n_rows, "columns": added, "out": str(out), "warnings": warnings})
     else:
-        say(f"Wrote {counted(len(rows), 'prediction')} to {out}")
+        say(f"Wrote {counted(n_rows, 'prediction')} to {out}")

@@ -1,5 +1,6 @@
 """`plainfit train`."""
 
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +8,15 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from plainfit.cli.options import Json, ReadOptions, Table, columns_option, reads_tables, split_names
+from plainfit.cli.options import (
+    Json,
+    ReadOptions,
+    Scheduler,
+    Table,
+    columns_option,
+    reads_tables,
+    split_names,
+)
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import (
     Report,
@@ -71,6 +80,7 @@ def train(
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random choice.")
     ] = 0,
+    scheduler: Scheduler = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -85,13 +95,14 @@ def train(
     from plainfit.cli.scores import say_training
     from plainfit.store import save
     from plainfit.tables.sources import open_table
+    from plainfit.workflow.folder import opened_for_training
     from plainfit.workflow.output import check_outputs
     from plainfit.workflow.train import call_to_train, run_training
     from plainfit.workflow.training.request import Request
 
-    with reporting_bad_input():
+    with reporting_bad_input(), ExitStack() as stack:
         check_outputs({"--out": out, "--report": report}, table, test)
-        raw = open_table(table, reading)
+        raw = stack.enter_context(opened_for_training(table, reading, given))
         for name in ("features", "drop", "categorical"):
             given[name] = split_names(given[name], raw.cells.columns)
         raw.options = replace(raw.options, categorical=given["categorical"])

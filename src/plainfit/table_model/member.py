@@ -57,14 +57,21 @@ class TableMember(BaseEstimator):
             X, y = X[rows], y[rows]
             sample_weight = None if sample_weight is None else sample_weight[rows]
         base = None if self.base is None else clone(self.base).fit(X, y, sample_weight)
-        encoder, estimator = clone(self.encoder).fit(X), clone(self.estimator)
-        if "categorical_features" in estimator.get_params():
-            estimator.set_params(categorical_features=encoder.categorical_features_)
+        estimator = self.prepare(X)
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        estimator.fit(encoder.transform(X), y if base is None else y - base.predict(X), **weights)
-        self.encoder_, self.estimator_, self.base_ = encoder, estimator, base
-        self.n_features_in_, self.feature_names_in_ = X.width, encoder.feature_names_in_
+        estimator.fit(
+            self.encoder_.transform(X), y if base is None else y - base.predict(X), **weights
+        )
+        self.estimator_, self.base_ = estimator, base
         return self
+
+    def prepare(self, X: pl.DataFrame) -> Any:
+        """Fit the encoder, and return the unfitted estimator that is to take its output."""
+        self.encoder_, estimator = clone(self.encoder).fit(X), clone(self.estimator)
+        self.n_features_in_, self.feature_names_in_ = X.width, self.encoder_.feature_names_in_
+        if "categorical_features" in estimator.get_params():
+            estimator.set_params(categorical_features=self.encoder_.categorical_features_)
+        return estimator
 
     def predict(self, X: pl.DataFrame) -> Floats:
         """For numbers: the base's prediction, if there is one, plus the estimator's."""

@@ -55,6 +55,11 @@ def open_table(source: Any, options: ReadOptions) -> RawTable:
 
 
 def _read_file(table: RawTable, path: Path) -> None:
+    if path.is_dir():
+        cure = (
+            "Name a file; or for `train` or `predict` on its Parquet files, add --scheduler local"
+        )
+        raise table.error(f"it is a folder. {cure}.")
     content = _read_bytes(table, path)
     if is_packed := content[:_START_BYTES].startswith(_GZIP):
         content = _unpack(table, content[:])

@@ -1,8 +1,9 @@
 """Writing results without harming the input, or whoever opens them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -70,17 +71,36 @@ def check_table_format(out: Path) -> None:
 
 def write_table(frame: pl.DataFrame, out: Path) -> None:
     """Write CSV, TSV or Parquet, as the name's ending says."""
-    separator = _SEPARATORS.get(out.suffix.lower())
-    if separator and (odd := [column.name for column in frame if not has_plain_cells(column)]):
-        raise ValueError(f"A text file cannot hold the column {quoted(odd[0])}. Write .parquet.")
     with atomic_write(out) as draft:
-        if separator is None:
+        if separator := _SEPARATORS.get(out.suffix.lower()):
+            _write_text([frame], draft, separator)
+        else:
             frame.write_parquet(draft)
+
+
+def write_parts(frames: Iterable[pl.DataFrame], out: Path) -> None:
+    """As `write_table`, for consecutive rows that need not be in memory together."""
+    with atomic_write(out) as draft:
+        if separator := _SEPARATORS.get(out.suffix.lower()):
+            _write_text(frames, draft, separator)
             return
-        header = _as_plain_text(pl.Series(frame.columns)).to_frame().transpose()
-        cells = pl.DataFrame(map(_as_plain_text, frame))
-        with draft.open("wb") as file:
-            for part in (header, cells):
+        with TemporaryDirectory(prefix=".plainfit-", dir=draft.parent) as folder:
+            paths: list[Path] = []
+            for frame in frames:
+                paths.append(Path(folder, f"{len(paths)}.parquet"))
+                frame.write_parquet(paths[-1], compression="lz4")
+            pl.scan_parquet(paths, glob=False).sink_parquet(draft)
+
+
+def _write_text(frames: Iterable[pl.DataFrame], path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for index, frame in enumerate(frames):
+            if odd := [column.name for column in frame if not has_plain_cells(column)]:
+                found = f"A text file cannot hold the column {quoted(odd[0])}"
+                raise ValueError(f"{found}. Write .parquet.")
+            header = _as_plain_text(pl.Series(frame.columns)).to_frame().transpose()
+            cells = pl.DataFrame(map(_as_plain_text, frame))
+            for part in (cells,) if index else (header, cells):
                 part.write_csv(file, separator=separator, include_header=False)
 
 

@@ -18,6 +18,7 @@ from plainfit.tables.raw import RawTable, log_notes
 from plainfit.tables.sources import open_table
 from plainfit.tables.spelling import as_names
 from plainfit.workflow.call import Call
+from plainfit.workflow.folder import opened_for_training
 from plainfit.workflow.results import Training, gravest_first
 from plainfit.workflow.training.assessment import assess
 from plainfit.workflow.training.holdout import set_aside
@@ -47,6 +48,7 @@ def train(
     log_target: bool = False,
     seed: int = 0,
     explain: bool = False,
+    scheduler: str | None = None,
     verbose: int = 0,
     encoding: str | None = None,
     sheet: str | int | None = None,
@@ -91,6 +93,9 @@ def train(
         Fixes every random choice.
     explain : bool, default=False
         Also compute the importances and coefficients that a report shows.
+    scheduler : str, optional
+        A Dask scheduler's address, or "local". `table` is then a folder of Parquet files, and
+        `model` is "linear" or "forest".
     verbose : int, default=0
         1 shows progress.
     encoding, sheet, decimal, date_order, categorical
@@ -119,7 +124,8 @@ def train(
     )
     call = call_to_train(table, test, request, reading)
     test_table = None if test is None else open_table(test, reading)
-    result, fitted = run_training(open_table(table, reading), test_table, request, call, verbose)
+    with opened_for_training(table, reading, given) as raw:
+        result, fitted = run_training(raw, test_table, request, call, verbose)
     log_notes(result.warnings)
     assert fitted is not None
     return fitted
@@ -149,8 +155,11 @@ def run_training(
         # A fit that stops short is judged out of fold like any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
         selection = select(problem, known, stakes, rng, verbose)
-        is_final = len(known) == len(problem.rows)
+        whole = getattr(table, "whole", None)  # The folder that `table` is a sample of.
+        is_final = len(known) == len(problem.rows) and not whole
         fitted = None if problem.test else selection.fitted
+        if whole:
+            fitted = whole.members(problem, selection.model, known, held, test_table)
         model = _fit(problem, selection, known, fitted, "Fitting to the training rows", verbose)
         mean = np.nan if classes else float(np.average(known.target, weights=known.weights))
         assessment = assess(table, model, held, stakes, mean)
@@ -161,7 +170,8 @@ def run_training(
         if refit and not is_final:
             del model, fitted  # Two large forests need not be in memory at once.
             selection = selection._replace(fitted=None)
-            model = _fit(problem, selection, problem.rows, None, "Fitting to all rows", verbose)
+            fitted = whole and whole.members(problem, selection.model, problem.rows)
+            model = _fit(problem, selection, problem.rows, fitted, "Fitting to all rows", verbose)
 
     for each in selection.skipped:
         table.note("skipped", each.reason)
@@ -175,7 +185,7 @@ def run_training(
         model=selection.name,
         target=problem.request.target,
         features=problem.rows.columns.columns,
-        rows=len(problem.rows),
+        rows=whole.n_labelled if whole else len(problem.rows),
         classes=problem.test_classes,
         warnings=gravest_first(table.notes + of_test),
         account=how_read(table),

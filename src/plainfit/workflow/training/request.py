@@ -26,6 +26,7 @@ class Request:
     log_target: bool = False
     seed: int = 0
     explain: bool = False
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, (None, *MODELS))

@@ -8,7 +8,7 @@ from plainfit.workflow.choices import CLASSIFICATION, REGRESSION
 
 _MOST_NUMBERS_AS_CLASSES = 10
 _MOST_NUMBERS_IN_DOUBT = 50
-_MOST_CLASSES = 1000
+MOST_CLASSES = 1000
 _FEWEST_ROWS = 10
 
 
@@ -34,7 +34,7 @@ def prepare_target(
     task = task or _infer_task(table, present, reading)
     if task == REGRESSION:
         return task, _as_numbers(table, target, reading)
-    if n_values > min(_MOST_CLASSES, max(_MOST_NUMBERS_AS_CLASSES, len(present) // 2)):
+    if n_values > min(MOST_CLASSES, max(_MOST_NUMBERS_AS_CLASSES, len(present) // 2)):
         raise table.error(
             f"the target {name} has {n_values:,} different values in {len(present):,} rows, too "
             f"many to be classes: {listed(present.unique(maintain_order=True), 3)}. Choose another "
