@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: install demo test test-bounds lint manual pictures peers bench lock
+.PHONY: install demo test test-bounds test-sklearn lint manual pictures peers bench lock
 
 install: .venv/installed
 
@@ -22,6 +22,9 @@ test: install
 # Kernels check no bounds, so a wrong index can go unseen without this.
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(MAKE) test
+
+test-sklearn: install
+	$(BIN)/python -m tests.drop_in
 
 lint: install
 	$(BIN)/ruff check

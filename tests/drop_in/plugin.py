@@ -1,0 +1,23 @@
+"""The pytest plugin that swaps our names in, and notes what each test did with them."""
+
+import pytest
+
+from tests.drop_in import swap
+from tests.drop_in.privacy import uses_private_names
+
+
+def pytest_configure():
+    swap.install()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    swap.called.clear()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    report.calls_ours = bool(swap.called)
+    report.private = uses_private_names(item.path, item.originalname)
+    return report

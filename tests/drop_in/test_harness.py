@@ -1,0 +1,68 @@
+"""The harness swaps and counts as it says, and can fail."""
+
+from types import SimpleNamespace
+
+import pytest
+import sklearn.linear_model
+import sklearn.metrics
+
+from tests.drop_in import swap
+from tests.drop_in.privacy import uses_private_names
+from tests.drop_in.verdict import Tally
+
+SOURCE = """
+from sklearn.linear_model._ridge import Ridge, _solve_svd
+from sklearn.linear_model._sag import sag_solver
+from sklearn.utils._testing import assert_allclose
+
+def helper(model): return model._fit_method
+def test_public(): assert_allclose(Ridge().__class__, 0)
+def test_attribute(): Ridge()._solver
+def test_lookup(): hasattr(Ridge(), "_solver")
+def test_underscore(): _solve_svd()
+def test_hidden(): sag_solver()
+def test_helper(): helper(Ridge())
+def test_fixture(helper): pass
+def test_patch(monkeypatch): monkeypatch.setattr("sklearn.linear_model._ridge.Ridge", None)
+"""
+
+
+def test_the_source_decides_what_is_private(tmp_path):
+    (file := tmp_path / "tests.py").write_text(SOURCE)
+    assert not uses_private_names(file, "test_public")
+    for name in ("attribute", "lookup", "underscore", "hidden", "helper", "fixture", "patch"):
+        assert uses_private_names(file, f"test_{name}"), name
+
+
+def test_only_the_familys_own_names_are_swapped(monkeypatch):
+    monkeypatch.setattr(swap, "watched", lambda ours: ours)
+    monkeypatch.setattr(swap, "replacements", swap.replacements.__wrapped__)
+    view = swap.swapped(sklearn, ("linear_model",))
+    assert view.linear_model._ridge.Ridge.__module__.startswith("plainfit.")
+    assert view.linear_model.RidgeClassifier is sklearn.linear_model.RidgeClassifier
+    assert view.metrics.r2_score is sklearn.metrics.r2_score
+
+
+def tally_of(outcomes):
+    """Each letter is a case: passed, failed, private and failed, or passed without our names."""
+    tally = Tally({"wording": {"tree/tree::toy": 2}})
+    for case, letter in enumerate(outcomes):
+        report = SimpleNamespace(nodeid=f"tree/tests/test_tree.py::test_toy[{case}]", when="call")
+        report.passed, report.failed = letter in ".-", letter in "Fp"
+        report.private, report.calls_ours = letter == "p", letter != "-"
+        tally.pytest_runtest_logreport(report)
+    return tally
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "holds"),
+    [
+        ("FF" + 18 * "." + "ppp", True),
+        ("FF" + 17 * "." + 50 * "-", False),
+        ("FFF" + 99 * ".", False),
+        ("", False),
+    ],
+    ids=["at the bar", "under the bar", "one more than listed", "nothing ran"],
+)
+def test_the_verdict(outcomes, holds):
+    assert tally_of(outcomes).holds(is_complete=True) is holds
