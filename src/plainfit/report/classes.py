@@ -11,6 +11,7 @@ from plainfit.workflow.results import Evaluation
 from plainfit.workflow.wording import number, percent
 
 _MOST_IN_A_MATRIX, _COMMONEST_MISTAKES = 10, 10
+_MOST_UPRIGHT_NAMES = 4
 _SHADE_STEPS = (0.02, 0.2, 0.5)
 
 
@@ -81,7 +82,9 @@ def _matrix(names: list[str], counts: Floats, is_pooled: bool = False) -> Table:
     ]
     if is_pooled:
         rows[-1][-1].style = "shade-0 quiet"  # It mixes right and wrong.
-    return Table(["Actual ↓ Predicted →", *names], rows, style="grid")
+    is_crowded = len(names) > _MOST_UPRIGHT_NAMES
+    heads = " short" if max(map(len, names)) <= 3 else " turned" * is_crowded
+    return Table(["Actual ↓ Predicted →", *names], rows, style=f"grid{heads}")
 
 
 def _mistakes(names: list[str], counts: Floats) -> Table:

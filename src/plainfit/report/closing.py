@@ -10,17 +10,8 @@ from plainfit.workflow.wording import file_name, percent
 _ROUTINE = {
     *("category", "decimal", "encoding", "missing", "renamed", "sheet", "spelling", "unit"),
     *("century", "date_order", "empty_rows", "footer", "merged", "units"),
-    *(
-        "baseline",
-        "constant",
-        "repeated_header",
-        "title",
-        "repeats",
-        "identifier",
-        "left_out",
-        "partial_rows",
-        "row_number",
-    ),
+    *("baseline", "constant", "identifier", "left_out", "partial_rows", "row_number"),
+    *("repeated_header", "repeats", "title"),
 }
 
 

@@ -78,7 +78,7 @@ def _profiles(found: Clustering) -> Section:
                 "All",
             ],
             [_profile_row(profile, group.tolist()) for profile in shown],
-            style="grid",
+            style="grid short",
             open_rows=20 if len(groups) == 1 else 8,
         )
         for group in groups

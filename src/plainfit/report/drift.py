@@ -66,7 +66,9 @@ def _heat_map(result: DriftResult) -> Section:
         )
         for group in groups
     ]
-    text = f"Each cell is a column's PSI in one period, against {result.reference}."
+    text = (
+        f"Each cell is a column's PSI in one period, against {plots.label(result.reference, 60)}."
+    )
     if len(shown) < len(result.columns):
         text += f" These are the {len(shown):,} columns that moved most."
     keys = Legend(Key(style, verdict.capitalize()) for verdict, style in _SHADES.items())
@@ -83,7 +85,7 @@ def _columns(result: DriftResult) -> Section:
     rows = [
         [
             Cell(each.name, each.change * (each.verdict != "stable")),
-            Cell(f"{each.psi:.3f}", f"in {plots.label(each.worst, 16)}" * bool(result.by)),
+            Cell(f"{each.psi:.3f}", f"in {plots.label(each.worst)}" * bool(result.by), "when"),
             Cell(style=each.verdict, marks=[scale.bar(each.psi)]),
             Cell(
                 each.verdict,

@@ -21,11 +21,16 @@ def _importances(result: Evaluation) -> Section:
     if not result.importances:
         return Section(title, ["This was not measured. In Python, pass explain=True to add it."])
     scale = Scale(end for each in result.importances for end in (each.low, each.high))
+    rounding = 1e-9 * max(abs(each.rise) for each in result.importances)
+
+    def spell(rise: float) -> str:
+        return number(0 if abs(rise) < rounding else rise, 2)
+
     rows = [
         [
             Cell(each.column, style="" if each.low > 0 else "quiet"),
             Cell(style="wide", marks=[scale.interval(each.rise, each.low, each.high)]),
-            Cell(number(each.rise, 2), f"{number(each.low, 2)} to {number(each.high, 2)}"),
+            Cell(spell(each.rise), f"{spell(each.low)} to {spell(each.high)}"),
         ]
         for each in result.importances
     ]

@@ -47,7 +47,7 @@ _STYLE = {
     "lines.markersize": 4,
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-_SUFFIXES = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
+_SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 def plot(

@@ -55,6 +55,8 @@ def probability_section(result: Evaluation) -> list[Section]:
         subject, keys = "of the predicted class", ("Wrong", "Right")
         which = "class" if len(common) == len(sizes) else f"of the {len(common)} commonest classes"
         text = f"The curves hold each {which} against all the others."
+    if not claims[0].is_true.any():
+        return []
     threshold = result.decision.threshold if result.decision else None
     figures = [
         _roc(claims, threshold),

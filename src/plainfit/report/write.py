@@ -15,7 +15,8 @@ from plainfit.store.atomic import atomic_write
 from plainfit.workflow.output import check_outputs
 from plainfit.workflow.wording import printable, shortened
 
-_LONGEST_TEXT, _LONGEST_CELL = 2000, 240
+# The most characters shown of a paragraph, a cell of words, and any other cell.
+_LONGEST = {"longest": 2000, "longest_cell": 240, "longest_name": 80}
 
 
 def write_report(result: Any, path: str | os.PathLike[str]) -> None:
@@ -85,8 +86,8 @@ def _template() -> jinja2.Template:
     )
     for kind in (Cell, Figures, Legend, Table):
         environment.tests[kind.__name__] = lambda value, kind=kind: isinstance(value, kind)
-    environment.filters["short"] = lambda text, most=_LONGEST_CELL: shortened(text, most)
-    environment.globals.update(version=__version__, most_rows=MOST_ROWS, longest=_LONGEST_TEXT)
+    environment.filters["short"] = shortened
+    environment.globals.update(version=__version__, most_rows=MOST_ROWS, **_LONGEST)
     return environment.get_template("page.html")
 
 

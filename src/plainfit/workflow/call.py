@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +28,8 @@ class Call:
     def of(cls, function: Callable[..., Any], **arguments: Any) -> Self:
         parameters = inspect.signature(function).parameters
         written = {name: _written(name, value) for name, value in arguments.items()}
-        defaults = {name: _written(name, each.default) for name, each in parameters.items()}
+        optional = (each for each in parameters.values() if each.default is not each.empty)
+        defaults = {each.name: _written(each.name, each.default) for each in optional}
         kept = {
             name: value for name, value in written.items() if _differ(value, defaults.get(name))
         }
@@ -47,6 +49,8 @@ def _differ(value: Any, default: Any) -> bool:
 
 def _written(name: str, value: Any) -> Any:
     """The value in Python's own types, whose `repr` is source."""
+    if isinstance(value, Variable):
+        return value
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, str | os.PathLike):
@@ -54,6 +58,6 @@ def _written(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple | set | frozenset | range):
         items = [_written(name, item) for item in value]
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-    if isinstance(value, dict) and all(isinstance(v, int | float) for v in value.values()):
+    if isinstance(value, dict) and all(isinstance(v, Real) for v in value.values()):
         return {_written(name, key): _written(name, item) for key, item in value.items()}
     return value if value is None or isinstance(value, int | float) else Variable(name)

@@ -140,7 +140,7 @@ def _effects(samples: list[Sample], alpha: float, are_counts: bool) -> list[Effe
 def _test(control: Sample, other: Sample, level: float, are_counts: bool) -> tuple[Any, Any]:
     """The test of the difference, and the interval of the lift."""
     before, after = np.asarray(control.outcomes), np.asarray(other.outcomes)
-    if are_counts:
+    if are_counts or np.isin(np.append(before, after), (0, 1)).all():
         successes, users = (int(before.sum()), int(after.sum())), (control.users, other.users)
         test = ab_test(*successes, trials=users, alpha=level)
         return test, rate_lift_interval(successes, users, level)

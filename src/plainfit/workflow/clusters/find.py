@@ -1,6 +1,7 @@
 """`find_clusters`."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from plainfit.workflow.clusters.result import (
     traits,
 )
 from plainfit.workflow.clusters.space import Space, make_space
-from plainfit.workflow.clusters.sweep import CLOUDS, Trial, best, fit, sweep
+from plainfit.workflow.clusters.sweep import CLOUDS, Trial, are_tiny, best, fit, sweep
 from plainfit.workflow.finding import table_arguments
 
 MOST_CLUSTERS = 200
@@ -35,7 +36,6 @@ _SWEPT_ROWS, _SWEPT_CELLS, _FEWEST_SWEPT_ROWS = 10_000, 1_000_000, 2000
 _ROWS_A_CLUSTER = 4
 _PROJECTED_ROWS = 1500
 _MOST_DESCRIBING_LABELS = 1000
-_TINY_SHARE = 0.005
 
 
 def find_clusters(
@@ -103,7 +103,7 @@ def cluster_table(
     seed = check_integer("seed", seed, at_least=0)
     space = make_space(table, features, drop)
     is_fitted = space.rows_to_fit(table)
-    fitted = space.points if is_fitted.all() else _filled(space.points[is_fitted])
+    fitted = _filled(space.points if is_fitted.all() else space.points[is_fitted])
     n_swept = max(_FEWEST_SWEPT_ROWS, min(_SWEPT_ROWS, _SWEPT_CELLS // fitted.shape[1]))
     drawn = np.random.default_rng(seed).permutation(len(fitted))[:n_swept]
     ks = _numbers_to_try(table, fitted[drawn], k, max_k)
@@ -189,16 +189,15 @@ def _project(space: Space, points: Floats, labels: NDArray[Any], centres: Floats
 def _warn(table: RawTable, trial: Trial, clusters: list[Cluster], is_last: bool) -> None:
     if trial.verdict == "none":
         message = (
-            "These clusters are slices of one cloud of rows, not separate groups. They can serve "
-            "as segments, but another split would serve about as well."
+            "Nothing shows that these clusters are separate groups, rather than slices of one "
+            "cloud of rows. They can still serve as segments."
         )
         table.note("no_structure", message)
     elif is_unstable(trial):
         table.note("unstable", "The clusters change when the rows are resampled. Try another --k.")
     elif is_last:
         table.note("max_k", f"{trial.k} was the most clusters tried. Raise --max-k to try more.")
-    least = max(2, _TINY_SHARE * sum(each.rows for each in clusters) * min(1, 10 / trial.k))
-    if tiny := [each for each in clusters if each.rows <= least]:
+    if tiny := list(compress(clusters, are_tiny(np.array([each.rows for each in clusters])))):
         rows = counted(sum(each.rows for each in tiny), "row")
         numbers = f"cluster{'s' * (len(tiny) > 1)} {listed(each.cluster for each in tiny)}"
         table.note(

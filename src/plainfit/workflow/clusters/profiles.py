@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
 from plainfit.stats._inputs import as_column, as_numbers_or_days
-from plainfit.workflow.wording import number, percent
+from plainfit.workflow.wording import number, percent, shortened
 
 _EPOCH = date(1970, 1, 1).toordinal()
 
@@ -83,5 +83,8 @@ def _of_labels(column: pl.Series, labels: NDArray[Any], sizes: NDArray[Any]) -> 
     impurity = 1 - (shares**2).sum(axis=1)
     separation = 1 - np.nansum(sizes[:-1] * impurity[:-1]) / (sizes[-1] * impurity[-1])
     values = names.gather(commonest).to_list()
-    shown = [f"{value} ({percent(share, 2)})" for value, share in zip(values, own, strict=True)]
+    shown = [
+        f"{shortened(value, 40)} ({percent(share, 2)})"
+        for value, share in zip(values, own, strict=True)
+    ]
     return "category", values, shown, (own - overall) / np.sqrt(overall * (1 - overall)), separation

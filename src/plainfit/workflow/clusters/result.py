@@ -11,10 +11,10 @@ from plainfit.tables.raw import counted, quoted
 from plainfit.workflow.clusters.profiles import Profile
 from plainfit.workflow.clusters.sweep import Trial
 from plainfit.workflow.finding import Finding, records
-from plainfit.workflow.wording import joined, percent
+from plainfit.workflow.wording import joined, percent, shortened
 
 _NOTABLE_DEVIATIONS = 0.5
-_TRAITS = 3
+_TRAITS, _LONGEST_NAME = 3, 40
 _STABLE, _UNSTABLE = 0.9, 0.75
 _STRUCTURES = {
     "weak": "weak structure: they are real, but loose",
@@ -99,10 +99,11 @@ def traits(profiles: list[Profile], place: int) -> str:
 
 
 def _trait(profile: Profile, place: int) -> str:
+    name, value = shortened(profile.column, _LONGEST_NAME), profile.shown[place]
     if profile.kind == "category":
-        return f"{profile.column} {profile.shown[place]}"
+        return f"{name} {value}"
     words = ("early", "late") if profile.kind == "date" else ("low", "high")
-    return f"{words[profile.deviations[place] > 0]} {profile.column} ({profile.shown[place]})"
+    return f"{words[profile.deviations[place] > 0]} {name} ({value})"
 
 
 def verdict_in_words(trial: Trial, was_swept: bool) -> str:

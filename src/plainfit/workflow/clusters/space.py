@@ -57,7 +57,7 @@ class Space:
             table.note("partial_rows", message + filled * (not are_enough), *names)
         if n_empty := int(is_empty.sum()):
             message = f"Gave no cluster to {counted(n_empty, 'row')} with none of the columns."
-            table.note("empty_rows", message)
+            table.note("unplaced_rows", message)
         chosen = np.asarray(is_complete if are_enough else ~is_empty)
         if chosen.sum() < _FEWEST_ROWS:
             have = counted(int(chosen.sum()), "usable row")

@@ -19,6 +19,8 @@ CLOUDS = 8
 _STARTS, _STARTS_ON_A_COPY, _RESAMPLES = 10, 3, 5
 _SILHOUETTE_ROWS, _CLOUD_ROWS = 3000, 600
 _DEVIATIONS, _LEAST_MARGIN, _MOST_BEYOND_ALL = 3.0, 0.025, 0.06
+_PERFECT = 0.99
+_TINY_SHARE = 0.005
 
 
 class Trial(NamedTuple):
@@ -51,6 +53,8 @@ def sweep(
         model = fit(points, KMeans(k, n_init=_STARTS, random_state=seed))
         score = _silhouette(distances, model.labels_)
         stability = float(np.mean([_agreement(points, model, random) for _ in range(_RESAMPLES)]))
+        if np.count_nonzero(~are_tiny(np.bincount(model.labels_))) < 2:
+            chance = 1.0  # Any cloud can be split into its outliers and the rest.
         verdict = silhouette_verdict(score).verdict if score > chance else "none"
         trials.append(
             Trial(k, score, chance, stability, float(1 - model.inertia_ / total), verdict)
@@ -58,6 +62,11 @@ def sweep(
         centres[k] = model.cluster_centers_
         advance()
     return trials, centres
+
+
+def are_tiny(sizes: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which clusters are only a few stray rows."""
+    return np.asarray(sizes <= max(2, _TINY_SHARE * sizes.sum() * min(1, 10 / len(sizes))))
 
 
 def best(trials: list[Trial]) -> Trial:
@@ -87,7 +96,7 @@ def _chance_silhouettes(
         advance()
     margin = np.maximum(_DEVIATIONS * np.std(scores, axis=0, ddof=1), _LEAST_MARGIN)
     # With a long tail the scores jump between two values, and their deviation overstates the reach.
-    ceiling = np.minimum(np.max(scores, axis=0) + _MOST_BEYOND_ALL, 1.0)
+    ceiling = np.minimum(np.max(scores, axis=0) + _MOST_BEYOND_ALL, _PERFECT)
     return np.asarray(np.minimum(np.mean(scores, axis=0) + margin, ceiling))
 
 

@@ -72,9 +72,7 @@ def compare(
     if kind == "text":
         reference = reference.str.len_chars()
         compared = {label: column.str.len_chars() for label, column in compared.items()}
-    if kind != "category" and len(compared) > 1:
-        reference = reference.sort()  # Once, rather than for each period.
-    periods = {label: psi(reference, column, tests=tests) for label, column in compared.items()}
+    periods = _indices(reference, compared, kind, tests)
     worst = max(periods, key=lambda label: gravity(periods[label]))
     before, after = reference.drop_nulls(), compared[worst].drop_nulls()
     missing = 1 - len(before) / len(reference), 1 - len(after) / len(compared[worst])
@@ -91,6 +89,17 @@ def compare(
         histogram = _histogram(*samples)
     change = "; ".join(changes)
     return ColumnDrift(reference.name, kind, periods, worst, missing, new_labels, change, histogram)
+
+
+def _indices(
+    reference: pl.Series, compared: dict[str, pl.Series], kind: str, tests: int
+) -> dict[str, Drift]:
+    def plain(column: pl.Series) -> Any:
+        """On a wide table, checking each series would take longer than counting it."""
+        return column if kind in ("category", "date") else column.cast(pl.Float64).to_numpy()
+
+    before = plain(reference if kind == "category" else reference.sort())  # Once for all periods.
+    return {label: psi(before, plain(column), tests=tests) for label, column in compared.items()}
 
 
 def _new_labels(before: pl.Series, after: pl.Series) -> list[str]:

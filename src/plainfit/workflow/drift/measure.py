@@ -108,6 +108,8 @@ def drift_of(
     else:
         parts = by_period(tables[0], str(by), period, baseline, features, drop)
 
+    if len(parts.reference) < 2:
+        raise tables[0].error("the reference has a single row, which shows no distribution.")
     notes = _about_absent_columns(parts)
     names = parts.reference.columns if features else _worth_comparing(tables[0], parts, notes)
     columns = _compare_all(parts, names, verbose)
@@ -143,8 +145,8 @@ def _worth_comparing(table: RawTable, parts: Parts, notes: list[Note]) -> list[s
     reasons = {name: _reason_to_skip(parts, name) for name in parts.reference.columns}
     if None not in reasons.values():
         raise table.error(
-            f"{listed(reasons)} only number or date the rows. To compare them all the same, name "
-            "them in --features."
+            f"it has only identifiers and time stamps ({listed(reasons)}). To compare them all the "
+            "same, name them in --features."
         )
     for kind, reason in _REASONS.items():
         if names := [name for name, found in reasons.items() if found == kind]:

@@ -23,7 +23,7 @@ PERIODS = {
 }
 MOST_PERIODS = 400
 _FEW_PERIODS, _MANY_PERIODS, _FEW_DATES = 3, 36, 12
-_ENOUGH_ROWS = 20
+_ENOUGH_ROWS, _FULL_MONTH = 20, 20
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: place
@@ -89,7 +89,8 @@ def _choose_period(dates: pl.Series, n_rows: int) -> str:
     most = min(_MANY_PERIODS, max(_FEW_DATES, n_rows // _ENOUGH_ROWS))
     if counts["month"] > most:
         return "quarter" if counts["quarter"] <= most else "year"
-    if counts["month"] == len(dates):
+    is_monthly = counts["month"] == len(dates) or counts["day"] >= _FULL_MONTH * counts["month"]
+    if is_monthly and counts["month"] > 1:
         return "month"
     shorter = ("month", "week", "day", "hour")
     return next((name for name in shorter if counts[name] >= min(_FEW_PERIODS, len(dates))), "hour")

@@ -7,7 +7,7 @@ from plainfit.tables.raw import counted, listed, quoted
 from plainfit.workflow.drift.columns import VERDICTS, ColumnDrift
 from plainfit.workflow.drift.parts import Parts
 from plainfit.workflow.finding import Finding
-from plainfit.workflow.wording import joined
+from plainfit.workflow.wording import joined, shortened
 
 _NAMED = 3
 
@@ -97,7 +97,7 @@ def summarise(columns: list[ColumnDrift], parts: Parts) -> list[str]:
 
 
 def _in_words(column: ColumnDrift, parts: Parts) -> str:
-    when = f" in {column.worst}" if parts.by else ""
+    when = f" in {shortened(column.worst, 40)}" if parts.by else ""
     change = f" ({column.change})" if column.change else ""
     return f"{quoted(column.name)} reached a PSI of {column.psi:.2f}{when}{change}."
 
