@@ -10,8 +10,8 @@ from plainfit.workflow.wording import file_name, percent
 _ROUTINE = {
     *("category", "decimal", "encoding", "missing", "renamed", "sheet", "spelling", "unit"),
     *("century", "date_order", "empty_rows", "footer", "merged", "units"),
-    *("baseline", "constant", "identifier", "left_out", "partial_rows", "row_number"),
-    *("repeated_header", "repeats", "title"),
+    *("baseline", "constant", "identifier", "partial_rows", "row_number"),
+    *("clock", "date", "text", "repeated_header", "repeats", "title"),
 }
 
 

@@ -78,7 +78,7 @@ def _profiles(found: Clustering) -> Section:
                 "All",
             ],
             [_profile_row(profile, group.tolist()) for profile in shown],
-            style="grid short",
+            style="grid short profiles",
             open_rows=20 if len(groups) == 1 else 8,
         )
         for group in groups
@@ -172,6 +172,6 @@ def _sweep(found: Clustering) -> Figure:
     return Figure(
         "Choosing the number of clusters",
         plots.plot(draw, description, "Number of clusters, k", "Silhouette", 2.6),
-        "The ring marks the choice: the highest silhouette above chance, if there is one.",
+        "The ring marks the choice: the highest silhouette that shows structure, or else of all.",
         [Key("line-0", "This table"), Key("line-1", "Chance")],
     )

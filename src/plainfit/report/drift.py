@@ -96,7 +96,7 @@ def _columns(result: DriftResult) -> Section:
         for each in result.columns
     ]
     header = ["Column", "Worst PSI" if result.by else "PSI", "", "Verdict"]
-    return Section("Column by column", [text, Table(header, rows, (3,))])
+    return Section("Column by column", [text, Table(header, rows, (3,), "drifts")])
 
 
 def _changes(result: DriftResult) -> Section:

@@ -111,10 +111,10 @@ def thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return x[np.unique(kept)], y[np.unique(kept)]
 
 
-def _tick_labels(axis: Axis) -> Callable[[float, int], str]:
+def _tick_labels(axis: Axis) -> Callable[[float, float], str]:
     """Thousands are shortened only on an axis that spans several, so years stay years."""
 
-    def spell(value: float, _: int) -> str:
+    def spell(value: float, _: float) -> str:
         span = abs(np.diff(axis.get_view_interval())[0])
         size, suffix = next((each for each in _SUFFIXES if 4 * each[0] <= span < 1e13), (1, ""))
         text = f"{value / size:z.7g}" + suffix * bool(value)

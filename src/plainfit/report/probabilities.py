@@ -15,7 +15,7 @@ from plainfit.workflow.results import Evaluation
 from plainfit.workflow.wording import percent
 
 _MOST_CURVES = 5
-_MOST_BINS, _ROWS_A_BIN = 10, 25
+_FEWEST_BINS, _MOST_BINS, _ROWS_A_BIN = 4, 10, 25
 _Z = 1.96
 
 
@@ -135,7 +135,7 @@ def _precision_recall(claims: list[_Claim], threshold: float | None) -> Figure:
 
 def _calibration(claim: _Claim, subject: str) -> Figure:
     _, probability, is_true, weights = claim
-    n_bins = int(np.clip(len(probability) // _ROWS_A_BIN, 2, _MOST_BINS))
+    n_bins = int(np.clip(len(probability) // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS))
     bins = np.minimum(probability * n_bins, n_bins - 1).astype(np.intp)
     totals = np.bincount(bins, weights)
     total, said, seen, squares = (

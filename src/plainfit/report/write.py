@@ -32,12 +32,12 @@ def write_report(result: Any, path: str | os.PathLike[str]) -> None:
     page, path = _page_of(result), Path(path).expanduser()
     read = [each for each in page.call.arguments.values() if isinstance(each, str)]
     check_outputs({"The report": path}, *(Path(each) for each in read if os.path.isfile(each)))
-    html = render(page)
+    html = _render(page)
     with atomic_write(path) as draft:
         draft.write_text(html, encoding="utf-8")
 
 
-def render(page: Page) -> str:
+def _render(page: Page) -> str:
     return _template().render(
         page=page,
         warnings=[note.message for note in page.notes if not is_routine(note)],

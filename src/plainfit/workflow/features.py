@@ -1,11 +1,12 @@
 """Which columns a model may learn from."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from plainfit.tables.raw import RawTable, listed, quoted
+from plainfit.tables.raw import Note, RawTable, listed, quoted
 from plainfit.tables.readings import Reading
 
 _NEARLY_ALL = 0.95
@@ -24,7 +25,7 @@ _NUMBERING_WORDS = {
     *("line", "obs", "observation", "record", "row", "rownames", "rownum", "unnamed"),
     *("case", "invoice", "item", "order", "sample", *_PEOPLE),
 }
-_REASONS = {
+REASONS = {
     "identifier": "a different value in nearly every row, like an identifier",
     "row_number": "it only numbers the rows (--features would keep it)",
     "constant": "no two different values",
@@ -39,17 +40,25 @@ def useful_columns(
     Nothing here looks at the target.
     """
     kinds = {column.name: reason_to_leave_out(column, readings[column.name]) for column in columns}
-    useless = {name: str(kind) for name, kind in kinds.items() if kind in _REASONS}
+    useless = {name: str(kind) for name, kind in kinds.items() if kind in REASONS}
     if len(useless) == len(kinds):  # Then 1, 2, 3, … is the dose or the day that is asked about.
         useless = {name: kind for name, kind in useless.items() if kind != "row_number"}
-    for kind, reason in _REASONS.items():
-        if names := [name for name, found in useless.items() if found == kind]:
-            table.note(kind, f"Left out {listed(names, 20)}: {reason}.", *names)
-    reasons = {name: _REASONS[kind] for name, kind in useless.items()}
+    table.notes += left_out_notes(useless, REASONS)
+    reasons = {name: REASONS[kind] for name, kind in useless.items()}
     if len(useless) == len(kinds):
         found = "; ".join(f"{quoted(name)} has {why}" for name, why in list(reasons.items())[:3])
         raise table.error(f"no column is left to learn from: {found}. Add one, or name --features.")
     return [name for name in kinds if name not in useless], reasons
+
+
+def left_out_notes(kinds: Mapping[str, str | None], reasons: Mapping[str, str]) -> list[Note]:
+    """A note for each of the reasons that is some column's kind."""
+    columns = {kind: [name for name in kinds if kinds[name] == kind] for kind in reasons}
+    return [
+        Note(kind, names, f"Left out {listed(names, 20)}: {reasons[kind]}.")
+        for kind, names in columns.items()
+        if names
+    ]
 
 
 def note_dates(table: RawTable, columns: pl.DataFrame) -> None:

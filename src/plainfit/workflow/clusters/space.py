@@ -12,14 +12,11 @@ from plainfit.stats._inputs import as_column, as_numbers_or_days
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, counted, listed, quoted
 from plainfit.tables.spelling import find_columns
-from plainfit.workflow.features import reason_to_leave_out
+from plainfit.workflow.features import REASONS, left_out_notes, reason_to_leave_out
 
 _MOST_CATEGORIES = 50
 _FEWEST_ROWS = 10
-_REASONS = {
-    "identifier": "a different value in nearly every row, like an identifier",
-    "row_number": "it only numbers the rows",
-    "constant": "no two different values",
+_REASONS = REASONS | {
     "sparse": "most cells are missing",
     "text": "free text",
     "date": "dates count only if named in --features",
@@ -79,9 +76,7 @@ def make_space(table: RawTable, features: list[str], drop: list[str]) -> Space:
         else _reason_to_skip(column, kinds[column.name], flaws[column.name])
         for column in frame
     }
-    for kind, reason in _REASONS.items():
-        if names := [name for name, found in reasons.items() if found == kind]:
-            table.note("left_out", f"Left out {listed(names, 20)}: {reason}.", *names)
+    table.notes += left_out_notes(reasons, _REASONS)
     used = [name for name, reason in reasons.items() if reason is None]
     if not used:
         raise table.error(

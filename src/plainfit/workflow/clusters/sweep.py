@@ -70,8 +70,8 @@ def are_tiny(sizes: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def best(trials: list[Trial]) -> Trial:
-    """The highest silhouette of those that chance does not explain; failing that, of all."""
-    return max(trials, key=lambda trial: (trial.silhouette > trial.chance, trial.silhouette))
+    """The highest silhouette of those that show structure; failing that, of all."""
+    return max(trials, key=lambda trial: (trial.verdict != "none", trial.silhouette))
 
 
 def fit(points: Floats, model: KMeans, weights: Any = None) -> KMeans:

@@ -14,14 +14,14 @@ from plainfit.workflow.drift.files import two_tables
 from plainfit.workflow.drift.parts import Parts
 from plainfit.workflow.drift.periods import by_period
 from plainfit.workflow.drift.result import DriftResult, summarise
-from plainfit.workflow.features import reason_to_leave_out
+from plainfit.workflow.features import REASONS, left_out_notes, reason_to_leave_out
 from plainfit.workflow.finding import table_arguments
 
 _FEW_ROWS = 100
 _ROWS_TO_TELL_AN_IDENTIFIER = 20
 _REASONS = {
-    "identifier": "a different value in nearly every row, like an identifier",
-    "row_number": "it only numbers the rows",
+    "identifier": REASONS["identifier"],
+    "row_number": REASONS["row_number"],
     "clock": "the dates only move on with time",
 }
 
@@ -148,9 +148,7 @@ def _worth_comparing(table: RawTable, parts: Parts, notes: list[Note]) -> list[s
             f"it has only identifiers and time stamps ({listed(reasons)}). To compare them all the "
             "same, name them in --features."
         )
-    for kind, reason in _REASONS.items():
-        if names := [name for name, found in reasons.items() if found == kind]:
-            notes.append(Note("left_out", names, f"Left out {listed(names, 20)}: {reason}."))
+    notes += left_out_notes(reasons, _REASONS)
     return [name for name, reason in reasons.items() if reason is None]
 
 
