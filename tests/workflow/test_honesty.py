@@ -125,6 +125,12 @@ def test_a_fifth_of_each_class_is_held_out_and_a_lone_row_never(seed):
     assert 0 < (held < 75).sum() < 30
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_one_huge_group_does_not_block_the_split(seed):
+    units = np.repeat(np.arange(5), [60, 10, 10, 10, 10])
+    assert len(hold_out(rows_of(units * 0.5, units), False, np.random.default_rng(seed)).held) == 20
+
+
 def test_a_test_table_is_scored_whole_and_its_repeats_are_not_learnt():
     known, test = noisy(200), noisy(50, 1)
     model = plainfit.train(known, "y", model="linear", test=test[::-1, ::-1])

@@ -107,6 +107,14 @@ def test_intervals_hold_their_share_of_cheap_and_of_dear_rows(log_target, tmp_pa
         model.predict_interval(new, 0.9999)
 
 
+def test_a_large_table_is_screened_on_a_sample_and_refitted_whole():
+    model = plainfit.train(churn(30_000), "y", model="tree")
+    assert "1 of 5 folds of 24,000 rows" in model.result_.validation
+    assert model.members_[0].estimator_.tree_.n_node_samples[0] == 30_000
+    best = metrics.log_loss((new := churn(6000, 1))["y"] == "left", expit(2 * new["a"] - 2))
+    assert model.result_.scores["log_loss"].value == pytest.approx(best, rel=0.06)
+
+
 def test_a_log_target_predicts_the_mean_in_its_own_units():
     model, new = plainfit.train(prices(3000), "y", model="linear", log_target=True), prices(50, 1)
     assert_allclose(

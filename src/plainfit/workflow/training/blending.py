@@ -14,7 +14,7 @@ from plainfit.workflow.training.validation import Validation
 
 _PORTIONS = 20
 _WORTH_A_BLEND = 0.002  # The least share of the loss for which to keep several models.
-_ERRORS_TO_BEAT_THE_BASELINE = 1.0
+_ERRORS_TO_BEAT_THE_BASELINE, _CLEARLY_LESS = 1.0, 0.8
 
 
 class Choice(NamedTuple):
@@ -30,45 +30,39 @@ def choose(validation: Validation, finalists: list[Finalist], is_named: bool) ->
     """A family that was named is kept, however it does."""
     outputs = {each.family: each.trial.outputs for each in finalists}
     outputs[BASELINE] = validation.baseline
-    shares = dict(zip(outputs, np.eye(len(outputs)), strict=True))
-    if is_named:
-        name = finalists[0].family
-    else:
+    shares = {name: {name: 1.0} for name in outputs}
+    name = finalists[0].family
+    if not is_named:
         name = min(outputs, key=lambda name: _rank(validation, outputs[name]))
-        mixture = _mix(validation, list(outputs.values()))
-        if np.count_nonzero(mixture[:-1]) > 1:
-            parts = zip(mixture, outputs.values(), strict=True)
-            outputs[BLEND], shares[BLEND] = (
-                np.sum([share * each for share, each in parts if share], axis=0),
-                mixture,
-            )
+        mixture = _mix(validation, outputs)
+        if len(mixture.keys() - {BASELINE}) > 1:
+            parts = [share * outputs[each] for each, share in mixture.items()]
+            outputs[BLEND], shares[BLEND] = np.sum(parts, axis=0), mixture | {BLEND: 1.0}
             name = BLEND if _wins(validation, outputs[BLEND], outputs[name]) else name
         name = name if _has_learnt(validation, outputs[name]) else BASELINE
 
-    share_of = dict(zip(outputs, shares[name].tolist(), strict=False)) | {
-        BLEND: float(name == BLEND)
-    }
     settings = {each.family: _spelled(each) for each in finalists}
-    blocks = validation.judged.blocks()
-    comparison = [
-        Candidate(
-            each, settings.get(each, ""), *_score(validation, outputs[each], blocks), share_of[each]
+    blocks, chosen, comparison = validation.judged.blocks(), shares[name], []
+    for each in sorted(outputs, key=lambda name: _rank(validation, outputs[name])):
+        loss, error = _score(validation, outputs[each], blocks)
+        comparison.append(
+            Candidate(each, settings.get(each, ""), loss, error, chosen.get(each, 0.0))
         )
-        for each in sorted(outputs, key=lambda name: _rank(validation, outputs[name]))
-    ]
-    return Choice(name, shares[name][:-1], outputs[name], comparison)
+    own = np.array([chosen.get(each.family, 0.0) for each in finalists])
+    return Choice(name, own, outputs[name], comparison)
 
 
 def _rank(validation: Validation, outputs: Floats) -> tuple[float, float]:
     return validation.loss(outputs), validation.mean_row_loss(outputs)
 
 
-def _mix(validation: Validation, outputs: list[Floats]) -> Floats:
+def _mix(validation: Validation, outputs: dict[str, Floats]) -> dict[str, float]:
     """Add one portion at a time of whichever model lowers the average's loss most.
 
     Caruana et al., "Ensemble selection from libraries of models", 2004.
     """
-    essences = np.array([scoring.essence(validation.judged.target, each) for each in outputs])
+    truth = validation.judged.target
+    essences = np.array([scoring.essence(truth, each) for each in outputs.values()])
     counts, total = np.zeros(len(outputs)), np.zeros(essences.shape[1])
     for n_portions in range(1, _PORTIONS + 1):
         averages = (total + essences) / n_portions
@@ -76,13 +70,12 @@ def _mix(validation: Validation, outputs: list[Floats]) -> Floats:
         best = (losses * validation.weights).sum(axis=1).argmin()
         counts[best] += 1
         total += essences[best]
-    return counts / _PORTIONS
+    return {name: int(n) / _PORTIONS for name, n in zip(outputs, counts, strict=True) if n}
 
 
 def _wins(validation: Validation, blend: Floats, single: Floats) -> bool:
-    is_worthwhile = validation.mean_row_loss(blend) < (
-        1 - _WORTH_A_BLEND
-    ) * validation.mean_row_loss(single)
+    ours, theirs = validation.mean_row_loss(blend), validation.mean_row_loss(single)
+    is_worthwhile = ours < (1 - _WORTH_A_BLEND) * theirs
     return is_worthwhile and validation.loss(blend) <= validation.loss(single)
 
 
@@ -93,7 +86,7 @@ def _has_learnt(validation: Validation, outputs: Floats) -> bool:
         scoring.row_losses(rows.target, each) for each in (outputs, validation.baseline)
     )
     gain = scoring.gain_in_errors(ours, baseline, rows.weights, rows.blocks())
-    return gain > _ERRORS_TO_BEAT_THE_BASELINE or ours.sum() < 0.8 * baseline.sum()
+    return gain > _ERRORS_TO_BEAT_THE_BASELINE or ours.sum() < _CLEARLY_LESS * baseline.sum()
 
 
 def _score(validation: Validation, outputs: Floats, blocks: Indices) -> tuple[float, float]:

@@ -97,7 +97,7 @@ def _independent_columns(X: Floats) -> list[int]:
     centred = X - X[0] - (X - X[0]).mean(axis=0)
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
     basis, independent = np.empty((0, min(X.shape))), []
-    for k, axis in enumerate(np.linalg.qr(centred, mode="r").T):
+    for k, axis in enumerate(np.transpose(np.linalg.qr(centred, mode="r"))):
         rest = axis - basis @ axis @ basis
         if (size := np.linalg.norm(rest)) > 1e-6:
             basis = np.vstack([basis, rest / size])

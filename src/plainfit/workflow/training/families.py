@@ -12,44 +12,13 @@ from typing import Any, NamedTuple
 from plainfit.preprocessing import TableEncoder
 from plainfit.table_model import TableMember
 from plainfit.workflow.choices import CLASSIFICATION, REGRESSION, TASKS
+from plainfit.workflow.training.shape import MOST_CATEGORIES, WORDS, Shape
 
-_WORDS, _SPARSE_WORDS = 300, 20_000
-MOST_CATEGORIES = 100
+_SPARSE_WORDS = 20_000
 _LEAVES_A_TREE = 1e5  # Beyond that, a forest mostly spends memory on learning noise.
 _SHARES_A_TREE = 1e6  # Every leaf holds a share for every class.
+_CELLS_A_NODE = 1_000_000  # On few rows, a node can afford to try very many columns.
 _PATCH_ROWS = 1500
-
-
-class Shape(NamedTuple):
-    """What the choice of settings, and the cost of a fit, depend on.
-
-    n_numbers, n_dummies : how many columns of numbers, and of 0/1 categories, an encoder gives.
-    """
-
-    n_rows: int
-    n_classes: int
-    n_variables: int
-    n_numbers: int
-    n_dummies: int
-    texts: list[str]
-    n_trees: int
-    seed: int
-
-    @property
-    def task(self) -> str:
-        return CLASSIFICATION if self.n_classes else REGRESSION
-
-    @property
-    def n_outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
-
-    @property
-    def codes_width(self) -> int:
-        return self.n_variables + _WORDS * len(self.texts)
-
-    @property
-    def onehot_width(self) -> int:
-        return self.n_numbers + self.n_dummies + _WORDS * len(self.texts)
 
 
 class Axis(NamedTuple):
@@ -78,7 +47,11 @@ class Family(NamedTuple):
     smoothings: tuple[float, ...] = (0.005,)
     patience: float = 1
     takes_weights: bool = True
+    needs_numbers: bool = False
     base: str | None = None
+
+    def suits(self, shape: Shape) -> bool:
+        return shape.task in self.tasks and (shape.n_numbers > 0 or not self.needs_numbers)
 
 
 def _estimator(module: str, name: str, **parameters: Any) -> Any:
@@ -92,7 +65,7 @@ def _for_task(shape: Shape, module: str, stem: str, **parameters: Any) -> Any:
 
 
 def _encoder(shape: Shape, output: str = "onehot", **parameters: Any) -> TableEncoder:
-    parameters = {"max_words": _WORDS, "max_categories": MOST_CATEGORIES} | parameters
+    parameters = {"max_words": WORDS, "max_categories": MOST_CATEGORIES} | parameters
     return TableEncoder(output, text_features=shape.texts, **parameters)
 
 
@@ -100,13 +73,6 @@ def _leaves(shape: Shape, sizes: tuple[int, ...], start: int) -> Axis:
     least = shape.n_rows * max(1 / _LEAVES_A_TREE, shape.n_classes / _SHARES_A_TREE)
     allowed = sorted({max(size, math.ceil(least)) for size in sizes})
     return Axis(tuple(allowed), allowed.index(max(sizes[start], math.ceil(least))))
-
-
-def count_trees(n_rows: int, is_named: bool) -> int:
-    """`--model forest` is the quick choice, and on many rows tuned trees vary little."""
-    if n_rows <= 500:
-        return 200
-    return 100 if not is_named or n_rows <= 10_000 else 60 if n_rows <= 100_000 else 40
 
 
 def _forest(shape: Shape, min_samples_leaf: int, max_features: int) -> TableMember:
@@ -124,9 +90,11 @@ def _forest(shape: Shape, min_samples_leaf: int, max_features: int) -> TableMemb
 
 def _forest_axes(shape: Shape) -> dict[str, Axis]:
     width = shape.codes_width
-    root, most = max(1, math.isqrt(width)), min(width, max(32, 3 * math.isqrt(width)))
-    counts = sorted({max(1, root // 2), root, (2 * root + most + 2) // 3, most})
-    first = root if shape.n_classes else (2 * root + most + 2) // 3
+    root = max(1, math.isqrt(width))
+    most = min(width, max(32, 3 * root, _CELLS_A_NODE // shape.n_rows))
+    middle = (2 * root + most + 2) // 3
+    counts = sorted({max(1, root // 2), root, min(3 * root, middle), middle, most})
+    first = root if shape.n_classes else middle
     return {
         "min_samples_leaf": _leaves(shape, (1, 2, 5, 12, 30, 80), 1),
         "max_features": Axis(tuple(counts), counts.index(first)),
@@ -157,11 +125,8 @@ def _knots(shape: Shape) -> int:
 
 def _linear_seconds(shape: Shape, n_rows: int, knots: int = 0) -> float:
     width = shape.onehot_width + knots * shape.n_numbers
-    return (
-        n_rows
-        * width
-        * (1e-8 + 2e-8 * shape.n_outputs * bool(shape.n_classes) + 3e-11 * min(width, n_rows))
-    )
+    passes = 2e-8 * shape.n_outputs if shape.n_classes else 0
+    return n_rows * width * (1e-8 + passes + 3e-11 * min(width, n_rows))
 
 
 def _knn(shape: Shape, n_neighbors: int) -> TableMember:
@@ -207,10 +172,17 @@ FAMILIES = {
         lambda shape: {"penalty": Axis(_PENALTIES, 5), "knots": Axis((_knots(shape),))},
         lambda shape, n: _linear_seconds(shape, n, _knots(shape)),
         smoothings=(0.0,),
+        needs_numbers=True,
     ),
     "forest": Family(_forest, _forest_axes, _forest_seconds, patience=20),
     "spline + forest": Family(
-        _forest, _forest_axes, _forest_seconds, (REGRESSION,), patience=4, base="spline"
+        _forest,
+        _forest_axes,
+        _forest_seconds,
+        (REGRESSION,),
+        patience=4,
+        needs_numbers=True,
+        base="spline",
     ),
     "tree": Family(
         _tree,

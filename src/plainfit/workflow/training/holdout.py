@@ -18,23 +18,21 @@ def set_aside(problem: Problem, rng: np.random.Generator) -> tuple[Rows, Rows, s
         phrase = "the rows of the test table"
     else:
         known, held = (rows[part] for part in hold_out(rows, bool(len(problem.classes)), rng))
-        phrase = f"the latest fifth by {quoted(request.time)}" if request.time else "a random fifth"
-        phrase += (
-            f", in whole groups of {quoted(request.group)}"
-            if request.group
-            else " of the rows" * (not request.time)
-        )
+        phrase = _in_words(request.time, request.group)
         if len(held) < 2 or len(known) < _FEWEST_TO_LEARN_FROM:
             what = "times" if request.time else "groups" if request.group else "rows"
-            raise table.error(
-                f"it has too few different {what} to hold some out for scoring. Add more."
-            )
+            raise table.error(f"it has too few different {what} to hold some out. Add more.")
         if n_unused := len(rows) - len(known) - len(held):
             message = f"{counted(n_unused, 'row')} took no part in scoring, so that the held-out"
             table.note("split", f"{message} rows are both later and of other groups.")
     if len(problem.classes):
         _note_absent_classes(problem, known, held)
     return known, held, phrase
+
+
+def _in_words(time: str | None, group: str | None) -> str:
+    phrase = f"the latest fifth by {quoted(time)}" if time else "a random fifth of the rows"
+    return f"{phrase}, in whole groups of {quoted(group)}" if group else phrase
 
 
 def _apart_from(problem: Problem, test: Rows) -> Rows:

@@ -108,23 +108,18 @@ def find_leaks(
     strong = _STRONG_FOR_CLASSES if classes else _STRONG_FOR_NUMBERS
     for place, name in enumerate(sorted(names, key=alone.__getitem__)):
         left = alone[name]
-        stands_out = (
-            left < strong
-            and place <= len(leaks)
-            and probe.without(name, *leaks) > 1.6 * left + 0.06
-        )
+        is_next_best = left < strong and place <= len(leaks)
+        stands_out = is_next_best and _is_far_behind(probe.without(name, *leaks), left)
         if name not in leaks and (left < _ALL_BUT_PERFECT or stands_out):
             found = f"{quoted(name)} alone explains {_share(left)} of {quoted(target)}"
             table.note("leak", f"{found}. {_CURE}: --drop it.", name)
             leaks.append(name)
-    _telling_pairs(
-        table,
-        probe,
-        rows.columns[[name for name in names if name not in leaks]],
-        alone,
-        leaks,
-        target,
-    )
+    others = rows.columns[[name for name in names if name not in leaks]]
+    _telling_pairs(table, probe, others, alone, leaks, target)
+
+
+def _is_far_behind(unexplained: float, best: float) -> bool:
+    return unexplained > 1.6 * best + 0.06
 
 
 def _telling_pairs(
@@ -145,9 +140,7 @@ def _telling_pairs(
         is_exact = left < 1.5 * _ALL_BUT_PERFECT and apart > 5 * left
         is_gap = are_twins and left < _STRONG_FOR_TWINS * min(apart, 1)
         if is_exact or (is_gap and left < 0.75 * (probe.without(first, second, *leaks) or 1)):
-            found = (
-                f"{phrase} explains {_share(left)} of {quoted(target)}, far more than either does"
-            )
+            found = f"{phrase} explains {_share(left)} of {quoted(target)}, far more than either"
             table.note("leak", f"{found}. {_CURE}: --drop the later one.", first, second)
             leaks += [first, second]
 
@@ -156,24 +149,24 @@ def _telling_gaps(table: RawTable, rows: Rows, classes: list[Any], target: str) 
     """Columns that are filled, or empty, in much of one class and hardly ever in the others."""
     sizes, leaks = np.bincount(rows.target, minlength=len(classes)), []
     for column in rows.columns:
-        is_missing = column.is_null().to_numpy()
+        name, is_missing = column.name, column.is_null().to_numpy()
         for state, is_so in (("empty", is_missing), ("filled", ~is_missing)):
-            counts = np.bincount(rows.target[is_so], minlength=len(classes))
-            rates = counts / np.maximum(sizes, 1)
-            k = rates.argmax()
-            by_chance = rates[k] * (len(rows) - sizes[k])
-            is_telling = rates[k] >= 0.2 and counts.sum() - counts[k] <= 0.02 * min(
-                by_chance, 5 * counts[k]
-            )
-            if is_telling and counts[k] >= 8 and by_chance >= 15 and column.name not in leaks:
-                found = f"{quoted(column.name)} is {state} almost only where {quoted(target)} is"
-                table.note(
-                    "leak",
-                    f"{found} {listed(classes[k : k + 1])}. {_CURE}: --drop it.",
-                    column.name,
-                )
-                leaks.append(column.name)
+            k = _only_class(np.bincount(rows.target[is_so], minlength=len(classes)), sizes)
+            if k is not None and name not in leaks:
+                where = f"where {quoted(target)} is {listed(classes[k : k + 1])}"
+                found = f"{quoted(name)} is {state} almost only {where}"
+                table.note("leak", f"{found}. {_CURE}: --drop it.", name)
+                leaks.append(name)
     return leaks
+
+
+def _only_class(counts: Any, sizes: Any) -> int | None:
+    """The class that holds nearly all of these rows, if they are too many for chance."""
+    k = int(np.argmax(counts / np.maximum(sizes, 1)))
+    rate = counts[k] / sizes[k] if counts[k] else 0
+    elsewhere, by_chance = counts.sum() - counts[k], rate * (sizes.sum() - sizes[k])
+    is_common = rate >= 0.2 and counts[k] >= 8 and by_chance >= 15
+    return k if is_common and elsewhere <= min(by_chance / 50, counts[k] / 10) else None
 
 
 def _sample(rows: Rows, n_classes: int) -> Rows:
@@ -205,8 +198,9 @@ def _off_the_line(values: Floats, target: Floats) -> float:
         return 1.0
     pair = values[is_present], target[is_present]
     trimmed = [np.clip(each, *np.quantile(each, [0.02, 0.98], method="nearest")) for each in pair]
+    ranked = [_ranks(each) for each in pair]
     with np.errstate(all="ignore"):
-        correlations = np.corrcoef(trimmed)[0, 1], np.corrcoef(*map(_ranks, pair))[0, 1]
+        correlations = [np.ravel(np.corrcoef(np.array(each)))[1] for each in (trimmed, ranked)]
     return float(1 - np.nan_to_num(np.square(correlations)).max())
 
 

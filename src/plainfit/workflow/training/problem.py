@@ -21,7 +21,7 @@ from plainfit.workflow.training.rows import Rows
 from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.target import prepare_target
 
-_YES = {"1", "true", "yes", "y", "t", "positive", "pos"}
+_YES = {"true", "yes", "y", "t", "positive", "pos"}
 
 
 @dataclass
@@ -50,13 +50,11 @@ class Problem:
         labels = self.classes.tolist()
         if len(labels) != 2:
             return None
+        says_yes = [str(label).lower() in _YES for label in labels]
         if self.request.positive is not None:
             positive = labels.index(find_label(self.request.positive, labels, "--positive"))
-        elif len(yes := [k for k in (0, 1) if str(labels[k]).lower() in _YES]) == 1 and labels != [
-            1,
-            2,
-        ]:
-            positive = yes[0]
+        elif str(labels[1]) == "1" or sum(says_yes) == 1:
+            positive = int(not says_yes[0])
         else:
             positive = int(known.target.mean() <= 0.5)
         return Stakes(positive, *self.request.costs)
@@ -82,41 +80,43 @@ def pose_problem(table: RawTable, test_table: RawTable | None, request: Request)
     if test_table is None and request.group is None:
         note_groups(table, frame[inputs])
 
-    part = Labelled.read(
-        table, frame[inputs], values.is_not_null(), values.drop_nulls(), **request.roles
-    )
-    classes, target = (
-        factorize(part.target) if task == CLASSIFICATION else (np.empty(0), part.target.to_numpy())
-    )
-    _check_request(table, request, task, len(classes), target)
-    parts, test_classes = (
-        [replace(part, target=target.astype(np.intp if len(classes) else float))],
-        classes.tolist(),
-    )
+    has_target = values.is_not_null()
+    part = Labelled.read(table, frame[inputs], has_target, values.drop_nulls(), **request.roles)
+    if task == CLASSIFICATION:
+        classes, codes = factorize(part.target)
+        part.target = codes.astype(np.intp)
+    else:
+        classes, part.target = np.empty(0), part.target.to_numpy()
+    _check_request(table, request, task, len(classes), part.target)
+
+    parts, test_classes = [part], classes.tolist()
     if test_table is not None:
-        labels = {
-            c.name: c.drop_nulls().unique().to_list()
-            for c in part.columns
-            if readings[c.name].kind == "category"
-        }
-        columns = read_alike(test_table, {each: readings[each] for each in inputs}, labels)
-        is_used, truth, test_classes = read_truth(test_table, name, readings[name], classes)
-        parts.append(Labelled.read(test_table, columns, is_used, truth, **request.roles))
+        columns = _read_test_inputs(test_table, part.columns, readings)
+        has_target, truth, test_classes = read_truth(test_table, name, readings[name], classes)
+        parts.append(Labelled.read(test_table, columns, has_target, truth, **request.roles))
     rows, *test = number_units(table, parts)
-    metric = request.metric or DEFAULT_METRIC[task]
-    log_shift = float(target.min() == 0) if request.log_target else None
     return Problem(
-        table,
-        request,
-        task,
-        metric,
-        classes,
-        log_shift,
-        readings,
-        left_out,
-        rows,
-        test[0] if test else None,
-        test_classes,
+        table=table,
+        request=request,
+        task=task,
+        metric=request.metric or DEFAULT_METRIC[task],
+        classes=classes,
+        log_shift=float(rows.target.min() == 0) if request.log_target else None,
+        readings=readings,
+        left_out=left_out,
+        rows=rows,
+        test=test[0] if test else None,
+        test_classes=test_classes,
+    )
+
+
+def _read_test_inputs(
+    table: RawTable, known: pl.DataFrame, readings: dict[str, Reading]
+) -> pl.DataFrame:
+    own = {name: readings[name] for name in known.columns}
+    categories = [name for name, reading in own.items() if reading.kind == "category"]
+    return read_alike(
+        table, own, {name: known[name].drop_nulls().unique().to_list() for name in categories}
     )
 
 
@@ -166,9 +166,8 @@ def _check_request(
     }
     if n_classes == 1:
         raise table.error(f"only one class of {name} has any weight. Choose another --weight.")
-    if n_classes != 2 and (
-        flags := [flag for flag, is_given in of_two_classes.items() if is_given]
-    ):
+    flags = [flag for flag, is_given in of_two_classes.items() if is_given]
+    if flags and n_classes != 2:
         raise table.error(f"{flags[0]} needs two classes, but {found}. Leave it out.")
     if metric.task != task:
         raise table.error(f"--metric {request.metric} is for {metric.task}, but {found}.")

@@ -5,16 +5,14 @@ winner goes on to the other folds.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from plainfit._runtime.progress import progress_bar
 from plainfit.table_model import TableMember
 from plainfit.workflow.results import Skipped
-from plainfit.workflow.training.families import FAMILIES, Axis, Family, Shape
-from plainfit.workflow.training.splits import Split
+from plainfit.workflow.training.families import FAMILIES, Axis, Family
+from plainfit.workflow.training.shape import Shape
 from plainfit.workflow.training.validation import Trial, Validation
 
 Settings = dict[str, Any]
@@ -35,7 +33,7 @@ def search(
     validation: Validation, shape: Shape, named: str | None, verbose: int
 ) -> tuple[list[Finalist], list[Skipped]]:
     """The best of each family that fits the task, or of the one that was named."""
-    names = [named] if named else [name for name, f in FAMILIES.items() if shape.task in f.tasks]
+    names = [named] if named else [name for name, f in FAMILIES.items() if f.suits(shape)]
     finalists: dict[str, Finalist] = {}
     skipped = []
     with progress_bar("Comparing models", 2 * len(names), show=verbose) as advance:
@@ -70,14 +68,10 @@ def _affordable_rows(name: str, shape: Shape, validation: Validation, is_named: 
     family = FAMILIES[name]
     if validation.rows.weights is not None and not family.takes_weights:
         raise ValueError("It cannot weigh rows.")
-    if name == "spline" and not shape.n_numbers:
-        raise ValueError("There is no column of numbers for it to bend.")
     # One fit's allowance grows with the table, from under a second to eight.
-    seconds = family.patience * (
-        _SECONDS_IF_NAMED if is_named else min(0.6 + 5e-6 * shape.n_rows, 8)
-    )
+    allowance = _SECONDS_IF_NAMED if is_named else min(0.6 + 5e-6 * shape.n_rows, 8)
     n_rows, fewest = shape.n_rows, max(_FEWEST_ROWS, 10 * shape.n_classes)
-    while family.seconds(shape, n_rows) > seconds:
+    while family.seconds(shape, n_rows) > family.patience * allowance:
         if (fewer := int(float(f"{0.8 * n_rows:.2g}"))) >= fewest:
             n_rows = fewer
         elif is_named:
@@ -96,38 +90,30 @@ def _tune(
     is_quick: bool,
     advance: Callable[[], None],
 ) -> Finalist:
-    family, screening = FAMILIES[name], validation.first_folds(_SCREENING_JUDGED)
+    family = FAMILIES[name]
+
+    def run(
+        on: Validation, shape: Shape, rows: int | None, settings: Settings, done: Any = None
+    ) -> Trial:
+        member = family.build(shape, **settings).set_params(base=base, max_rows=rows)
+        return on.run(member, family.smoothings, done)
+
+    screening = validation.first_folds(_SCREENING_JUDGED)
     size = _QUICK_SCREENING_ROWS if is_quick else _SCREENING_ROWS
-    if is_sampled := len(screening.folds[0].known) > 1.25 * size:
-        screening = replace(screening, folds=[_sampled(screening.folds[0], size)])
-
-    is_rough = is_sampled and is_quick
-    rough = shape._replace(n_trees=_QUICK_SCREENING_TREES) if is_rough else shape
-
-    def build(shape: Shape, settings: Settings) -> TableMember:
-        return family.build(shape, **settings).set_params(base=base, max_rows=max_rows)
-
-    settings, trial = _climb(
-        family.axes(shape),
-        lambda settings: screening.run(build(rough, settings), family.smoothings),
-    )
-    advance()
-    if is_sampled or len(screening.folds) < len(validation.folds):
-        trial = validation.run(
-            build(shape, settings), family.smoothings, [] if is_sampled else trial.parts
+    is_rough = len(screening.folds[0].known) > 1.25 * size
+    if is_rough:
+        rough = shape._replace(n_trees=_QUICK_SCREENING_TREES) if is_quick else shape
+        screen = partial(
+            run, screening.thinned(screening.enough(size / 2)), rough, min(size, max_rows or size)
         )
+    else:
+        screen = partial(run, screening, shape, max_rows)
+    settings, trial = _climb(family.axes(shape), screen)
+    advance()
+    if is_rough or len(screening.folds) < len(validation.folds):
+        trial = run(validation, shape, max_rows, settings, None if is_rough else trial.parts)
     advance()
     return Finalist(name, settings, trial)
-
-
-def _sampled(fold: Split, size: int) -> Split:
-    rng = np.random.default_rng(0)
-    return Split(
-        *(
-            np.sort(rng.permutation(rows)[:n])
-            for rows, n in zip(fold, (size, size // 2), strict=True)
-        )
-    )
 
 
 def _climb(axes: dict[str, Axis], run: Callable[[Settings], Trial]) -> tuple[Settings, Trial]:

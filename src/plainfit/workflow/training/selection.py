@@ -4,26 +4,25 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from plainfit.table_model import TableClassifier, TableMember, TableRegressor
 from plainfit.table_model.intervals import ErrorBands
 from plainfit.tables.raw import counted
 from plainfit.workflow.results import Candidate, Skipped
 from plainfit.workflow.training.blending import choose
-from plainfit.workflow.training.families import MOST_CATEGORIES, Shape, count_trees, family_for
+from plainfit.workflow.training.families import family_for
 from plainfit.workflow.training.problem import Problem
 from plainfit.workflow.training.rows import Rows
 from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.search import search
-from plainfit.workflow.training.splits import N_FOLDS, Split, make_folds
+from plainfit.workflow.training.shape import shape_of
+from plainfit.workflow.training.splits import N_FOLDS, make_folds
 from plainfit.workflow.training.thresholds import tune_threshold
 from plainfit.workflow.training.validation import Validation
 
 # Judging more rows than this would cost time and change no choice.
-_ROWS_TO_JUDGE, _ROWS_TO_JUDGE_IF_NAMED, _RARE_ROWS_TO_JUDGE = 10_000, 4000, 200
+_ROWS_TO_JUDGE, _ROWS_TO_JUDGE_IF_NAMED = 10_000, 4000
 _MOST_PROBABILITIES_A_FOLD = 1_000_000
-_DATE_NUMBERS, _DATE_DUMMIES = 2, 12 + 7 + 24
 
 
 class Selection(NamedTuple):
@@ -51,13 +50,13 @@ def select(
     folds, is_forward = make_folds(known, bool(n_classes), rng)
     if not folds:
         raise problem.table.error("it has too few different rows, or groups, to compare models.")
-    most = _MOST_PROBABILITIES_A_FOLD // max(1, n_classes)
-    folds = [Split(fold.known, fold.held[:: 1 + len(fold.held) // most]) for fold in folds]
     validation = Validation(known, folds, n_classes, problem.metric, stakes)
-    validation = validation.first_folds(
-        _rows_to_judge(known, n_classes, bool(named)), 1 if named else 2
+    validation = validation.thinned(_MOST_PROBABILITIES_A_FOLD / max(1, n_classes))
+    n_judged = validation.enough(_ROWS_TO_JUDGE_IF_NAMED if named else _ROWS_TO_JUDGE)
+    validation = validation.first_folds(n_judged, fewest=1 if named else 2)
+    shape = shape_of(
+        known.columns, problem.readings, n_classes, bool(named), int(rng.integers(2**31))
     )
-    shape = _shape_of(problem, known, int(rng.integers(2**31)))
     finalists, skipped = search(validation, shape, named, verbose)
     choice = choose(validation, finalists, bool(named))
 
@@ -83,35 +82,8 @@ def select(
     return Selection(name, model, errors, fitted, phrase, choice.comparison, skipped)
 
 
-def _rows_to_judge(known: Rows, n_classes: int, is_named: bool) -> float:
-    """With two classes, a threshold needs enough rows of the rarer."""
-    rarer = min(known.target.mean(), 1 - known.target.mean()) if n_classes == 2 else 1
-    return float(
-        max(_ROWS_TO_JUDGE_IF_NAMED if is_named else _ROWS_TO_JUDGE, _RARE_ROWS_TO_JUDGE / rarer)
-    )
-
-
-def _shape_of(problem: Problem, known: Rows, seed: int) -> Shape:
-    kinds = {name: problem.readings[name].kind for name in known.columns.columns}
-    numbers, categories, dates, texts = (
-        [name for name in kinds if kinds[name] == kind]
-        for kind in ("number", "category", "date", "text")
-    )
-    levels = known.columns.select(pl.col(categories).n_unique()).row(0) if categories else ()
-    return Shape(
-        n_rows=len(known),
-        n_classes=len(problem.classes),
-        n_variables=len(numbers) + len(categories) + 4 * len(dates),
-        n_numbers=len(numbers) + _DATE_NUMBERS * len(dates),
-        n_dummies=sum(min(count, MOST_CATEGORIES) for count in levels) + _DATE_DUMMIES * len(dates),
-        texts=texts,
-        n_trees=count_trees(len(known), is_named=bool(problem.request.model)),
-        seed=seed,
-    )
-
-
 def _log_factor(logs: Any, predicted_logs: Any, weights: Any) -> float:
-    """What makes the predictions add up to the targets. Far misses cannot swamp it."""
+    """Duan's smearing estimate: the mean of exp(error). A few far misses cannot swamp it."""
     errors = logs - predicted_logs
     errors = np.clip(errors, *np.quantile(errors, [0.001, 0.999]))
     return float(np.average(np.exp(errors), weights=weights))

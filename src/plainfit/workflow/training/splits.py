@@ -19,7 +19,7 @@ class Split(NamedTuple):
 
 
 def hold_out(rows: Rows, by_class: bool, rng: np.random.Generator) -> Split:
-    """The latest fifth of the rows; or a random fifth, and if possible one of each class."""
+    """The latest fifth of the rows; or a random fifth, if possible of each class."""
     if rows.time is not None:
         return _latest(rows.units, rows.time, HELD_OUT_SHARE, rng)
     is_held = _places(rows, by_class, rng) <= HELD_OUT_SHARE
@@ -46,7 +46,9 @@ def _places(rows: Rows, by_class: bool, rng: np.random.Generator) -> Floats:
     if by_class:
         strata[rows.units] = rows.target
     units = rng.permutation(np.flatnonzero(sizes))
-    units = units[np.argsort(strata[units], kind="stable")]
+    # A unit that is too large to be held out goes last, so as not to block the others.
+    is_huge = sizes > 1.5 * HELD_OUT_SHARE * np.bincount(strata, sizes)[strata]
+    units = units[np.lexsort((is_huge[units], strata[units]))]
     places = np.zeros(len(sizes))
     for members in np.split(units, np.flatnonzero(np.diff(strata[units])) + 1):
         places[members] = (sizes[members].cumsum() - sizes[members] / 2) / sizes[members].sum()
@@ -70,14 +72,15 @@ def _latest(units: Indices, time: Floats, share: float, rng: np.random.Generator
 
 def _forward_folds(rows: Rows, rng: np.random.Generator) -> list[Split]:
     """Each of the last five tenths of the rows, latest first, beside the rows before it."""
+    if rows.time is None:
+        return []
     folds, past = [], np.arange(len(rows))
     for tenths in range(2 * N_FOLDS, N_FOLDS, -1):
-        if rows.time is not None:
-            known, held = _latest(rows.units[past], rows.time[past], 1 / tenths, rng)
-            if len(known) < 2:
-                break
-            folds.append(Split(past[known], past[held]))
-            past = past[known]
+        known, held = _latest(rows.units[past], rows.time[past], 1 / tenths, rng)
+        if len(known) < 2:
+            break
+        folds.append(Split(past[known], past[held]))
+        past = past[known]
     return folds
 
 
@@ -85,12 +88,8 @@ def _usable(folds: list[Split], rows: Rows, by_class: bool) -> list[Split]:
     """No model can predict a class that it has not seen, so such rows would compare nothing."""
     usable = []
     for known, held in folds:
-        is_seen = (
-            np.bincount(rows.target[known], minlength=rows.target.max() + 1) > 0
-            if by_class
-            else None
-        )
-        judged = held if is_seen is None else held[is_seen[rows.target[held]]]
-        if len(judged) and len(known) >= 2 and (is_seen is None or is_seen.sum() >= 2):
+        seen = np.flatnonzero(np.bincount(rows.target[known])) if by_class else known
+        judged = held[np.isin(rows.target[held], seen)] if by_class else held
+        if len(judged) and len(seen) >= 2:
             usable.append(Split(known, judged))
     return usable

@@ -18,6 +18,7 @@ from plainfit.workflow.training.rows import Rows
 from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.splits import Split
 
+_RARE_ROWS_TO_JUDGE = 200
 _ROWS_FOR_ALL_CORES = 5000  # A fit to fewer leaves cores idle, so folds run side by side.
 
 
@@ -71,6 +72,17 @@ class Validation:
             for known, _ in self.folds
         ]
         return np.repeat(means, [len(fold.held) for fold in self.folds])
+
+    def enough(self, n_rows: float) -> float:
+        """This many rows to judge, or more if it takes that to see enough of a rare class."""
+        rarer = self.class_shares[self.class_shares > 0].min() if self.n_classes == 2 else 1
+        return float(max(n_rows, _RARE_ROWS_TO_JUDGE / rarer))
+
+    def thinned(self, n_judged: float) -> Self:
+        """With at most this many rows judged in each fold."""
+        rng, count = np.random.default_rng(0), int(n_judged)
+        folds = [Split(known, np.sort(rng.permutation(held)[:count])) for known, held in self.folds]
+        return replace(self, folds=folds)
 
     def first_folds(self, n_judged: float, fewest: int = 1) -> Self:
         """With only as many folds as it takes to judge this many rows."""
