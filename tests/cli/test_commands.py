@@ -127,7 +127,7 @@ def test_cell_text_stays_text():
         ("", "predict e.plainfit t.csv --out p.csv", "holds a TableEncoder"),
         ("sizes,kind\n1,a\n", "predict m.plainfit x.csv --out p.csv", "Did you mean 'sizes'?"),
         ("size,kind\nbig,a\n", "predict m.plainfit x.csv --out p.csv", "line 2: 'big' in column"),
-        ("size;kind\n1,5;a\n", "predict m.plainfit x.csv --out p.csv", "--decimal ','"),
+        ("size;kind\n5%;a\n", "predict m.plainfit x.csv --out p.csv", "without '%'"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(folder, content, arguments, message):

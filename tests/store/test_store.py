@@ -192,6 +192,7 @@ def test_a_newer_format_is_named(path):
         (lambda model: model.update({"class": "Popen"}), "does not know"),
         (lambda model: model["columns"].update(n_features_in_=-1), "number of columns"),
         (lambda model: model["state"]["content"]["array"].update(shape=[10**12]), "do not fill"),
+        (lambda model: model["state"]["content"]["array"].update(shape=["x", 10**12]), "shape"),
         (lambda model: model["state"]["content"]["array"].update(dtype="O"), "unknown type"),
         (lambda model: model["state"].update(again=model["state"]["content"]), "valid model"),
         (lambda model: model.pop("state"), "no fitted estimator"),

@@ -36,6 +36,7 @@ AROUND_THE_TABLE = {
     "total first": TOWNS.replace("Rome", "Total,16,8.25\nRome"),
     "subtotals": TOWNS.replace("Lima", "North total,6,3.75\nLima")
     + "South total,10,4.5\nTotal,16,8.25\n",
+    "double spacing": TOWNS.replace("\n", "\n\n"),
     "end of file mark": TOWNS + "\x1a",
 }
 

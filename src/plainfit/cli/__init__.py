@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -54,4 +56,6 @@ def main() -> None:
     # more at exit, would take a third of a short run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Leave by an exception, so that a file being written is removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="plainfit")

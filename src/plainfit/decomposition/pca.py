@@ -208,6 +208,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         }
 
     def _import_state(self, state: State) -> None:
+        check_flag("whiten", self.whiten)
         width = self.n_features_in_
         directions = stored_array(state, "components", np.float64, (None, width))
         squares = stored_array(state, "squares", np.float64, (len(directions),))

@@ -20,6 +20,7 @@ from plainfit._runtime.threads import parallel_map
 Tensors = dict[str, NDArray[Any]]
 
 _CELLS_PER_PIECE = 1 << 18
+_MOST_AXES, _LONGEST_AXIS = 32, 2**63
 _SAMPLE_CELLS = 512
 _LEAST_BITS_SAVED = 4  # For each cell, by a mask, which costs one bit and some time.
 _NARROW_INTEGERS = (np.uint8, np.int8, np.uint16, np.int16, np.uint32, np.int32)
@@ -49,6 +50,8 @@ def unpack(description: dict[str, Any], tensors: Tensors) -> NDArray[Any]:
     """Rebuild an array, taking its pieces out of `tensors` so that none can be used twice."""
     require(_DTYPE.fullmatch(description["dtype"]), "an array has an unknown type")
     dtype, shape = np.dtype(description["dtype"]), description["shape"]
+    are_lengths = all(type(length) is int and 0 <= length < _LONGEST_AXIS for length in shape)
+    require(are_lengths and len(shape) <= _MOST_AXES, "an array has an impossible shape")
     pieces, n_cells = [], 0
     for piece in description["pieces"]:
         values, count = tensors.pop(piece["values"]), piece["cells"]

@@ -73,15 +73,17 @@ def load(path: str | os.PathLike[str]) -> Any:
         header = json.loads(text)
         version = header["format_version"]
         is_newer = version > FORMAT_VERSION
-        blanked = "" if is_newer else text.replace(header["checksum"], _BLANK_CHECKSUM, 1)
+        checksum = header.get("checksum", "")
+        is_intact = checksum == _checksum(text.replace(checksum, _BLANK_CHECKSUM, 1), tensors)
     except _MALFORMED:
         raise _altered(path, "its header cannot be read") from None
     if is_newer:
         raise ValueError(
             f"{path} has format version {version}, which is newer than plainfit {__version__} "
             f"reads (up to {FORMAT_VERSION}). Upgrade plainfit."
+            + ("" if is_intact else " If that does not help, the file was altered.")
         )
-    if _checksum(blanked, tensors) != header["checksum"]:
+    if not is_intact:
         raise _altered(path, "its checksum does not match")
     try:
         model = decode(header["model"], tensors)

@@ -76,9 +76,8 @@ def how_read(table: RawTable) -> Account:
         for name in table.cells.columns
         if (found := table.read_as.get(name))
     ]
-    skipped = [
-        SkippedRows(why, len(lines), table.places(lines)) for why, lines in table.skipped.items()
-    ]
+    in_order = sorted(table.skipped.items(), key=lambda item: item[1][0])
+    skipped = [SkippedRows(why, len(lines), table.places(lines)) for why, lines in in_order]
     return Account(
         file=table.name,
         **asdict(table.origin),

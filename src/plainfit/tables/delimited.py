@@ -25,12 +25,11 @@ def split_cells(table: RawTable, content: Content) -> Grid:
     else:
         separator = _find_separator(_with_line_feeds(content[:_SAMPLE_BYTES]))
     table.origin.separator = separator
-    # Measuring takes memory for each line, so a file of line ends alone is refused before it.
-    if len(content) > limits.MAX_CELLS:
-        limits.check_shape(table, content[:].count(b"\n"), 1)
-    records = measure_records(content, separator)
+    records = measure_records(table, content)
     if records.has_stray_returns:
-        records = measure_records(content := _with_line_feeds(content), separator)
+        records = measure_records(table, content := _with_line_feeds(content))
+    if not records.has_regular_quotes and not _opens_a_quote(content, separator):
+        records = measure_records(table, content, quote=None)
 
     is_regular = records.has_regular_quotes and separator != " "
     grid = _split_regular(table, content, records) if is_regular else None
@@ -42,8 +41,15 @@ def split_cells(table: RawTable, content: Content) -> Grid:
     return grid
 
 
+def _opens_a_quote(content: Content, separator: str) -> bool:
+    """If no cell starts with a quotation mark, each is plain text, as in 5" nail."""
+    start = rb"(\A(\xef\xbb\xbf)?|[\n%s]) *\"" % re.escape(separator.encode())
+    return bool(re.search(start, content))
+
+
 def _with_line_feeds(content: Content) -> bytes:
-    return content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Some programs on Windows put a second carriage return before each line end.
+    return content[:].replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _find_separator(start: bytes) -> str:
@@ -88,6 +94,7 @@ def _split_regular(table: RawTable, content: Content, records: Records) -> Grid 
         cells = pl.read_csv(
             content.path if isinstance(content, MappedFile) else content,
             glob=False,
+            quote_char=records.quote,
             has_header=False,
             separator=str(table.origin.separator),
             schema=schema,

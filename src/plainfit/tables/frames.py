@@ -8,6 +8,8 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import polars as pl
 
+from plainfit._data.lazy import refuse_dask
+
 
 def to_polars(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -17,6 +19,7 @@ def to_polars(source: Any) -> pl.DataFrame:
             return pl.DataFrame(source, strict=False)
         except pl.exceptions.ShapeError:
             raise ValueError("The table's columns differ in length. Pad them with None.") from None
+    refuse_dask(source, "table")
     frame = nw.from_native(source, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise TypeError(

@@ -23,7 +23,8 @@ from plainfit.tables.shapes import (
 from plainfit.tables.totals import find_totals
 
 _MOST_FOOTER_ROWS, _MOST_HEADING_ROWS = 50, 4
-_MOST_SUSPECTS = 100_000
+_MOST_SUSPECTS = 5000
+_MOST_GAPS = 0.3  # With more empty rows than this share, the file is double-spaced.
 _FOOTNOTE = re.compile(
     r"(?i)(sources?|notes?|quellen?|hinweis|anmerkung|fuente|fonte|nota|bron|stand)\s?:"
     r"|(generated|exported|printed|downloaded|created|last updated)(:| (on|at|by|from|\d))"
@@ -60,7 +61,7 @@ class Body:
     def drop(self, kind: str, what: str, rows: Iterable[int], is_quoted: bool = True) -> None:
         if (rows := sorted(set(rows) - self.dropped)) and self.table.lines is not None:
             start = first_cell(self.table.cells.row(rows[0])) if is_quoted else ""
-            self.table.skip(kind, what, self.table.lines[rows].to_list(), start)
+            self.table.skip(kind, what, self.table.lines[rows], start)
             self.dropped.update(rows)
 
     def kept(self) -> pl.Series:
@@ -71,7 +72,7 @@ class Body:
         if count_cells(self.header) == table.cells.width == 1:
             keep |= ~self.has_cells  # With one column, an empty line is how a missing value looks.
         elif table.lines is not None:
-            table.skip("empty_rows", "empty", table.lines.filter(~self.has_cells).to_list())
+            table.skip("empty_rows", "empty", table.lines.filter(~self.has_cells))
         if not keep.all():
             table.keep_rows(keep)
 
@@ -154,7 +155,8 @@ def _stands_out(body: Body, place: int, row: Row) -> bool:
     if shape(start) != WORD or (column == start).sum() > 1:
         return False
     most_words = max((len(cell.split()) for cell in above), default=0)
-    follows_gap = place > 0 and not body.has_cells[place - 1]
+    has_few_gaps = (~body.has_cells).sum() <= max(2, _MOST_GAPS * len(column))
+    follows_gap = has_few_gaps and place > 0 and not body.has_cells[place - 1]
     return follows_gap or len(start.split()) >= max(4, 2 * most_words)
 
 

@@ -64,7 +64,7 @@ def _first_full_row(rows: Sequence[Row]) -> int:
     is_named = (
         all_words and later and not any(count > 1 for count in counts[: counts.index(widest)])
     )
-    usual = widest if is_named else max(sorted(counts)[len(counts) // 2], _last_shared(counts))
+    usual = widest if is_named else max(sorted(counts)[len(counts) // 2], min(counts[-2:]))
     for index, (row, count) in enumerate(zip(rows, counts, strict=True)):
         row = [row[place] for place in used]
         lacks_only_row_names = not any(row[: usual - count]) and all(row[usual - count : usual])
@@ -74,11 +74,6 @@ def _first_full_row(rows: Sequence[Row]) -> int:
         if 3 * count > 2 * usual or (lacks_only_row_names and not is_centred_title):
             return index
     raise AssertionError("Some row is as full as is usual.")
-
-
-def _last_shared(counts: list[int]) -> int:
-    """The greatest count that two rows in succession reach."""
-    return max(map(min, pairwise(counts)), default=0)
 
 
 def _is_title(row: Row, below: Sequence[Row]) -> bool:

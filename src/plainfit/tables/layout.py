@@ -34,11 +34,9 @@ def find_table(table: RawTable, grid: Grid) -> None:
         raise table.error(message, header_row)
     table.origin.header_line = grid.lines[header_row]
     titles = top[: found.names if found.groups is None else found.groups]
-    table.skip(
-        "title", "titles above the header", grid.lines[titles].to_list(), first_cell(rows[0])
-    )
+    table.skip("title", "titles above the header", grid.lines[titles], first_cell(rows[0]))
     if remarks := rows[found.names + 1 : found.data]:
-        lines = grid.lines[top[found.names + 1 : found.data]].to_list()
+        lines = grid.lines[top[found.names + 1 : found.data]]
         table.skip("units", "units or remarks under the header", lines, first_cell(remarks[0]))
 
     span = slice(top[found.data - 1] + 1, filled[-1] + 1)
@@ -80,7 +78,7 @@ def _refuse_ragged_rows(body: Body, width: int) -> None:
     is_ragged = widths < n_named
     for place in range(n_named, table.cells.width):
         is_ragged |= table.cells.to_series(place).is_not_null() & (widths != width)
-    if rows := [row for row in (is_ragged & body.has_cells).arg_true() if row not in body.dropped]:
+    if len(rows := (is_ragged & body.kept()).arg_true()):
         found = widths[rows[0]]
         cure = "Complete or remove it" if found < width else "Quote cells that hold the separator"
         message = f"it has {counted(found, 'cell')}, but the header has {width}. {cure}."

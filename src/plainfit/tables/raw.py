@@ -62,29 +62,29 @@ class RawTable:
     notes: list[Note] = field(default_factory=list)
     coded: list[str] = field(default_factory=list)
     origin: Origin = field(default_factory=Origin)
-    skipped: dict[str, list[int]] = field(default_factory=dict)
+    skipped: dict[str, pl.Series] = field(default_factory=dict)
     marks: set[str] | None = None
     read_as: dict[str, tuple["Reading", int]] = field(default_factory=dict)
 
     def note(self, kind: str, message: str, *columns: str) -> None:
         self.notes.append(Note(kind, list(columns), message))
 
-    def skip(self, kind: str, what: str, lines: Sequence[int], example: str = "") -> None:
+    def skip(self, kind: str, what: str, lines: pl.Series, example: str = "") -> None:
         """Say that these lines are not data, and what they are."""
-        if lines:
-            self.skipped[what] = sorted([*self.skipped.get(what, []), *lines])
+        if len(lines):
+            self.skipped[what] = lines
             start = example and f", starting with {quoted(example)}"
             self.note(kind, f"Skipped {self.places(lines)}: {what}{start}.")
 
-    def places(self, numbers: Sequence[int]) -> str:
+    def places(self, numbers: Sequence[int] | pl.Series) -> str:
         """Such as "lines 3, 9"; a sheet or a frame has rows."""
         noun = "line" if self.origin.separator else "row"
         return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"
 
-    def place_of(self, rows: Sequence[int]) -> str:
+    def place_of(self, rows: Sequence[int] | pl.Series) -> str:
         """Where in the file these rows of `cells` are."""
-        numbers = pl.Series(rows) + 1 if self.lines is None else self.lines[list(rows)]
-        return self.places(numbers.to_list())
+        rows = pl.Series(rows)
+        return self.places(rows + 1 if self.lines is None else self.lines[rows])
 
     def error(self, message: str, row: int | None = None) -> TableError:
         sheet = "" if self.origin.sheet is None else f", sheet {quoted(self.origin.sheet)}"
@@ -141,7 +141,7 @@ def quoted(value: object) -> str:
 
 def listed(items: Iterable[object], most: int = _LISTED) -> str:
     """The first few items for a message; strings are quoted."""
-    items = list(items)
+    items = items if isinstance(items, pl.Series) else list(items)
     shown = ", ".join(quoted(item) if isinstance(item, str) else str(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 

@@ -158,7 +158,7 @@ def checked(table: RawTable, cells: pl.Series, values: pl.Series, reading: Readi
     if len(rows) > _MOST_SLIPS * cells.count():
         raise _unreadable(table, cells, reading, rows[0])
     what = f"{listed(slips.unique(maintain_order=True), 3)} in column {quoted(cells.name)}"
-    message = f"Read {what} as missing: not a {reading.kind} ({table.place_of(rows.to_list())})."
+    message = f"Read {what} as missing: not a {reading.kind} ({table.place_of(rows)})."
     table.note("unreadable", message, cells.name)
     return values
 

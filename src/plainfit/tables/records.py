@@ -13,13 +13,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from plainfit._runtime.threads import parallel_map
+from plainfit.tables import limits
 from plainfit.tables.decoding import Content
+from plainfit.tables.raw import RawTable
 
 Mask = NDArray[np.uint64]
 Counts = NDArray[np.signedinteger[Any]]
 
 _BLOCK_BYTES = 1 << 20
-_LINE_FEED, _RETURN, _QUOTE, _SPACE = b'\n\r" '
+_LINE_FEED, _RETURN, _SPACE = b"\n\r "
+_NO_BYTE = 0xFF  # UTF-8 never uses it.
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
 
@@ -33,29 +36,34 @@ class Records(NamedTuple):
 
     lines: Counts
     widths: Counts
+    quote: str | None
     has_regular_quotes: bool
     has_stray_returns: bool
     may_have_padding: bool
     longest: int
 
 
-def measure_records(content: Content, separator: str) -> Records:
-    """Measure UTF-8 text, in blocks of whole lines."""
+def measure_records(table: RawTable, content: Content, quote: str | None = '"') -> Records:
+    """Measure UTF-8 text with the table's separator, in blocks of whole lines."""
+    separator, quote_code = ord(str(table.origin.separator)), ord(quote) if quote else _NO_BYTE
     bounds = [len(BOM_UTF8) * (content[: len(BOM_UTF8)] == BOM_UTF8)]
     while len(bounds) == 1 or bounds[-1] < len(content):
         bounds.append(content.find(b"\n", bounds[-1] + _BLOCK_BYTES) + 1 or len(content))
     spans, n_threads = list(pairwise(bounds)), pl.thread_pool_size()
-    all_codes = np.frombuffer(content, np.uint8)
+    all_codes, n_lines = np.frombuffer(content, np.uint8), np.zeros(len(spans), np.int64)
 
     def count_quotes(span: tuple[int, int]) -> int:
-        has_any = content.find(b'"', *span) >= 0
-        return int(np.count_nonzero(all_codes[slice(*span)] == _QUOTE)) if has_any else 0
+        has_any = quote and content.find(quote.encode(), *span) >= 0
+        return int(np.count_nonzero(all_codes[slice(*span)] == quote_code)) if has_any else 0
 
     def measure(k: int) -> _Block:
         codes = all_codes[slice(*spans[k])]
         if not len(codes) or codes[-1] != _LINE_FEED:
             codes = np.append(codes, np.uint8(_LINE_FEED))
-        return _measure(codes, ord(separator), is_quoted[k])
+        block = _measure(codes, separator, quote_code, is_quoted[k])
+        n_lines[k] = len(block.separators)
+        limits.check_shape(table, int(n_lines.sum()), 1)  # Before they fill the memory.
+        return block
 
     # At the start of each block, and at the very end.
     is_quoted = np.cumsum([0, *parallel_map(count_quotes, spans, n_threads)]) % 2 == 1
@@ -71,6 +79,7 @@ def measure_records(content: Content, separator: str) -> Records:
     return Records(
         lines,
         separators + 1,
+        quote,
         has_regular_quotes=not is_quoted[-1] and all(part.has_regular_quotes for part in parts),
         has_stray_returns=any(part.has_stray_returns for part in parts),
         may_have_padding=any(part.may_have_padding for part in parts),
@@ -89,11 +98,11 @@ class _Block(NamedTuple):
     may_have_padding: bool
 
 
-def _measure(codes: NDArray[np.uint8], separator: int, is_quoted: bool) -> _Block:
+def _measure(codes: NDArray[np.uint8], separator: int, quote: int, is_quoted: bool) -> _Block:
     is_set = codes == _LINE_FEED  # Used again for each mask: new memory costs more than comparing.
     ends, feeds = np.flatnonzero(is_set), _mask(is_set)
     separators, quotes, returns = (
-        _mask(np.equal(codes, code, out=is_set)) for code in (separator, _QUOTE, _RETURN)
+        _mask(np.equal(codes, code, out=is_set)) for code in (separator, quote, _RETURN)
     )
     has_quotes = is_quoted or quotes.any()
     inside = _odd_so_far(quotes, is_quoted) if has_quotes else quotes

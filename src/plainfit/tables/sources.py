@@ -8,13 +8,12 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from plainfit.tables import limits
 from plainfit.tables.decoding import Content, MappedFile, as_utf8
 from plainfit.tables.delimited import split_cells
 from plainfit.tables.layout import find_table
 from plainfit.tables.options import ReadOptions
+from plainfit.tables.parquet import read_parquet
 from plainfit.tables.raw import RawTable, quoted
 
 _PARQUET, _GZIP, _ZIP = b"PAR1", b"\x1f\x8b", b"PK\x03\x04"
@@ -70,7 +69,8 @@ def _read_file(table: RawTable, path: Path) -> None:
 
     if start.startswith(_PARQUET) and (b"\0" in start or content[-len(_PARQUET) :] == _PARQUET):
         table.origin.format = "Parquet"
-        _read_parquet(table, content[:])
+        table.cells = read_parquet(table, content[:])
+        limits.check_cell_lengths(table)
     elif start.startswith(_ZIP):
         from plainfit.tables.workbook import read_sheet
 
@@ -110,15 +110,3 @@ def _unpack(table: RawTable, packed: bytes) -> bytes:
         return start if size == len(start) else gzip.decompress(packed)
     except (OSError, EOFError, zlib.error) as error:
         raise table.error(f"this gzip file is damaged ({error}). Copy it again.") from None
-
-
-def _read_parquet(table: RawTable, content: bytes) -> None:
-    try:
-        plan = pl.scan_parquet(content)
-        limits.check_shape(
-            table, plan.select(pl.len()).collect().item(), len(plan.collect_schema())
-        )
-        table.cells = plan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise table.error(f"this Parquet file is damaged ({error}). Copy it again.") from None
-    limits.check_cell_lengths(table)

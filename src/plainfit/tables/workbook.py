@@ -10,7 +10,7 @@ import fastexcel
 import polars as pl
 
 from plainfit.tables import limits, workbook_parts
-from plainfit.tables.raw import Grid, RawTable, TableError, listed, quoted, trimmed
+from plainfit.tables.raw import Grid, RawTable, TableError, counted, listed, quoted, trimmed
 from plainfit.tables.spelling import find_label
 from plainfit.tables.workbook_parts import SheetFacts, column_number
 
@@ -59,6 +59,11 @@ def _read_cells(table: RawTable, archive: zipfile.ZipFile, content: bytes) -> pl
         for info, cells in zip(sheet.selected_columns, pl.DataFrame(sheet), strict=True)
     }
     _fill_merged_rows(table, columns, facts)
+    unsaved = facts.cells.filter("has_formula", pl.col("value").fill_null("") == "", type="n")
+    if len(unsaved):
+        have = f"{counted(len(unsaved), 'formula')} {'has' if len(unsaved) == 1 else 'have'}"
+        message = f"{have} no saved result, and count as missing. Open the workbook and save it."
+        table.note("formulas", message)
     return trimmed(pl.DataFrame({f"column_{place + 1}": each for place, each in columns.items()}))
 
 
@@ -99,7 +104,7 @@ def _check_size(table: RawTable, archive: zipfile.ZipFile, cells: pl.DataFrame) 
     if limits.is_mostly_unused(n_declared, len(lengths)):
         raise ValueError("it declares far more strings than it has")
     used = cells.filter(type="s")["value"].cast(pl.Int64, strict=False).drop_nulls()
-    limits.check_text_size(table, int(lengths.gather(used).sum()))
+    limits.check_data_size(table, int(lengths.gather(used).sum()))
 
 
 def _spell_numbers(cells: pl.DataFrame, formats: list[str]) -> pl.DataFrame:

@@ -25,7 +25,7 @@ _LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*]|[_*].')
 
 
 class SheetFacts(NamedTuple):
-    """cells : `row`, `column`, `style`, `type` and `value` of each filled cell, counted from 0.
+    """cells : `row`, `column`, `style`, `type`, `value` and `has_formula` of each filled cell.
 
     merges : the ranges of merged cells, such as "A2:A5".
     """
@@ -128,6 +128,7 @@ def _find_tags(xml: str) -> pl.DataFrame:
         type=attribute("t", r"(\w+)").fill_null("n"),
         range=attribute("ref", r"([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"),
         value=tag.str.extract(r"v>([^<]*)$"),
+        has_formula=tag.str.contains(rf"<{_PREFIX}f\b"),
         is_filled=~tag.str.contains("^[^>]*/>"),
     )
     places = {each: column_number(each) for each in found["letters"].drop_nulls().unique()}

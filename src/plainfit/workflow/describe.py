@@ -160,4 +160,6 @@ def _in_words(column: dict[str, Any], n_rows: int) -> str:
 
 
 def _spell(value: float | None) -> str:
+    if isinstance(value, int) and abs(value) < 10_000:
+        return str(value)  # Perhaps a year.
     return number(math.nan if value is None else value)

@@ -1,7 +1,8 @@
 """Writing results without harming the input, or whoever opens them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,7 +72,7 @@ def check_table_format(out: Path) -> None:
 
 def write_table(frame: pl.DataFrame, out: Path) -> None:
     """Write CSV, TSV or Parquet, as the name's ending says."""
-    with atomic_write(out) as draft:
+    with _writing(out) as draft:
         if separator := _SEPARATORS.get(out.suffix.lower()):
             _write_text([frame], draft, separator)
         else:
@@ -80,7 +81,7 @@ def write_table(frame: pl.DataFrame, out: Path) -> None:
 
 def write_parts(frames: Iterable[pl.DataFrame], out: Path) -> None:
     """As `write_table`, for consecutive rows that need not be in memory together."""
-    with atomic_write(out) as draft:
+    with _writing(out) as draft:
         if separator := _SEPARATORS.get(out.suffix.lower()):
             _write_text(frames, draft, separator)
             return
@@ -90,6 +91,18 @@ def write_parts(frames: Iterable[pl.DataFrame], out: Path) -> None:
                 paths.append(Path(folder, f"{len(paths)}.parquet"))
                 frame.write_parquet(paths[-1], compression="lz4")
             pl.scan_parquet(paths, glob=False).sink_parquet(draft)
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[Path]:
+    """Polars reports a full disk in its own way, and without the file's name."""
+    with atomic_write(out) as draft:
+        try:
+            yield draft
+        except (OSError, pl.exceptions.ComputeError) as error:
+            if "os error" not in str(error):
+                raise
+            raise OSError(f"Could not write {out}: {error}") from None
 
 
 def _write_text(frames: Iterable[pl.DataFrame], path: Path, separator: str) -> None:
