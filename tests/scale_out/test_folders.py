@@ -94,12 +94,14 @@ def test_the_saved_model_is_the_fit_to_every_row(train_here, tmp_path):
 
 
 def memorable(what):
-    """The target is noise, but a forest could recall it from a copy, a group or a later time."""
+    """A forest could know the target only from a copy, a group or a later time."""
     generator = np.random.default_rng(0)
     unit = generator.permutation(4000) % 400
     x, y = generator.normal(size=(2, 400))
     if what == "copies":
         return pl.DataFrame({"x": x[unit], "y": y[unit]}), {}
+    if what == "time":
+        x = y = np.arange(400.0)
     jitter = generator.normal(size=4000) * 1e-6
     table = pl.DataFrame({"x": x[unit] + jitter, "y": y[unit], "unit": unit})
     return table, {what: "unit", "features": ["x"]}

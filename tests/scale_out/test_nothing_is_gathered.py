@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 
+import plainfit
 from plainfit.preprocessing import StandardScaler
 from tests.scale_out.samples import frame_in_pieces, in_pieces
 
@@ -114,6 +115,11 @@ def test_functions_refuse(name, lazy):
     ]
     with pytest.raises(TypeError, match="is a Dask collection"):
         FUNCTIONS[name](*arguments)
+
+
+def test_a_table_is_no_dask_frame():
+    with pytest.raises(TypeError, match="is a Dask collection"):
+        plainfit.train(frame_in_pieces(pd.DataFrame({"x": X[:, 0], "y": y})), "y")
 
 
 def test_estimators_do_not_import_dask():

@@ -1,7 +1,7 @@
 """Passes over partitions. Each runs the code of the pass in memory, on one partition at a time."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -110,7 +110,12 @@ def as_rows(block: Block) -> Rows:
 
 
 def weights_in(block: Block) -> Floats:
-    return read_only(np.ones(len(block.X)) if block.weights is None else block.weights)
+    return _ones(len(block.X)) if block.weights is None else read_only(block.weights)
+
+
+@lru_cache(maxsize=2)  # Dask's workers return freed memory at once, so each new array is slow.
+def _ones(count: int) -> Floats:
+    return read_only(np.ones(count))
 
 
 def rows_at(block: Block, rows: NDArray[Any]) -> Block:

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import dask
 from distributed import Client, KilledWorker, LocalCluster
 
 LOOPBACK = "127.0.0.1"
@@ -14,14 +15,17 @@ _CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
 
 def local_cluster(**options: Any) -> Any:
     """Worker processes that listen on loopback only, with no dashboard."""
-    return LocalCluster(
-        host=LOOPBACK,
-        scheduler_port=0,
-        dashboard_address=f"{LOOPBACK}:0",  # Even without one, Dask serves its health here.
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-        **options,
-    )
+    with dask.config.set(
+        {"distributed.worker.profile.enabled": False}
+    ):  # Only a dashboard shows it.
+        return LocalCluster(
+            host=LOOPBACK,
+            scheduler_port=0,
+            dashboard_address=f"{LOOPBACK}:0",  # Even without one, Dask serves its health here.
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            **options,
+        )
 
 
 @contextmanager

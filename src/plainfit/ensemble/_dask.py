@@ -25,7 +25,7 @@ from plainfit.tree._features import read_features
 from plainfit.tree._packed import join
 
 SAMPLE_ROWS, SAMPLE_CELLS = 500_000, 25_000_000  # Unless `max_samples` asks for more.
-TREES_A_SAMPLE = 5
+TREES_A_SAMPLE = 10
 
 _NEED_ALL_ROWS = ("oob_score", "keep_targets", "warm_start")
 

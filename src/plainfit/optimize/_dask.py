@@ -30,6 +30,7 @@ from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 
 _FIRST_LOOK = 1000  # Rows.
+_SIGNS = np.array([-1.0, 1.0])
 
 
 def minimise_on_partitions(
@@ -64,8 +65,10 @@ class _Layout(NamedTuple):
     columns: NDArray[np.intp] | None = None
 
     def design(self, block: Block, n_jobs: int | None = 1) -> Design:
-        y = 2.0 * block.y - 1 if self.has_signs else block.y
-        design = Design(block.X, y, block.weights, self.fit_intercept, n_jobs, origin=self.origin)
+        y = _SIGNS.take(block.y) if self.has_signs else block.y
+        design = Design(
+            block.X, y, weights_in(block), self.fit_intercept, n_jobs, origin=self.origin
+        )
         return design if self.columns is None else design.on_columns(self.columns)
 
 
@@ -82,7 +85,7 @@ class PartitionedDesign:
         self.rare_columns = design.rare_columns
         if isinstance(loss, CrossEntropy | Logistic):
             self.weights = rows.total(class_totals, getattr(loss, "n_classes", 2))
-            self.y = np.array([-1.0, 1]) if self.layout.has_signs else np.arange(len(self.weights))
+            self.y = _SIGNS if self.layout.has_signs else np.arange(len(self.weights))
         else:
             self.weights = np.array([part.weight for part in rows.parts], np.float64)
             self.y = np.array(rows.each(_mean_of_y))
