@@ -64,6 +64,15 @@ def test_noise_scores_as_the_baseline_and_says_so(has_classes):
     assert (kinds(result)[0], result.beats_baseline) == ("no_signal", False)
 
 
+def test_one_confident_mistake_is_not_taken_for_no_signal():
+    x = np.linspace(-1, 1, 200)
+    model = plainfit.train({"x": x, "y": x > 0}, "y", model="linear")
+    new = {"x": [*x[::7], 1e6], "y": [*(x[::7] > 0), False]}
+    result = plainfit.evaluate(model, new)
+    assert result.scores["log_loss"].value > result.scores["log_loss"].baseline
+    assert result.beats_baseline
+
+
 def test_groups_are_not_recognised_and_widen_the_interval():
     rng = np.random.default_rng(0)
     person = np.arange(60).repeat(10)

@@ -164,10 +164,11 @@ def test_odd_pandas_columns_are_refused_rather_than_turned_into_numbers(table):
     for cells, message in (
         (pd.period_range("2020", periods=N, freq="M"), "column 'odd' holds .* Convert"),
         (np.arange(N) * 1j, "column 'odd' holds .* Convert"),
-        ([*range(N - 1), date(2020, 1, 1)], "row 200: '2020-01-01' in column 'odd'"),
     ):
         with pytest.raises(ValueError, match=message):
             plainfit.train(frame.assign(odd=cells), target="y", model="tree")
+    mixed = frame.assign(odd=[*range(N - 1), date(2020, 1, 1)])
+    assert noted(plainfit.train(mixed, target="y", model="tree"), "unreadable") == ["odd"]
 
 
 def test_constants_and_rows_without_a_target_are_reported(table):

@@ -127,7 +127,7 @@ class Evaluation:
     model : a family's name, "blend" or "baseline"
     scores : dict of Score
         Those of `choices.METRICS` that apply. One that the rows leave undefined is absent.
-    beats_baseline : whether the loss is below the baseline's by more than chance.
+    beats_baseline : whether the squared error is below the baseline's by more than chance.
     warnings : every note, the gravest first: kinds "leak" and "no_signal" lead.
     account : how the table was read.
     importances : the largest first. Empty unless a report or `explain=True` asked for them.

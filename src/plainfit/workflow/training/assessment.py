@@ -52,8 +52,10 @@ def assess(
         baseline = scoring.as_predictions(rows.target, guesses, rows.weights)
         coverage = _check_intervals(table, model, ours, blocks)
 
-    losses = (scoring.row_losses(rows.target, each) for each in (outputs, guesses))
-    gain = scoring.gain_in_errors(next(losses), next(losses), rows.weights, blocks)
+    errors, plain_errors = (
+        scoring.squared_errors(rows.target, each) for each in (outputs, guesses)
+    )
+    gain = scoring.gain_in_errors(errors, plain_errors, rows.weights, blocks)
     beats_baseline = bool(gain > scipy.special.stdtrit(blocks.max(), 0.975))
     if not beats_baseline:
         table.note(

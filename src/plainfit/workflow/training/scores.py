@@ -60,6 +60,13 @@ def row_losses(truth: NDArray[Any], outputs: Floats) -> Floats:
     return loss_of_essence(essence(truth, outputs), outputs.ndim == 2)
 
 
+def squared_errors(truth: NDArray[Any], outputs: Floats) -> Floats:
+    """Each row's; for classes, summed over them. No one row can make that larger than 2."""
+    if outputs.ndim == 1:
+        return np.asarray((outputs - truth) ** 2)
+    return np.maximum(np.einsum("ik,ik->i", outputs, outputs) + 1 - 2 * essence(truth, outputs), 0)
+
+
 def measure(name: str, rows: Predictions, stakes: Stakes | None) -> float:
     """One of METRICS, or NaN if these rows leave it undefined."""
     if rows.probabilities is None:
@@ -69,9 +76,8 @@ def measure(name: str, rows: Predictions, stakes: Stakes | None) -> float:
     if name == "log_loss":
         return float(np.average(row_losses(truth, probabilities), weights=weights))
     if name == "brier":  # The squared error; with two classes, of one of them.
-        errors = np.einsum("ik,ik->i", probabilities, probabilities)
-        errors += 1 - 2 * essence(truth, probabilities)
-        return max(0.0, float(np.average(errors, weights=weights))) / (1 if stakes is None else 2)
+        errors = squared_errors(truth, probabilities)
+        return float(np.average(errors, weights=weights)) / (1 if stakes is None else 2)
     if name == "cost" and stakes:
         return float(np.average(stakes.costs(truth, predicted), weights=weights))
     if name in ("roc_auc", "average_precision") and stakes:
@@ -152,15 +158,13 @@ def gain_in_errors(
 ) -> float:
     """By how many standard errors the rows' losses are below the baseline's.
 
-    It compares their ratio, which a few extreme targets move less than they do their difference.
+    One extreme target can hide a gain in their difference, and one mistake among right answers a
+    gain in their ratio, so the clearer of the two counts.
     """
-    sums = np.array(
-        [
-            np.bincount(blocks, each if weights is None else each * weights)
-            for each in (baseline, losses)
-        ]
-    )
+    weighted = [each if weights is None else each * weights for each in (baseline, losses)]
+    sums = np.array([np.bincount(blocks, each) for each in weighted])
     totals = sums.sum(axis=1, keepdims=True)
-    logs = np.log(np.maximum(np.hstack([totals, totals - sums]), 1e-12 * totals.max() + 1e-300))
-    gains = logs[0] - logs[1]
-    return float(gains[0] / (standard_error(gains[1:]) + 1e-9))
+    # Over all rows, and then without each block.
+    theirs, ours = np.hstack([totals, totals - sums]) / (totals.max() or 1) + 1e-12
+    gains = theirs - ours, np.log(theirs / ours)
+    return max(float(each[0] / (standard_error(each[1:]) + 1e-9)) for each in gains)

@@ -134,6 +134,8 @@ class Validation:
     def _calibrate(self, outputs: Floats, smoothings: tuple[float, ...]) -> Calibration:
         truth, shares = self.judged.target, self.class_shares
         found = [fit_calibration(outputs, truth, self.weights, shares, each) for each in smoothings]
+        # Less smoothing than the first is safe only if the calibration then tames the extremes.
+        found = found[:1] + [each for each in found[1:] if each.is_fitted]
         if len(found) == 1:
             return found[0]
         return min(found, key=lambda each: self.mean_row_loss(each.apply(outputs, shares)))
