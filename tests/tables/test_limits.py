@@ -99,6 +99,26 @@ def test_parquet_is_measured_before_it_is_unpacked(read, monkeypatch, limit, col
         read(b"PAR1" + bytes(len(content) - footer - 4) + content[-footer:])
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_another_library_s_parquet_passes_the_measuring(read, version):
+    frame = pl.DataFrame(
+        {"a": ["x", None, "y"] * 3000, "b": range(9000), "c": [[1.5], [], None] * 3000}
+    )
+    options = {"data_page_size": 100, "data_page_version": version, "write_page_index": True}
+    frame.write_parquet(
+        file := io.BytesIO(), use_pyarrow=True, row_group_size=4000, pyarrow_options=options
+    )
+    assert read(file.getvalue()).equals(frame)
+
+
+def test_a_parquet_page_with_a_negative_count_is_refused(read):
+    frame = pl.DataFrame({"a": [1.5, None, 2.5]})
+    frame.write_parquet(file := io.BytesIO(), compression="uncompressed")
+    # In a page's header: a structure whose first field, the count, goes from 3 to -4.
+    with pytest.raises(ValueError, match="impossible size"):
+        read(file.getvalue().replace(b"\x2c\x15\x06", b"\x2c\x15\x07", 1))
+
+
 def test_damaged_files_are_read_or_refused():
     command = [sys.executable, Path(__file__).with_name("fuzz.py"), "0", "200"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)

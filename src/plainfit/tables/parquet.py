@@ -8,20 +8,22 @@ import polars as pl
 from plainfit.tables import limits
 from plainfit.tables.raw import RawTable, TableError, quoted
 
-# The numbers of the footer's fields, and of the types in Thrift's compact encoding.
+# The numbers of the fields of the footer and of a page's header, then of Thrift's types.
 _ROW_GROUPS, _CHUNKS, _CHUNK_FACTS, _N_VALUES, _UNPACKED_BYTES = 4, 1, 3, 5, 6
+_N_ROWS, _PACKED_BYTES, _DATA_START, _DICTIONARY_START = 3, 7, 9, 11
+_PAGE_UNPACKED, _PAGE_PACKED, _PAGE_VALUES, _DICTIONARY = 2, 3, 1, 7
+_PAGE_KINDS = (5, _DICTIONARY, 8)
 _TRUE, _FALSE, _BYTE, _INT16, _INT32, _INT64, _DOUBLE, _BINARY, _LIST, _SET = range(1, 11)
 _STRUCT = 12
 _DAMAGED = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def read_parquet(table: RawTable, content: bytes) -> pl.DataFrame:
     try:
         _check_size(table, content)
         plan = pl.scan_parquet(content)
-        n_rows = plan.select(pl.len()).collect().item()
-        limits.check_shape(table, n_rows, len(plan.collect_schema()))
+        limits.check_shape(table, 1, len(plan.collect_schema()))
         return plan.collect()
     except TableError:
         raise
@@ -34,9 +36,29 @@ def _check_size(table: RawTable, content: bytes) -> None:
     """Polars does not tell how large the pages are once unpacked, or how many values lists hold."""
     length = int.from_bytes(content[-8:-4], "little")
     footer = _read_struct(io.BytesIO(content[-8 - length : -8]))
+    limits.check_shape(table, footer[_N_ROWS], 1)
     chunks = [chunk[_CHUNK_FACTS] for group in footer[_ROW_GROUPS] for chunk in group[_CHUNKS]]
     limits.check_cell_count(table, sum(abs(chunk[_N_VALUES]) for chunk in chunks))
     limits.check_data_size(table, sum(abs(chunk[_UNPACKED_BYTES]) for chunk in chunks))
+    file = io.BytesIO(content)
+    limits.check_data_size(
+        table, sum(_measure_pages(file, each) for each in chunks if each[_N_VALUES])
+    )
+
+
+def _measure_pages(file: io.BytesIO, chunk: dict[int, Any]) -> int:
+    """A column chunk's unpacked bytes. Polars aborts at a page with a wild count."""
+    start = file.seek(chunk.get(_DICTIONARY_START) or chunk[_DATA_START])
+    n_bytes = 0
+    while file.tell() < start + chunk[_PACKED_BYTES]:
+        page = _read_struct(file)
+        counts = [page[kind][_PAGE_VALUES] for kind in _PAGE_KINDS if kind in page]
+        most = chunk[_N_VALUES] + page[_PAGE_UNPACKED] * (_DICTIONARY in page)
+        if min(page[_PAGE_UNPACKED], page[_PAGE_PACKED], *counts) < 0 or sum(counts) > most:
+            raise ValueError("a page has an impossible size")
+        n_bytes += page[_PAGE_UNPACKED]
+        file.seek(page[_PAGE_PACKED], io.SEEK_CUR)
+    return n_bytes
 
 
 def _read_struct(file: io.BytesIO) -> dict[int, Any]:

@@ -7,7 +7,7 @@ import polars as pl
 from plainfit.tables.markers import MISSING_VALUES, are_markers, note_markers
 from plainfit.tables.marks import marks_in_file
 from plainfit.tables.numbers import LARGEST_EXACT
-from plainfit.tables.raw import RawTable
+from plainfit.tables.raw import RawTable, sample_of
 
 _ROWS_TRIED = 100
 
@@ -33,7 +33,9 @@ def read_plain_numbers(table: RawTable, names: list[str]) -> dict[str, pl.Series
 
 
 def _parse(table: RawTable, cells: pl.DataFrame, dtype: type[pl.DataType]) -> dict[str, pl.Series]:
-    has_zeros = cells.select(((pl.all() >= "00") & (pl.all() < "0:")).any()).row(0)
+    # One 007 makes whole numbers codes. Among fractions, codes such as 038 are common or absent.
+    searched = cells if dtype == pl.Int64 else sample_of(cells)
+    has_zeros = searched.select(((pl.all() >= "00") & (pl.all() < "0:")).any()).row(0)
     found = {}
     for text, numbers, is_code in zip(
         cells, cells.cast(dtype, strict=False), has_zeros, strict=True
