@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,12 @@ class Column:
                 f"{self.name} has {starts[-1]}."
             )
         pieces: list[Piece | None] = []
-        for partition, first, stop in zip(X.pieces, X_starts, X_starts[1:], strict=False):
+        for first, stop in pairwise(X_starts):
             overlaps = np.flatnonzero(np.maximum(starts[:-1], first) < np.minimum(starts[1:], stop))
             spans = [(self._number(i), first - starts[i], stop - starts[i]) for i in overlaps]
             join = partial(_joined, check, spans)
             sources = (self.pieces[i] for i in overlaps)
-            pieces.append(later(join, partition, *sources) if spans else None)
+            pieces.append(later(join, *sources) if spans else None)
         return pieces
 
     def _number(self, index: Any) -> int | None:
@@ -73,8 +74,7 @@ def _located(task: Callable[[Any], Any], number: int | None, values: Any) -> Any
         return task(values)
 
 
-def _joined(check: Check, spans: list[Any], _partition: Any, *sources: Any) -> NDArray[Any]:
-    """It takes X's partition only so that Dask leaves the result on the same worker."""
+def _joined(check: Check, spans: list[Any], *sources: Any) -> NDArray[Any]:
     parts = []
     for (number, first, stop), source in zip(spans, sources, strict=True):
         values = getattr(source, "iloc", source)[max(first, 0) : stop]

@@ -107,16 +107,17 @@ def with_class_weights(rows: Partitions, classes: NDArray[Any], class_weight: An
     """Multiply each row's weight by its class's. The rows' y must be `class_codes`."""
     if class_weight is None:
         return rows
-    totals = rows.total(class_totals, len(classes))
+    totals = rows.without_X().total(class_totals, len(classes))
     factors = class_weights(class_weight, classes, np.arange(len(classes), dtype=np.int32), totals)
-    return reweighted(rows, partial(_factor_of_class, factors))
+    return reweighted(rows, factors.take, "y")
 
 
-def reweighted(rows: Partitions, factors: Callable[[Any, Any], Floats]) -> Partitions:
-    """Multiply the rows' weights by `factors(X, y)`."""
+def reweighted(rows: Partitions, factors: Read, source: str) -> Partitions:
+    """Multiply the rows' weights by a function of their "X" or "y"."""
     weigh = partial(_times, factors)
     parts = [
-        each._replace(weights=later(weigh, each.X, each.y, each.weights)) for each in rows.parts
+        each._replace(weights=later(weigh, getattr(each, source), each.weights))
+        for each in rows.parts
     ]
     return _settled(parts, rows.n_columns, rows.X.dtype)
 
@@ -159,12 +160,8 @@ def _repeated(weight: Floats, X: Any) -> Floats:
     return weight.repeat(len(X))
 
 
-def _factor_of_class(factors: Floats, X: Any, codes: Codes) -> Floats:
-    return factors[codes]
-
-
-def _times(factors: Callable[[Any, Any], Floats], X: Any, y: Any, weights: Any) -> Floats:
-    return factors(X, y) if weights is None else factors(X, y) * weights
+def _times(factors: Read, values: Any, weights: Any) -> Floats:
+    return factors(values) if weights is None else factors(values) * weights
 
 
 def _size(weights: Floats) -> tuple[int, float]:

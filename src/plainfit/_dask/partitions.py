@@ -49,6 +49,10 @@ class Partitions:
         self.total_weight = sum(part.weight for part in self.parts)
         self.X = np.empty((0, n_columns), dtype)  # The rows that this process holds.
 
+    def without_X(self) -> "Partitions":
+        """With y in X's place, so that a pass over y alone does not fetch X back from disk."""
+        return Partitions([part._replace(X=part.y) for part in self.parts], 1, np.float64)
+
     def pieces(self, task: Task, *arguments: Any, along: Sequence[Any] = ()) -> list[Piece]:
         """The task's result on each partition, not yet computed."""
         indices = range(len(self.parts))

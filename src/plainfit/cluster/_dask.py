@@ -106,7 +106,7 @@ def members_on_partitions(model: Any, X: Any, sample_weight: Any, metric: str) -
     check_columns(model, example_row(X), reset=True)
     if metric == "cosine":
         rows = Inputs(X, None, sample_weight, read=_directions).partitions()
-        rows = reweighted(rows, _has_direction)
+        rows = reweighted(rows, _has_direction, "X")
     else:
         rows = Inputs(X, None, sample_weight).partitions()
     check_n_clusters(model.n_clusters, rows.n_rows)
@@ -130,7 +130,7 @@ def _directions(X: Any) -> Array:
     return np.asarray(unit_rows(check_points(X)))
 
 
-def _has_direction(X: Array, y: None) -> Array:
+def _has_direction(X: Array) -> Array:
     return np.asarray(X.any(axis=1), np.float64)
 
 

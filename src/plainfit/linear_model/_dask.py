@@ -88,7 +88,9 @@ def logistic_on_partitions(
     rows = inputs.partitions(partial(class_codes, classes))
     rows = with_class_weights(rows, classes, model.class_weight)
     is_weighted = rows.parts[0].weights is not None
-    totals = rows.total(class_totals, len(classes)) if is_weighted else np.ones(len(classes))
+    totals = (
+        rows.without_X().total(class_totals, len(classes)) if is_weighted else np.ones(len(classes))
+    )
     _, loss = with_log_loss(
         Problem(rows.X, np.flatnonzero(totals).astype(np.float64), None, True), classes
     )

@@ -6,6 +6,7 @@ its own rows in memory, and the results add up. The first partition also counts 
 
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,10 +50,10 @@ def minimise_on_partitions(
             f"this model has {size:,}. Use l1_ratio=0, or fewer columns."
         )
     design: Any = PartitionedDesign(rows, fit_intercept, loss)
-    theta = None if start is None else design.to_theta(*start)
+    theta = None if start is None else design.of_few.to_theta(*start)
     objective = PartitionedObjective(design, loss, penalty)
     theta, n_iter, converged = solve_smooth(objective, theta, limits)
-    coef, intercept = design.to_model(theta)
+    coef, intercept = design.of_few.to_model(theta)
     return Fit(coef, intercept - objective.is_softmax * intercept.mean(), n_iter, converged)
 
 
@@ -76,23 +77,41 @@ class PartitionedDesign:
     """Stands for a `Design`. Its `y` and `weights` are a few values with the same totals."""
 
     def __init__(self, rows: Partitions, fit_intercept: bool, loss: Loss) -> None:
-        self.rows, self.ones = rows, float(fit_intercept)
-        few = rows.spread(_FIRST_LOOK)
-        origin = rough_centre(few.X, few.weights) * fit_intercept
-        self.layout = _Layout(fit_intercept, origin, isinstance(loss, Logistic))
-        design = self.layout.design(few)
-        self.to_theta, self.to_model = design.to_theta, design.to_model
-        self.rare_columns = design.rare_columns
+        self.rows, self.ones, self.has_signs = (
+            rows,
+            float(fit_intercept),
+            isinstance(loss, Logistic),
+        )
+        self._few: Block | None = None
         if isinstance(loss, CrossEntropy | Logistic):
-            self.weights = rows.total(class_totals, getattr(loss, "n_classes", 2))
-            self.y = _SIGNS if self.layout.has_signs else np.arange(len(self.weights))
+            self.weights = rows.without_X().total(class_totals, getattr(loss, "n_classes", 2))
+            self.y = _SIGNS if self.has_signs else np.arange(len(self.weights))
         else:
             self.weights = np.array([part.weight for part in rows.parts], np.float64)
-            self.y = np.array(rows.each(_mean_of_y))
+            self.y = np.array(rows.without_X().each(_mean_of_y))
+
+    @cached_property
+    def layout(self) -> _Layout:
+        self._few = few = self._few or self.rows.spread(_FIRST_LOOK)
+        return _Layout(
+            bool(self.ones), rough_centre(few.X, few.weights) * self.ones, self.has_signs
+        )
+
+    @cached_property
+    def of_few(self) -> Design:
+        """A few rows in memory. They share the coordinates of all."""
+        layout = self.layout
+        assert self._few is not None
+        return layout.design(self._few)
+
+    @property
+    def rare_columns(self) -> NDArray[np.bool_]:
+        return self.of_few.rare_columns
 
     def sample(self, indices: NDArray[np.intp]) -> Design:
         """Some of the rows, in memory, weighted to stand for all."""
         block = self.rows.take(indices)
+        self._few = self._few or block  # This spares `layout` a pass.
         weights = weights_in(block)
         weights = weights * (self.rows.total_weight / weights.sum())
         return self.layout.design(block._replace(weights=weights), n_jobs=None)
