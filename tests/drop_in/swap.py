@@ -85,8 +85,9 @@ def view_of(module, family):
         def __setattr__(self, name, value):
             setattr(module, name, value)
 
-        def __delattr__(self, name):
-            delattr(module, name)
+        @property
+        def __dict__(self):  # Where `monkeypatch` looks for the value to put back.
+            return vars(module)
 
     return View()
 

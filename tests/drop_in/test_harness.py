@@ -43,6 +43,14 @@ def test_only_the_familys_own_names_are_swapped(monkeypatch):
     assert view.metrics.r2_score is sklearn.metrics.r2_score
 
 
+def test_a_patch_through_the_swap_reaches_the_module_and_is_undone():
+    original = sklearn.metrics.auc
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(swap.swapped(sklearn.metrics, ()), "auc", None)
+        assert sklearn.metrics.auc is None
+    assert sklearn.metrics.auc is original
+
+
 def tally_of(outcomes):
     """Each letter is a case: passed, failed, private and failed, or passed without our names."""
     tally = Tally({"wording": {"tree/tree::toy": 2}})
