@@ -114,6 +114,7 @@ def test_every_column_gets_its_own_name(read, header, names):
     [
         (TOWNS + "town,rain,days\nNice,1.5,2\n", "line 6: another table starts"),
         (TOWNS * 2 + "\nshop,staff,size\nA,1,2\n", "line 12: another table starts"),
+        ("name,note\nAnn,hi\nBob,a,b,c\nCy,d,e,f\n", "line 3: it has 4 cells"),
         (TOWNS + "Nice", "line 6: it has 1 cell"),
         ("2024-01-31,red\n2024-02-01,blue\n", "line 1: .* column names should be"),
         ("$5,red\n$6,blue\n", "line 1: .* column names should be"),

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from statistics import median_low
 from typing import NamedTuple
 
 from plainfit.tables.raw import RawTable, listed
@@ -42,7 +43,7 @@ class Header(NamedTuple):
 
 def find_header(rows: Sequence[Row], follows_gap: Sequence[bool], valued: dict[int, str]) -> Header:
     """`rows` are the first that are not empty; `valued` describes the columns further down."""
-    place = _first_full_row(rows)
+    place = _first_full_row(rows, any(follows_gap))
     place = _past_details(rows, follows_gap, valued, place)
     if place + 1 < len(rows) and _is_finer(rows[place + 1], rows[place], rows[place + 2 :], valued):
         place += 1
@@ -53,7 +54,7 @@ def find_header(rows: Sequence[Row], follows_gap: Sequence[bool], valued: dict[i
     return Header(place, place - 1 if is_grouped else None, data)
 
 
-def _first_full_row(rows: Sequence[Row]) -> int:
+def _first_full_row(rows: Sequence[Row], has_gaps: bool) -> int:
     """The first row that is about as full as the table is wide."""
     used = [place for place, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
     counts = [count_cells(row) for row in rows]
@@ -64,7 +65,7 @@ def _first_full_row(rows: Sequence[Row]) -> int:
     is_named = (
         all_words and later and not any(count > 1 for count in counts[: counts.index(widest)])
     )
-    usual = widest if is_named else max(sorted(counts)[len(counts) // 2], min(counts[-2:]))
+    usual = widest if is_named else max(median_low(counts), min(counts[-2:]) * has_gaps)
     for index, (row, count) in enumerate(zip(rows, counts, strict=True)):
         row = [row[place] for place in used]
         lacks_only_row_names = not any(row[: usual - count]) and all(row[usual - count : usual])

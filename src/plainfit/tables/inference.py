@@ -39,7 +39,8 @@ class Column(NamedTuple):
 def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, Reading]]:
     """Read these columns as their cells suggest, and say how."""
     categorical = set(find_columns(table, table.options.categorical, "to read as categories"))
-    mark = table.options.decimal or ("," if marks_in_file(table) == {","} else ".")
+    in_file = marks_in_file(table)  # Before the threads start, so that it is searched once.
+    mark = table.options.decimal or ("," if in_file == {","} else ".")
     plain = read_plain_numbers(table, [name for name in names if name not in categorical])
     columns = {
         name: Column(values, Reading("number", decimal=mark)) for name, values in plain.items()
