@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from sklearn.utils import check_array
 
 from plainfit._data.features import check_features, check_matrix
 from plainfit._data.labels import factorize
@@ -153,3 +154,11 @@ def test_parameter_errors_say_what_is_wanted(value):
 def test_generator_gives_a_new_but_repeatable_seed_each_time(make):
     generator = make(0)
     assert draw_seed(generator) == draw_seed(make(0)) != draw_seed(generator)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("kinds", ["ff", "fd", "ld", "if", "ll", "?d", "??", "Bf"])
+def test_frames_of_numbers_are_read_as_scikit_learn_reads_them(library, kinds):
+    frame = library.DataFrame({f"x{j}": np.array([0, 1, 3], kind) for j, kind in enumerate(kinds)})
+    expected = check_array(frame, dtype=[np.float64, np.float32])
+    np.testing.assert_array_equal(check_matrix(frame), expected, strict=True)

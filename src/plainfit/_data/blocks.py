@@ -22,7 +22,7 @@ _MIN_BLOCK_CELLS = 1 << 18  # Enough that Python's share of a task does not show
 _MAX_BLOCK_CELLS = 1 << 20
 _WANTED_BLOCKS = 8
 _MIN_BLOCK_ROWS = 256
-_MAX_BLOCK_ROWS = 1 << 15  # So that a few numbers a row still fit in the cache.
+MAX_BLOCK_ROWS = 1 << 15  # So that a few numbers a row still fit in the cache.
 # BLAS keeps less work than this on one thread by itself, and telling it to takes 10 µs.
 _BLAS_THREADS_FROM = 1 << 16
 
@@ -83,10 +83,13 @@ class Rows:
         self.n_rows, self.n_columns = X.shape
         self.is_sparse = not isinstance(X, np.ndarray)
         self.n_cells = max(1, X.size)  # A sparse matrix's size counts its stored cells.
+        self.block_rows = block_rows or self._usual_block_rows()
+
+    def _usual_block_rows(self) -> int:
         cells = min(max(self.n_cells // _WANTED_BLOCKS, _MIN_BLOCK_CELLS), _MAX_BLOCK_CELLS)
         cells = max(cells, _WANTED_BLOCKS * self.n_columns)  # Results may be that long.
-        usual = -(-cells * self.n_rows // self.n_cells)
-        self.block_rows = block_rows or min(max(usual, _MIN_BLOCK_ROWS), _MAX_BLOCK_ROWS)
+        most = min(max(-(-cells * self.n_rows // self.n_cells), _MIN_BLOCK_ROWS), MAX_BLOCK_ROWS)
+        return _even_block_rows(self.n_rows, most)
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -119,6 +122,13 @@ class Rows:
         fold = _OrderedFold(combine)
         self._run(lambda index: fold.include(index, task(self.blocks[index], *arguments)), cost)
         return fold.total
+
+    def coarser(self, most_rows: int) -> "Rows":
+        """The same rows in blocks of up to this many, unless they are about as long already."""
+        if most_rows <= self.block_rows or self.n_rows <= 2 * self.block_rows:
+            return self
+        block_rows = _even_block_rows(self.n_rows, min(most_rows, self.n_rows - 1))
+        return Rows(self.X, self.y, self.weights, block_rows=block_rows, n_jobs=self.n_jobs)
 
     def take(self, indices: NDArray[np.intp]) -> "Rows":
         """A copy of the chosen rows."""
@@ -154,6 +164,12 @@ class _OrderedFold:
                 part = self.early.pop(self.count)
                 self.total = self.combine(self.total, part) if self.count else part
                 self.count += 1
+
+
+def _even_block_rows(n_rows: int, most: int) -> int:
+    """Equal blocks, in an even number, let threads finish together."""
+    n_blocks = 2 * -(-n_rows // (2 * most))
+    return most if n_rows <= most else -(-n_rows // n_blocks)
 
 
 def _part(companion: NDArray[Any] | None, rows: Any) -> Any:

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from plainfit._data.blocks import row_slices
+from plainfit._data.frames import frame_names, plain_numbers
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._runtime.cores import count_threads
@@ -58,12 +59,15 @@ def check_fitted(estimator: Any, attribute: str = "n_features_in_") -> None:
 
 def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
     """Record or compare `n_features_in_` and `feature_names_in_`."""
-    if type(X) is np.ndarray and not hasattr(estimator, "feature_names_in_"):
-        if reset:
+    if type(X) is np.ndarray or scipy.sparse.issparse(X):
+        is_settled = not hasattr(estimator, "feature_names_in_")
+        if is_settled and reset:
             estimator.n_features_in_ = X.shape[1]
-        if X.shape[1] == estimator.n_features_in_:
-            return
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    else:
+        names = getattr(estimator, "feature_names_in_", None)
+        is_settled = not reset and names is not None and frame_names(X) == list(names)
+    if not (is_settled and X.shape[1] == estimator.n_features_in_):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
 
 
 def check_matrix(
@@ -83,8 +87,12 @@ def check_matrix(
         then calls `check_finite` for the message.
     ordered : False spares a caller that is linear in the cells the sorting of sparse indices.
     """
+    if type(X) is not np.ndarray:
+        X = plain_numbers(X, dtypes)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         X = X if X.dtype in dtypes else X.astype(dtypes[0])
+    elif scipy.sparse.issparse(X) and _is_ready(X, sparse, dtypes):
+        X = _canonical(X, ordered)
     else:
         refuse_dask(X, name)
         if hasattr(X, "collect_schema") and not hasattr(X, "shape"):
@@ -103,6 +111,10 @@ def check_matrix(
     if values != "unchecked":
         check_finite(X, name, allow_nan=values == "finite or NaN")
     return X
+
+
+def _is_ready(X: Any, sparse: SparseFormat | None, dtypes: Sequence[DTypeLike]) -> bool:
+    return bool(X.format == sparse and X.dtype in dtypes and X.ndim == 2 and min(X.shape))
 
 
 def _canonical(X: Any, ordered: bool) -> Any:

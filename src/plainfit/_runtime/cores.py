@@ -3,13 +3,12 @@
 import math
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
 
 import joblib
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 # Waking a thread takes some 50 µs, so each needs about this many simple operations to pay.
 _WORK_PER_THREAD = 200_000
@@ -56,32 +55,40 @@ class _BlasLimit:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.callers = 0
-        self.restore = ExitStack()
+        self.lowered: list[tuple[LibController, int]] = []
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.callers == 0:
+                # The controller's own `limit` describes each library first, which takes 30 µs.
+                for library in _libraries("blas").lib_controllers:
+                    self.lowered.append((library, library.get_num_threads()))
+                    library.set_num_threads(1)
+            self.callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            if self.callers == 0:
+                self.restore()
+
+    def restore(self) -> None:
+        while self.lowered:
+            library, n_threads = self.lowered.pop()
+            library.set_num_threads(n_threads)
 
 
 _blas = _BlasLimit()
 
 
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
+def single_threaded_blas() -> AbstractContextManager[None]:
     """Hold BLAS to one thread, so that our threads can each call it."""
-    limit = _blas
-    with limit.lock:
-        if limit.callers == 0:
-            limit.restore.enter_context(_libraries("blas").limit(limits=1))
-        limit.callers += 1
-    try:
-        yield
-    finally:
-        with limit.lock:
-            limit.callers -= 1
-            if limit.callers == 0:
-                limit.restore.close()
+    return _blas
 
 
 def _forget_callers() -> None:
     global _blas
-    _blas.restore.close()
+    _blas.restore()
     _blas = _BlasLimit()
 
 
