@@ -1,27 +1,39 @@
 """The Gram matrix: the weighted products of every pair of columns, in one pass."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed, shifted
+from plainfit._data.dense import Dense, dense
 from plainfit._data.moments import require_finite, rough_centre
+from plainfit._data.panels import (
+    LINE_CELLS,
+    STRIP,
+    TILE_ROWS,
+    FloatPanels,
+    add_strip,
+    mirrored,
+    workspace,
+)
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import inline, kernel
-from plainfit._runtime.simd.lanewise import fma
-from plainfit._runtime.simd.vector import REGISTER_BYTES, aligned_zeros, load, splat, store
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.partial import load_first, narrowed
+from plainfit._runtime.simd.products import lane_count, wide_zeros
+from plainfit._runtime.simd.vector import load, store, to_float64
 
-_LANES = 2 * REGISTER_BYTES // 8
-_STRIP = 4
-_TILE_ROWS = 96
-_CACHE_LINE_CELLS = 8
+Places = NDArray[np.intp]
+
 # On tall blocks of up to this many columns, our kernel is faster than centring and calling BLAS.
 _MAX_KERNEL_COLUMNS = 1024
-_MIN_KERNEL_CELLS = 1 << 14
+_MIN_KERNEL_CELLS = 1 << 12
 _DENSIFY_FROM = 0.2
+_ROWS_A_COLUMN, _MAX_BLOCK_CELLS = 6, 1 << 22  # A block must repay the making of its result.
 
 
 class Scatter(NamedTuple):
@@ -39,115 +51,150 @@ def scatter(rows: Rows, *, centred: bool = True) -> Scatter:
     Unless `centred`, the means are taken to be 0.
     """
     centre = rough_centre(rows.X, rows.weights)
-    y_centre = np.empty(0) if rows.y is None else rough_centre(rows.y, rows.weights).ravel()
-    if not centred:
-        centre, y_centre = np.zeros_like(centre), np.zeros_like(y_centre)
-    sums = rows.reduce(_products_with_y, centre, y_centre, cost=1 + rows.n_cells / rows.n_rows / 16)
-    require_finite(sums.diagonal(), rows.X)
-    weight = sums[-1, -1]
-    offset = sums[-1, :-1] / weight * centred
-    products = sums[:-1, :-1] - weight * np.outer(offset, offset)
-    return Scatter(weight, np.concatenate([centre, y_centre]) + offset, products)
+    if rows.y is not None:
+        centre = np.append(centre, rough_centre(rows.y, rows.weights))
+    found = scatter_about(rows, centre * centred, block_products, centred=centred)
+    require_finite(found.products.diagonal(), rows.X)
+    return found
 
 
-def _products_with_y(block: Block, centre: Floats, y_centre: Floats) -> Floats:
-    extra = np.ones((block.X.shape[0], len(y_centre) + 1))
-    if block.y is not None:
-        extra[:, :-1] = block.y.reshape(len(extra), -1) - y_centre
-    return weighted_products(block.X, centre, extra, block.weights)
+def scatter_about(
+    rows: Rows, centre: Floats, products: Callable[[Block, Floats], Floats], *, centred: bool = True
+) -> Scatter:
+    """The scatter, unchecked, from a task such as `block_products`."""
+    row_cells = rows.n_cells / rows.n_rows
+    blocks = rows.coarser(min(_ROWS_A_COLUMN * rows.n_columns, int(_MAX_BLOCK_CELLS / row_cells)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = mirrored(blocks.reduce(products, centre, cost=1 + row_cells / 16))
+        weight = sums[-1, -1]
+        offset = sums[-1, :-1] / weight * centred
+        return Scatter(weight, centre + offset, sums[:-1, :-1] - weight * np.outer(offset, offset))
 
 
-def weighted_products(X: Any, centre: Floats, extra: Floats, weights: Floats | None) -> Floats:
-    """Aᵀ·diag(weights)·A for one block, where A = [X − centre, extra]."""
+def block_products(block: Block, centre: Floats, dtype: DTypeLike = np.float64) -> Floats:
+    return lower_products(block.X, centre, block.weights, y=block.y, dtype=dtype)
+
+
+def lower_products(
+    X: Any,
+    centre: Floats,
+    weights: Floats | None,
+    *,
+    y: Floats | None = None,
+    ones: float = 1.0,
+    chosen: Places | None = None,
+    dtype: DTypeLike = np.float64,
+) -> Floats:
+    """The lower triangle of Aᵀ·diag(weights)·A, for A = [[X, y] − centre, ones].
+
+    chosen : the rows to take, if not all. The weights are then those of the chosen.
+    dtype : the precision of the products, which float32 makes twice as fast. Sums are in float64.
+    """
     n_rows, n_columns = X.shape
-    width = n_columns + extra.shape[1]
-    roots = np.ones(n_rows) if weights is None else np.sqrt(weights)
-    if not isinstance(X, np.ndarray):
-        if X.size < _DENSIFY_FROM * n_rows * n_columns:
-            lower = np.zeros((width, width))
-            _add_sparse_products(compressed(shifted(X, centre)), read_only(extra), roots, lower)
-            return _mirrored(lower, width)
-        X = X.toarray()
-    if X.size < _MIN_KERNEL_CELLS or width > _MAX_KERNEL_COLUMNS:
-        with np.errstate(invalid="ignore", over="ignore"):
-            A = np.concatenate([X - centre, extra], axis=1)
-            A *= roots[:, None]
-            return A.T @ A
-    padded = -(-width // _LANES) * _LANES
-    padded += _LANES * (padded % 64 == 0)  # Such a stride would crowd a few of the cache's sets.
-    tile, lower = aligned_zeros((_TILE_ROWS, padded)), aligned_zeros((padded, padded))
-    X = X.view()
-    X.flags.writeable = False
-    _add_dense_products(X, read_only(centre), read_only(extra), roots, tile, lower)
-    return _mirrored(lower, width)
+    targets = np.empty((n_rows, 0)) if y is None else y.reshape(n_rows, -1)
+    width, count = len(centre) + 1, n_rows if chosen is None else len(chosen)
+    roots = np.ones(count) if weights is None else np.sqrt(weights)
+    is_sparse = not isinstance(X, np.ndarray)
+    if is_sparse and X.size >= _DENSIFY_FROM * n_rows * n_columns:
+        X, is_sparse = X.toarray(), False
+    if is_sparse or count * n_columns < _MIN_KERNEL_CELLS or width > _MAX_KERNEL_COLUMNS:
+        if chosen is not None:
+            X, targets = X[chosen], targets[chosen]
+        return _products_without_panels(X, targets, centre, ones, roots)
+
+    cells, lower = workspace(width, dtype)
+    shift = np.zeros(len(lower))
+    shift[: width - 1], shift[width - 1] = centre, -ones
+    rows = np.arange(n_rows) if chosen is None else chosen
+    data = dense(X), read_only(targets, np.float64), shift, rows, roots
+    _add_dense_products(*data, FloatPanels(cells), lower)
+    return lower[:width, :width]
 
 
-def _mirrored(lower: Floats, width: int) -> Floats:
-    whole = np.empty((width, width))
-    _fill_mirrored(lower, whole)
-    return whole
-
-
-@kernel
-def _fill_mirrored(lower: Floats, whole: Floats) -> None:
-    for i in range(len(whole)):
-        for j in range(i + 1):
-            whole[i, j] = whole[j, i] = lower[i, j]
+def _products_without_panels(
+    X: Any, y: Floats, centre: Floats, ones: float, roots: Floats
+) -> Floats:
+    n_columns, width = X.shape[1], len(centre) + 1
+    is_dense = isinstance(X, np.ndarray)
+    A = np.empty((len(roots), width if is_dense else width - n_columns))
+    A[:, -1] = ones
+    if y.size:
+        A[:, -1 - y.shape[1] : -1] = y - centre[n_columns:]
+    if not is_dense:
+        lower = np.zeros((width, width))
+        _add_sparse_products(compressed(shifted(X, centre[:n_columns])), A, roots, lower)
+        return lower
+    with np.errstate(invalid="ignore", over="ignore"):
+        np.subtract(X, centre[:n_columns], out=A[:, :n_columns])
+        A *= roots[:, None]
+        return A.T @ A
 
 
 @kernel
 def _add_dense_products(
-    X: NDArray[Any], centre: Floats, extra: Floats, roots: Floats, tile: Floats, lower: Floats
+    X: Dense,
+    y: Floats,
+    shift: Floats,
+    rows: Places,
+    roots: Floats,
+    panels: FloatPanels,
+    lower: Floats,
 ) -> None:
-    """Copy rows of A, times their roots, into `tile`; add its products to `lower`; repeat."""
-    n_rows, n_columns = X.shape
-    width = n_columns + extra.shape[1]
-    for first in range(0, n_rows, _TILE_ROWS):
-        count = min(_TILE_ROWS, n_rows - first)
-        for r in range(count):
-            i, root = first + r, roots[first + r]
-            for j in range(n_columns):
-                tile[r, j] = (X[i, j] - centre[j]) * root
-            for j in range(extra.shape[1]):
-                tile[r, n_columns + j] = extra[i, j] * root
-
-        # The next rows arrive from memory, a few between strips, while these are multiplied.
-        fetched, share = 0, _TILE_ROWS * _STRIP * _LANES * 2 // (width * _CACHE_LINE_CELLS) + 1
-        for left in range(0, width, _LANES):
-            for top in range(left, width, _STRIP):
-                _fetch_lines(X, first + _TILE_ROWS, fetched, share)
-                fetched += share
-                _add_strip(tile, count, top, left, lower)
+    """Copy a tile of roots·([X, y, 0] − shift) into the panels; add their products; repeat."""
+    width, lanes = X.width + y.shape[1] + 1, panels.cells.shape[2]
+    n_strips = (width // lanes + 1) * (width // STRIP + 1) // 2
+    for first in range(0, len(rows), TILE_ROWS):
+        tile, ahead = rows[first : first + TILE_ROWS], rows[first + TILE_ROWS :][:TILE_ROWS]
+        _pack(X, y, shift, tile, roots[first:], panels.cells)
+        done = 0
+        for panel in range(len(panels.cells)):
+            for top in range(panel * lanes, width, STRIP):
+                done = _fetch_share(X, ahead, done, n_strips)
+                add_strip(panels, len(tile), panel, top, lower)
 
 
 @inline
-def _fetch_lines(X: NDArray[Any], first_row: int, done: int, count: int) -> None:
-    """Prefetch some cache lines of the tile that starts at `first_row`, in either layout."""
-    down, across = X.strides[0] // X.itemsize, X.strides[1] // X.itemsize
-    lines_a_column = _TILE_ROWS // _CACHE_LINE_CELLS
-    for line in range(done, min(done + count, lines_a_column * X.shape[1])):
-        if across == 1:
-            offset = line * _CACHE_LINE_CELLS
-        else:
-            offset = line // lines_a_column * across + line % lines_a_column * _CACHE_LINE_CELLS
-        prefetch(X, first_row * down + offset)
+def _pack(
+    X: Dense, y: Floats, shift: Floats, rows: Places, roots: Floats, panels: NDArray[Any]
+) -> None:
+    lanes = lane_count(wide_zeros(panels))
+    n_whole = X.width * (X.across == 1)  # The columns that can be read as vectors.
+    for r in range(len(rows)):
+        start = rows[r] * X.down
+        for p in range(len(panels)):
+            left = p * lanes
+            cells = to_float64(load_first(X.cells, start + left, n_whole - left, lanes))
+            cells = (cells - load(shift, left, lanes)) * roots[r]
+            store(panels[p], r * lanes, narrowed(cells, panels))
+    for j in range(n_whole, X.width):
+        column = panels[j // lanes, :, j % lanes]
+        _pack_column(X.cells[j * X.across :], X.down, rows, shift[j], roots, column)
+    for j in range(X.width, X.width + y.shape[1]):
+        column = panels[j // lanes, :, j % lanes]
+        _pack_column(y[:, j - X.width], 1, rows, shift[j], roots, column)
 
 
 @inline
-def _add_strip(tile: Floats, count: int, top: int, left: int, lower: Floats) -> None:
-    """Add the products of 4 columns from `top` with _LANES columns from `left`."""
-    stride = tile.shape[1]
-    a = b = c = d = splat(0.0, _LANES)
-    for r in range(count):
-        cells, four = load(tile, r * stride + left, _LANES), tile[r, top:]
-        a = fma(four[0], cells, a)
-        b = fma(four[1], cells, b)
-        c = fma(four[2], cells, c)
-        d = fma(four[3], cells, d)
-    at = top * stride + left
-    for sums in (a, b, c, d):
-        store(lower, at, load(lower, at, _LANES) + sums)
-        at += stride
+def _pack_column(
+    cells: NDArray[Any], step: int, rows: Places, shift: float, roots: Floats, column: NDArray[Any]
+) -> None:
+    for r in range(len(rows)):
+        keep_loop_plain()
+        column[r] = (cells[np.uintp(rows[r] * step)] - shift) * roots[r]
+
+
+@inline
+def _fetch_share(X: Dense, rows: Places, done: int, n_shares: int) -> int:
+    """Prefetch some more rows of the next tile, or columns, while this one is multiplied."""
+    by_row = X.across == 1 or X.down > X.across
+    n_lines = len(rows) if by_row else X.width * (len(rows) > 0)
+    until = min(done + n_lines // n_shares + 1, n_lines)
+    for line in range(done, until):
+        start = rows[line] * X.down if by_row else rows[0] * X.down + line * X.across
+        for at in range(0, X.width * X.across if by_row else len(rows), LINE_CELLS):
+            keep_loop_plain()
+            prefetch(X.cells, start + at)
+    return until
 
 
 @kernel

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only
-from plainfit._data.compressed import Compressed, compressed, shifted
+from plainfit._data.compressed import Compressed, compressed
+from plainfit._data.dense import Dense, dense
 from plainfit._data.features import check_finite
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, vector_sums
 
 PowerSums = Callable[[Block, Floats, bool], Floats]
 
-_CENTRE_SAMPLE = 15
+_POSITIONS = (np.arange(15) + 0.5) / 15
 _MAX_CANCELLATION = 1e3
 
 
@@ -41,18 +41,18 @@ def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     Sums about it hardly cancel, a constant column less it is exactly 0, and it is 0 for a sparse
     column unless nearly every cell is stored.
     """
-    positions = (np.arange(_CENTRE_SAMPLE) + 0.5) / _CENTRE_SAMPLE
     if weights is None:
-        sample = X[(positions * X.shape[0]).astype(np.intp)]
+        rows = (_POSITIONS * X.shape[0]).astype(np.intp)
     else:
         running = np.cumsum(weights)
-        sample = X[np.searchsorted(running, positions * running[-1])]
+        rows = np.searchsorted(running, _POSITIONS * running[-1])
     if isinstance(X, np.ndarray):
-        return _finite_median(sample)
+        return _finite_median(X[rows])
+    spans = [slice(X.indptr[row], X.indptr[row + 1]) for row in rows]
+    counts = np.bincount(np.concatenate([X.indices[each] for each in spans]), minlength=X.shape[1])
     centre = np.zeros(X.shape[1])
-    common = np.bincount(sample.indices, minlength=X.shape[1]) >= _CENTRE_SAMPLE - 1
-    if common.any():
-        centre[common] = _finite_median(sample[:, common].toarray())
+    if (common := np.flatnonzero(counts >= len(rows) - 1)).size:
+        centre[common] = _finite_median(X[rows][:, common].toarray())
     return centre
 
 
@@ -101,12 +101,9 @@ def _power_sums(block: Block, centre: Floats, skip_nan: bool) -> Floats:
     X, sums = block.X, np.zeros((3, len(centre)))
     weights = read_only(np.ones(X.shape[0]) if block.weights is None else block.weights)
     if not isinstance(X, np.ndarray):
-        _add_sparse_powers(compressed(shifted(X, centre)), weights, skip_nan, sums)
+        _add_sparse_powers(compressed(X), centre, weights, skip_nan, sums, np.zeros(len(centre)))
     elif X.strides[0] == X.itemsize and X.strides[1] > X.itemsize and X.flags.aligned:
-        # Each column is contiguous, but Numba would not know that of a block of rows.
-        stride = X.strides[1] // X.itemsize
-        cells = as_strided(X, [stride * (len(centre) - 1) + len(X)], [X.itemsize], writeable=False)
-        _add_powers_by_column(cells, stride, centre, weights, skip_nan, sums)
+        _add_powers_by_column(dense(X), centre, weights, skip_nan, sums)
     else:
         _add_dense_powers(read_only(X), centre, weights, skip_nan, sums)
     return sums
@@ -126,18 +123,15 @@ def _add_dense_powers(
     for i in range(len(X)):
         weight = weights[i]
         for j in range(len(centre)):
-            zeroth, first, second = powers(X[i, j] - centre[j], weight, skip_nan)
-            sums[0, j] += zeroth
-            sums[1, j] += first
-            sums[2, j] += second
+            _add_to_column(sums, j, powers(X[i, j] - centre[j], weight, skip_nan))
 
 
 @kernel
 def _add_powers_by_column(
-    cells: NDArray[Any], stride: int, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats
+    X: Dense, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats
 ) -> None:
     for j in range(len(centre)):
-        column = cells[j * stride : j * stride + len(weights)]
+        column = X.cells[j * X.across :][: len(weights)]
         sums[0, j], sums[1, j], sums[2, j] = _powers_of(column, centre[j], weights, skip_nan)
 
 
@@ -153,15 +147,24 @@ def _powers_of(
 
 
 @kernel
-def _add_sparse_powers(X: Compressed, weights: Floats, skip_nan: bool, sums: Floats) -> None:
+def _add_sparse_powers(
+    X: Compressed, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats, stored: Floats
+) -> None:
+    """`stored` starts at 0, and adds up the weight of each column's stored cells."""
     total = 0.0
     for i in range(len(weights)):
-        total += weights[i]
+        weight = weights[i]
+        total += weight
         for at in range(X.starts[i], X.starts[i + 1]):
-            zeroth, first, second = powers(X.values[at], weights[i], skip_nan)
             j = X.places[at]
-            sums[0, j] += zeroth - weights[i]
-            sums[1, j] += first
-            sums[2, j] += second
-    for j in range(sums.shape[1]):
-        sums[0, j] += total  # Cells that are not stored count too.
+            _add_to_column(sums, j, powers(X.values[at] - centre[j], weight, skip_nan))
+            stored[j] += weight
+    for j in range(len(centre)):
+        _add_to_column(sums, j, powers(-centre[j], total - stored[j], False))
+
+
+@inline
+def _add_to_column(sums: Floats, j: int, parts: tuple[float, float, float]) -> None:
+    sums[0, j] += parts[0]
+    sums[1, j] += parts[1]
+    sums[2, j] += parts[2]

@@ -14,7 +14,7 @@ from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.design import block_scores
+from plainfit.optimize.design import all_scores
 from plainfit.optimize.minimise import Fit
 
 _SMALL_CELLS = 1 << 17
@@ -42,7 +42,7 @@ class LinearModel(BaseEstimator):
                 scores = X @ coef.T + self.intercept_
         else:
             theta = np.column_stack([coef, np.broadcast_to(self.intercept_, len(coef))])
-            scores = Rows(X).stack(block_scores, theta, cost=len(coef))
+            scores = all_scores(Rows(X), theta)
         if not np.isfinite(scores).all():
             check_finite(X)
         return np.asarray(scores[:, 0] if np.ndim(self.coef_) == 1 else scores)

@@ -7,10 +7,15 @@ from plainfit._runtime.arrays import Floats
 
 
 def probabilities(scores: Floats) -> Floats:
+    if scores.ndim == 1:
+        odds_against = np.empty((len(scores), 2))
+        odds_against[:, 0], odds_against[:, 1] = scores, -scores
+        with np.errstate(over="ignore"):
+            np.exp(odds_against, out=odds_against)
+        odds_against += 1
+        return np.reciprocal(odds_against, out=odds_against)
     # One row for each class, since NumPy reduces across long rows far faster than along short ones.
-    by_class = np.array(
-        [np.zeros_like(scores), scores] if scores.ndim == 1 else scores.T, order="C"
-    )
+    by_class = np.array(scores.T, order="C")
     by_class -= by_class.max(axis=0)
     np.exp(by_class, out=by_class)
     by_class /= by_class.sum(axis=0)

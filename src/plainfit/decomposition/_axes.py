@@ -3,10 +3,12 @@
 Every route gives the same axes. They differ in which shapes of X they are quick on.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.linalg
 
-from plainfit._data.blocks import Rows
+from plainfit._data.blocks import Block, Rows, row_slices
 from plainfit._data.compressed import shifted
 from plainfit._data.moments import column_moments, rough_centre
 from plainfit._runtime.arrays import Floats
@@ -19,6 +21,7 @@ from plainfit.decomposition._tall import from_scatter
 _ITERATE_FROM = 1000  # Rows and columns. Up to here, the whole scatter is cheap to factorise.
 _ITERATE_SPARSE_FROM = 300
 _FIRST_SPARSE_COUNT = 32
+_SLAB_CELLS = 1 << 16
 
 
 def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
@@ -40,7 +43,8 @@ def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
 
 def _from_row_products(rows: Rows, count: int, share: float | None) -> Axes:
     """For wide data. If AAᵀu = λu, then Aᵀu / √λ is an axis."""
-    A, mean = _centred(rows)
+    mean = column_moments(rows).mean
+    A = _centred(rows.X, mean, rows.weights)
     products = A @ A.T
     total = products.trace()
     most = len(A) - 1  # Centring takes away one dimension.
@@ -58,11 +62,25 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
     narrow = min(rows.n_rows, rows.n_columns)
     if count > narrow / 64:
         return None
-    A, mean = _centred(rows)
-    found = block_lanczos(A, max(count, 1), max_vectors=narrow // 5)
+    weight, mean, variance = column_moments(rows)
+
+    def product(vectors: Floats) -> Floats:
+        return np.asarray(rows.reduce(_times_scatter, mean, vectors, cost=len(vectors) / 4))
+
+    with single_threaded_blas():
+        found = block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 5)
     if found is None or count_trusted(found[0]) < count:
         return None
-    return Axes(found[1], found[0], float(np.vdot(A.ravel("K"), A.ravel("K"))), mean)
+    return Axes(found[1], found[0], float(weight @ variance), mean)
+
+
+def _times_scatter(block: Block, mean: Floats, vectors: Floats) -> Floats:
+    """vectors·AᵀA, from slabs of A that stay in the cache for both of their products."""
+    image = np.zeros_like(vectors)
+    for part in row_slices(block.X.shape[0], max(_SLAB_CELLS // len(mean), 2 * len(vectors))):
+        A = _centred(block.X[part], mean, None if block.weights is None else block.weights[part])
+        image += (vectors @ A.T) @ A
+    return image
 
 
 def _by_sparse_iteration(rows: Rows, count: int) -> Axes:
@@ -95,10 +113,9 @@ def _arpack(product: Product, size: int, count: int) -> tuple[Floats, Floats]:
     return values[kept], vectors[kept]
 
 
-def _centred(rows: Rows) -> tuple[Floats, Floats]:
-    """A itself, and the mean."""
-    mean = column_moments(rows).mean
-    A = (rows.X.toarray() if rows.is_sparse else rows.X) - mean
-    if rows.weights is not None:
-        A *= np.sqrt(rows.weights)[:, None]
-    return A, mean
+def _centred(X: Any, mean: Floats, weights: Floats | None) -> Floats:
+    """Rows of A."""
+    A = (X if isinstance(X, np.ndarray) else X.toarray()) - mean
+    if weights is not None:
+        A *= np.sqrt(weights)[:, None]
+    return np.asarray(A)

@@ -53,7 +53,8 @@ def select_components(
 
     has_all = len(squares) >= min(n_rows - 1, n_columns)
     rounding = (_EPS * (100 + n_columns)) ** 2 * total
-    squares = np.pad(np.where(squares > rounding, squares, 0), (0, max(0, count - len(squares))))
+    absent = np.zeros(max(0, count - len(squares)))
+    squares = np.concatenate([np.where(squares > rounding, squares, 0), absent])
     if share is not None:
         count = count_for_share(squares, total, share) if total else 1
     elif isinstance(wanted, str):

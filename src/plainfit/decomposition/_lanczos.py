@@ -6,21 +6,27 @@ Golub and Underwood, "The block Lanczos method for computing eigenvalues", 1977.
 import numpy as np
 
 from plainfit._runtime.arrays import Floats
+from plainfit.decomposition._arpack import Product
 
 _SPARE_VECTORS = 6
 # Of each residual, against its eigenvalue. The eigenvalue's own error is about its square.
 _TOLERANCE = 1e-7
 
 
-def block_lanczos(A: Floats, count: int, max_vectors: int) -> tuple[Floats, Floats] | None:
-    """The largest eigenvalues and their vectors as rows, or None if they need too many vectors."""
+def block_lanczos(
+    product: Product, size: int, count: int, max_vectors: int
+) -> tuple[Floats, Floats] | None:
+    """The largest eigenvalues and their vectors as rows, or None if they need too many vectors.
+
+    `product` multiplies a matrix of `size` columns by AᵀA.
+    """
     width = count + _SPARE_VECTORS
-    basis, projected = np.empty((0, A.shape[1])), np.empty((0, 0))
+    basis, projected = np.empty((0, size)), np.empty((0, 0))
     # A fixed start is as good as any, and gives every fit the same bits.
-    block = _orthonormal(np.random.default_rng(0).normal(size=(width, A.shape[1])))
+    block = _orthonormal(np.random.default_rng(0).normal(size=(width, size)))
     while len(basis) + width <= max_vectors:
         basis = np.concatenate([basis, block])
-        image = (block @ A.T) @ A
+        image = product(block)
         overlaps = image @ basis.T
         projected = np.pad(projected, (0, width))
         projected[-width:] = overlaps

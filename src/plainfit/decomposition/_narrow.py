@@ -1,26 +1,23 @@
 """The scatter of tall data in narrower arithmetic than float64, where the data itself is narrow."""
 
-import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.gram import Scatter
+from plainfit._data.gram import Scatter, block_products, scatter_about
 from plainfit._data.moments import rough_centre
+from plainfit._data.panels import STRIP, TILE_ROWS, PairPanels, add_strip, workspace
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
-from plainfit._runtime.simd.products import add_pair_products
-from plainfit._runtime.simd.vector import REGISTER_BYTES, aligned_zeros, load, store
+from plainfit._runtime.simd.products import lane_count, wide_zeros
+from plainfit._runtime.simd.vector import load, store
 
-Pairs = NDArray[np.int32]  # Each holds two int16: one column's cells in two rows.
+Pairs = NDArray[np.int32]
 
-_BLOCK_ROWS = 4096  # At most.
-_LARGEST_WHOLE = 724  # A block of its squares still fits in an int32.
-_LANES = 2 * REGISTER_BYTES // 4
-_TILE_PAIRS = 128
-_STRIP = 4
+_LARGEST_WHOLE = int((2**31 / (2 * TILE_ROWS)) ** 0.5)  # A tile of its squares fits in an int32.
 
 
 def whole_scatter(rows: Rows) -> Scatter | None:
@@ -32,69 +29,45 @@ def whole_scatter(rows: Rows) -> Scatter | None:
     first_rows = rows.X[:16] - centre
     if rows.weights is not None or (first_rows != np.rint(first_rows)).any():
         return None
-    return _scatter(rows, centre, _whole_products)
+    return _if_finite(scatter_about(rows, centre, _whole_products))
 
 
 def single_scatter(rows: Rows) -> Scatter | None:
-    """For float32 data: each block's products in float32, added in float64. None on overflow."""
-    return _scatter(rows, rough_centre(rows.X, rows.weights), _single_products)
+    """For float32 data: products in float32, added in float64. None on overflow."""
+    centre = rough_centre(rows.X, rows.weights)
+    return _if_finite(scatter_about(rows, centre, partial(block_products, dtype=np.float32)))
 
 
-def _scatter(rows: Rows, centre: Floats, products: Any) -> Scatter | None:
-    """`products` gives the lower triangle of AᵀA for a block, where A = √w·[X − centre, 1];
-    or NaN, if its arithmetic cannot hold the block.
-    """
-    n_blocks = 4 * math.ceil(rows.n_rows / (4 * _BLOCK_ROWS))  # So that threads finish together.
-    blocks = Rows(rows.X, weights=rows.weights, block_rows=math.ceil(rows.n_rows / n_blocks))
-    lower = blocks.reduce(products, centre, cost=rows.n_columns / 64)
-    if not np.isfinite(lower.diagonal()).all():
-        return None
-    weight, cells = lower[-1, -1], lower[:-1, :-1]
-    offset = lower[-1, :-1] / weight
-    centred = np.where(np.tri(len(cells), dtype=bool), cells, cells.T)
-    centred -= np.outer(weight * offset, offset)
-    return Scatter(weight, centre + offset, centred)
-
-
-def _single_products(block: Block, centre: Floats) -> Floats:
-    A = np.empty_like(block.X, shape=(len(block.X), len(centre) + 1))
-    with np.errstate(all="ignore"):
-        np.subtract(block.X, centre.astype(np.float32), out=A[:, :-1])
-        A[:, -1] = 1
-        if block.weights is not None:
-            A *= np.sqrt(block.weights).astype(np.float32)[:, None]
-        products = np.asarray(A.T @ A, np.float64)
-    return products if np.isfinite(products.trace()) else np.full_like(products, np.nan)
+def _if_finite(found: Scatter) -> Scatter | None:
+    return found if np.isfinite(found.products.diagonal()).all() else None
 
 
 def _whole_products(block: Block, centre: Floats) -> Floats:
-    width = len(centre) + 1
-    n_panels = -(-width // _LANES)
-    panels = aligned_zeros((n_panels, _TILE_PAIRS, _LANES), np.int32)
-    lower = aligned_zeros((n_panels, n_panels * _LANES, _LANES), np.int32)
-    X = block.X.view()
+    """As `block_products`, or NaN if int16 cannot hold the block."""
+    width, X = len(centre) + 1, block.X.view()
     X.flags.writeable = False
-    if not _add_products(X, centre, np.zeros(n_panels * _LANES, np.int32), panels, lower):
-        return np.full((width, width), np.nan)
-    return np.concatenate(lower, axis=1, dtype=np.float64)[:width, :width]
+    cells, lower = workspace(width, np.int32)
+    if not _add_products(X, centre, np.zeros(len(lower), np.int32), PairPanels(cells), lower):
+        lower[:] = np.nan
+    return lower[:width, :width]
 
 
 @kernel
 def _add_products(
-    X: NDArray[Any], centre: Floats, line: Pairs, panels: Pairs, lower: Pairs
+    X: NDArray[Any], centre: Floats, line: Pairs, panels: PairPanels, lower: Floats
 ) -> bool:
-    """Pack rows into `panels` of _LANES columns each; add their products to `lower`; repeat."""
-    for first in range(0, len(X), 2 * _TILE_PAIRS):
-        depth = min(_TILE_PAIRS, (len(X) - first + 1) // 2)
+    """Pack pairs of rows into the panels; add their products to `lower`; repeat."""
+    cells, lanes = panels.cells, lane_count(wide_zeros(panels.cells))
+    for first in range(0, len(X), 2 * TILE_ROWS):
+        depth = min(TILE_ROWS, (len(X) - first + 1) // 2)
         for pair in range(depth):
             if not _pack_pair(X, first + 2 * pair, centre, line):
                 return False
-            for panel in range(len(panels)):
-                store(panels[panel], pair * _LANES, load(line, panel * _LANES, _LANES))
-        for panel in range(len(panels)):
-            for top in range(panel * _LANES, len(centre) + 1, _STRIP):
-                other, column = panels[top // _LANES], top % _LANES
-                _add_strip(panels[panel], other, column, depth, lower[panel][top:])
+            for panel in range(len(cells)):
+                store(cells[panel], pair * lanes, load(line, panel * lanes, lanes))
+        for panel in range(len(cells)):
+            for top in range(panel * lanes, len(centre) + 1, STRIP):
+                add_strip(panels, depth, panel, top, lower)
     return True
 
 
@@ -114,20 +87,3 @@ def _pack_pair(X: NDArray[Any], i: int, centre: Floats, line: Pairs) -> bool:
 @inline
 def _is_small_and_whole(value: float) -> bool:
     return bool((abs(value) <= _LARGEST_WHOLE) & (np.rint(value) == value))
-
-
-@inline
-def _add_strip(panel: Pairs, other: Pairs, column: int, depth: int, sums: Pairs) -> None:
-    """Add the products of a panel with four columns of another to four rows of `sums`."""
-    a, b = load(sums, 0, _LANES), load(sums, _LANES, _LANES)
-    c, d = load(sums, 2 * _LANES, _LANES), load(sums, 3 * _LANES, _LANES)
-    for pair in range(depth):
-        cells, four = load(panel, pair * _LANES, _LANES), other[pair, column:]
-        a = add_pair_products(cells, four[0], a)
-        b = add_pair_products(cells, four[1], b)
-        c = add_pair_products(cells, four[2], c)
-        d = add_pair_products(cells, four[3], d)
-    at = 0
-    for total in (a, b, c, d):
-        store(sums, at, total)
-        at += _LANES

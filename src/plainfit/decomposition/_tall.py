@@ -3,7 +3,7 @@
 import numpy as np
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.gram import Scatter, scatter, weighted_products
+from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._narrow import single_scatter, whole_scatter
 from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
@@ -66,4 +66,6 @@ def _refined(rows: Rows, axes: Axes, count: int) -> Axes:
 def _scatter_along(block: Block, mean: Floats, directions: Floats) -> Floats:
     X = block.X if isinstance(block.X, np.ndarray) else block.X.toarray()
     scores = (X - mean) @ directions.T
-    return weighted_products(scores, np.zeros(len(directions)), scores[:, :0], block.weights)
+    if block.weights is not None:
+        scores *= np.sqrt(block.weights)[:, None]
+    return np.asarray(scores.T @ scores)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.compressed import shifted
+from plainfit._data.dense import add_to_rows
 from plainfit._data.features import check_features, check_fitted, check_matrix
 from plainfit._data.moments import require_finite
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
@@ -169,7 +170,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         offset = (directions @ (self.mean_ - centre)).astype(X.dtype)
         matrix = np.ascontiguousarray(directions.T, X.dtype)
         scores = np.empty((X.shape[0], len(offset)), X.dtype)
-        rows, cost = Rows(X, scores), 1 + len(offset) / 8
+        rows, cost = Rows(X, scores), 0.5 + len(offset) / 16
         rows.block_rows = min(rows.block_rows, max(256, _CACHED_SCORES // max(1, len(offset))))
         if not rows.reduce(_fill_scores, centre, matrix, offset, combine=min, cost=cost):
             require_finite(scores, X)
@@ -234,5 +235,5 @@ def _fill_scores(block: Block, centre: Any, matrix: Any, offset: Any) -> bool:
             scores[:] = shifted(X, centre) @ matrix
         else:
             np.matmul(X - centre if centre.any() else X, matrix, out=scores)
-        scores -= offset
+        add_to_rows(scores, -offset)
     return bool(np.isfinite(scores).all())

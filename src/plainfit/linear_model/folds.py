@@ -16,7 +16,7 @@ from plainfit.optimize.minimise import Problem
 Result = TypeVar("Result")
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
-_MAX_COPIED_CELLS = 1 << 27
+_MAX_COPIED_CELLS = 1 << 25  # For all the folds that run at once.
 
 
 class SplitsRows(BaseEstimator):

@@ -16,6 +16,7 @@ from plainfit._runtime.arrays import Floats
 
 # Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
 _NEVER = np.finfo(np.float64).tiny
+_FEW_ROWS = 1000
 
 
 class NaiveBayes(Classifier):
@@ -44,8 +45,8 @@ class NaiveBayes(Classifier):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row; of equally likely ones, the first."""
-        likeliest = self._from_joint(X, lambda joint: joint.argmax(axis=0))
-        return np.asarray(self.classes_[likeliest])
+        likeliest = self._from_joint(X, _first_largest)
+        return self.classes_.take(likeliest)
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
@@ -170,6 +171,14 @@ def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int3
             f"The target labels {unknown} in y do not exist in the initial classes {classes}."
         )
     return np.array([place[label] for label in labels.tolist()], np.int32)
+
+
+def _first_largest(joint: Floats) -> NDArray[Any]:
+    """`joint.argmax(axis=0)`, which NumPy would find one column at a time."""
+    if joint.shape[1] < _FEW_ROWS:
+        return np.asarray(joint.argmax(axis=0))
+    to_the_end = np.arange(len(joint), 0, -1, dtype=np.min_scalar_type(len(joint)))
+    return np.asarray(len(joint) - ((joint == joint.max(axis=0)) * to_the_end[:, None]).max(axis=0))
 
 
 def _log_posterior(joint: Floats) -> Floats:

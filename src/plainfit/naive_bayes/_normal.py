@@ -26,7 +26,7 @@ def class_moments(rows: Rows, n_classes: int, *, skip_nan: bool = False) -> Mome
     centres = rows.X[a_member].astype(np.float64)
     if not (is_finite := np.isfinite(centres)).all():
         centres = np.where(is_finite, centres, rough_centre(rows.X, rows.weights))
-    return moments_about(rows, centres, _power_sums, skip_nan)
+    return moments_about(rows, centres, _class_power_sums, skip_nan)
 
 
 def pooled(moments: Moments) -> Moments:
@@ -41,7 +41,7 @@ def stored_moments(state: State, shape: tuple[int, int]) -> Moments:
     )
 
 
-def _power_sums(block: Block, centres: Floats, skip_nan: bool) -> Floats:
+def _class_power_sums(block: Block, centres: Floats, skip_nan: bool) -> Floats:
     sums = np.zeros((3, *centres.shape))
     _add_powers(
         read_only(block.X),

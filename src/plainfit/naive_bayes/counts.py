@@ -41,7 +41,7 @@ class _LinearNB(SmoothedNB):
         self.feature_count_ = self.feature_count_ + other.feature_count_
 
     def _log_likelihoods(self, X: Any) -> Floats:
-        return np.asarray(self._counts(X) @ self._slopes + self._intercepts).T
+        return np.add((self._counts(X) @ self._slopes).T, self._intercepts[:, None], order="C")
 
     def _export_state(self) -> State:
         return super()._export_state() | {"feature_count": self.feature_count_}

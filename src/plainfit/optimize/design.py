@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.compressed import compressed, shifted
+from plainfit._data.dense import add_to_rows
 from plainfit._data.moments import rough_centre
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.row_kernels import DenseRows, SparseRows
+from plainfit.optimize.row_kernels import DenseRows, SparseRows, fill_scores
 
-_SMALL_CELLS = 1 << 16
+_SMALL_CELLS = 1 << 14
+_MAX_COPIED_CELLS = 1 << 21
 _RARE_SAMPLE, _HANDFUL = 1000, 5
 _SLAB_CELLS = 1 << 20
 # Subtracting centre·coef after X·coef loses as many digits as the centre is spreads away from 0.
@@ -92,7 +94,7 @@ class Design:
         """Each block as kernels take it, by its first row. Empty if they do not take its layout."""
         if self.rows.is_sparse:
             return {each.rows.start: SparseRows(compressed(each.X)) for each in self.rows.blocks}
-        if self.rows.X.flags.c_contiguous:
+        if self.rows.X.flags.c_contiguous or self.rows.n_cells <= _MAX_COPIED_CELLS:
             return {each.rows.start: DenseRows(read_only(each.X)) for each in self.rows.blocks}
         return {}
 
@@ -150,25 +152,40 @@ class Design:
 
     def scores(self, theta: Floats) -> Floats:
         """Z @ theta.T"""
-        return self.rows.stack(block_scores, self.uncentred(theta), cost=len(theta))
+        return all_scores(self.rows, self.uncentred(theta))
 
     def pulls(self, slopes: Floats) -> Floats:
         """slopes.T @ Z"""
         return self.centred(self.rows.reduce(lambda each: block_gradient(each, slopes[each.rows])))
 
 
+def pass_cost(rows: Rows) -> float:
+    """The `cost` of taking one output's loss and gradient."""
+    return (1.5 if rows.is_sparse else 0.3) + 4 * rows.n_rows / rows.n_cells
+
+
+def all_scores(rows: Rows, uncentred: Floats) -> Floats:
+    """[X, 1] @ uncentred.T"""
+    return rows.stack(block_scores, uncentred, cost=len(uncentred) * pass_cost(rows) / 2)
+
+
 def block_scores(block: Block, uncentred: Floats) -> Floats:
     X, coef = block.X, uncentred[:, :-1]
+    is_dense = isinstance(X, np.ndarray)
+    if len(coef) == 1 and is_dense and X.flags.c_contiguous and X.size > _SMALL_CELLS:
+        scores = np.empty((len(X), 1))
+        fill_scores(DenseRows(read_only(X)), read_only(uncentred[0]), scores[:, 0])
+        return scores
     with np.errstate(invalid="ignore", over="ignore"):
-        is_wide = isinstance(X, np.ndarray) and X.shape[1] > 128  # BLAS prefers this order then.
-        dots = (coef @ X.T).T if is_wide else X @ coef.T
-        return np.add(dots, uncentred[:, -1], order="C")
+        is_wide = is_dense and X.shape[1] > 128  # BLAS prefers this order then.
+        dots = np.ascontiguousarray((coef @ X.T).T if is_wide else X @ coef.T)
+        return add_to_rows(dots, uncentred[:, -1])
 
 
 def block_gradient(block: Block, slopes: Floats) -> Floats:
     """slopes.T @ [X, 1]"""
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.concatenate([slopes.T @ block.X, slopes.sum(axis=0)[:, None]], axis=1)
+        return np.concatenate([slopes.T @ block.X, (np.ones(len(slopes)) @ slopes)[:, None]], 1)
 
 
 def dense_slabs(X: Any, width: int | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:

@@ -10,6 +10,7 @@ from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.compressed import compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.random import random_stream
+from plainfit._runtime.simd.vector import aligned_zeros
 from plainfit.losses.formulas import CrossEntropy, Loss
 from plainfit.optimize.descent import descent_step
 from plainfit.optimize.design import Design, block_scores
@@ -18,7 +19,7 @@ from plainfit.optimize.objective import Objective
 from plainfit.optimize.schedules import Schedule
 from plainfit.optimize.standardisation import Standardisation
 from plainfit.optimize.stochastic_kernel import AllScores, EachScore, Steps, run_epoch, shuffle
-from plainfit.optimize.stochastic_rows import AVERAGED, DenseDescent, SparseDescent, Weights
+from plainfit.optimize.stochastic_rows import AVERAGED, LANES, DenseDescent, SparseDescent, Weights
 from plainfit.penalties import Penalty
 
 _CELLS_A_CALL = 1 << 26  # Then Python has a turn, to see Ctrl-C.
@@ -113,6 +114,7 @@ class StochasticEpochs:
         self.targets = np.column_stack([y, np.ones(len(y)) if weights is None else weights])
         self.moves = np.empty((plan.batch_size, len(progress.theta)))
         self.intercepts = np.array([progress.theta[:, -1], progress.sums[:, -1]])
+        self.width = X.shape[1]
         self.rows = self._kernel_rows(X)
         is_softmax = isinstance(plan.loss, CrossEntropy)
         self.loss = AllScores() if is_softmax else EachScore(plan.loss, *plan.passive)
@@ -123,7 +125,7 @@ class StochasticEpochs:
         plan, progress, weights = self.plan, self.progress, self.rows.weights
         if self.stream is not None:
             shuffle(self.order, self.stream)
-        schedule = plan.schedule._replace(initial=share * plan.schedule.initial)
+        schedule = Schedule(share * plan.schedule.initial, *plan.schedule[1:])
         steps, total = Steps(schedule, plan.stiffness, self.ones, plan.average_from), 0.0
         for rows in self.calls:
             order, t = self.order[rows], progress.n_updates
@@ -131,22 +133,33 @@ class StochasticEpochs:
                 self.rows, order, self.targets, self.loss, steps, t, self.intercepts, self.moves
             )
             progress.n_updates += -(-len(order) // len(self.moves))
-        progress.theta = np.column_stack([weights.coef, self.intercepts[0]])
+        progress.theta = self._as_theta(weights.coef, self.intercepts[0])
         progress.n_averaged = int(weights.clock[AVERAGED])
         if progress.n_averaged:
-            progress.sums = np.column_stack([weights.sums, self.intercepts[1]])
+            progress.sums = self._as_theta(weights.sums, self.intercepts[1])
         return progress.result(), total / len(self.order) + self.penalty.value(progress.theta)
 
+    def _as_theta(self, coef: Floats, intercept: Floats) -> Floats:
+        return np.concatenate([coef[:, : self.width], intercept[:, None]], axis=1)
+
     def _kernel_rows(self, X: Any) -> DenseDescent | SparseDescent:
-        progress, (l1, l2) = self.progress, (each[:-1] for each in self.penalty)
-        coef, sums = progress.theta[:, :-1].copy(), progress.sums[:, :-1].copy()
+        progress, is_dense = self.progress, isinstance(X, np.ndarray)
+        room = self.width + -self.width % LANES * is_dense
+
+        def padded(values: Floats) -> Floats:
+            copy = aligned_zeros((*values.shape[:-1], room))
+            copy[..., : self.width] = values[..., : self.width]
+            return copy
+
+        coef, sums, l1, l2 = map(padded, (progress.theta, progress.sums, *self.penalty))
         clock = np.array([1.0, progress.n_averaged, 0.0])
-        usual_l2 = float(np.median(l2[:: len(l2) // 99 + 1]))
+        some = np.sort(l2[:: len(l2) // 99 + 1])
+        usual_l2 = float(some[len(some) // 2])
         weights = Weights(coef, np.zeros_like(coef), sums, l1, l2, bool(l1.any()), usual_l2, clock)
-        if isinstance(X, np.ndarray):
+        if is_dense:
             centre, scale = progress.standard
-            batch = np.empty((len(self.moves), len(centre)))
-            return DenseDescent(by_row(X), centre.copy(), 1 / scale, batch, weights)
+            batch = aligned_zeros((len(self.moves), room))
+            return DenseDescent(by_row(X), padded(centre), padded(1 / scale), batch, weights)
         is_lazy = (l2 != usual_l2) | (weights.has_l1 or self.plan.average_from < np.inf)
         seen = np.tile(clock[:2], (X.shape[1] * is_lazy.any(), 1))
         return SparseDescent(compressed(progress.standard.apply(X)), seen, is_lazy, weights)

@@ -4,16 +4,17 @@ It only steers the steps, so it may come from a sample of the rows. The optimum 
 """
 
 from collections.abc import Callable, Iterator
-from functools import singledispatch
+from functools import cache, singledispatch
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from plainfit._data.blocks import Block, read_only
-from plainfit._data.gram import weighted_products
+from plainfit._data.blocks import MAX_BLOCK_ROWS, Block, read_only
+from plainfit._data.gram import lower_products
 from plainfit._data.moments import require_finite
+from plainfit._data.panels import mirrored
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.optimize.design import Design
@@ -27,18 +28,22 @@ _CELLS_A_SPARSE_CELL = 4
 _CELLS_A_ROW = 16
 _CELLS_A_CALL = 300_000
 
+_FEW_ROWS = 1024
+_MAX_FIRST, _SCRAMBLE = 32_771, 20_011  # Primes.
 _LIFTS = [1e-14 * 100.0**power for power in range(9)]
 
 
 @singledispatch
 def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> Floats:
-    """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all."""
-    design, own = objective.design, own_curvatures(objective, point)
+    """The second derivatives in `theta.ravel()`, from about `n_sample` rows or from all.
+
+    Under softmax, each pair of classes has a sample of its own.
+    """
+    design = objective.design
     if objective.is_softmax:
-        arguments = design, point.curvatures, _chances(design, own.sum(axis=1), n_sample)
-        matrix = design.rows.reduce(_softmax_products, *arguments, cost=point.theta.size)
+        matrix = _softmax_gram(design, point.curvatures, n_sample)
     else:
-        matrix = weighted_gram(design, own[:, 0], n_sample)
+        matrix = weighted_gram(design, point.curvatures[:, 0], n_sample)
     require_finite(matrix.diagonal(), design.rows.X)
     matrix.flat[:: len(matrix) + 1] += _penalty_diagonal(objective, point).ravel()
     return np.asarray(matrix)
@@ -58,7 +63,7 @@ def curvature_sums(objective: Objective, point: Point) -> tuple[Floats, Floats]:
     row for each intercept, and its diagonal."""
     design, own = objective.design, own_curvatures(objective, point)
     sums = np.empty((2, *point.theta.shape))
-    sums[..., :-1] = design.rows.reduce(_power_sums, design, own, cost=2 * own.shape[1])
+    sums[..., :-1] = design.rows.reduce(_curved_sums, design, own, cost=2 * own.shape[1])
     sums[..., -1] = own.sum(axis=0) * design.ones
     require_finite(sums[1], design.rows.X)
     return sums[0], sums[1]
@@ -75,8 +80,15 @@ def own_curvatures(objective: Objective, point: Point) -> Floats:
 
 def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) -> Floats:
     """Zᵀ·diag(weights)·Z"""
-    chances, cost = _chances(design, weights, n_sample), 1 + design.rows.n_columns / 16
-    return np.asarray(design.rows.reduce(_products, design, weights, chances, cost=cost))
+    rate, share = None, 1.0
+    if n_sample is not None and n_sample < len(weights):
+        total = weights.sum() if design.prominence is None else weights @ design.prominence
+        rate, share = n_sample / (total or 1), n_sample / len(weights)
+
+    def products(block: Block) -> Floats:
+        return _products(block, design, weights[block.rows], rate)
+
+    return mirrored(design.rows.reduce(products, cost=share * (1 + design.rows.n_columns / 16)))
 
 
 def passes_for_hessian(
@@ -127,51 +139,65 @@ def _penalty_diagonal(objective: Objective, point: Point) -> Floats:
     return diagonal
 
 
-def _chances(design: Design, curvatures: Floats, n_sample: int | None) -> Floats | None:
-    """Each row's chance to be drawn, in proportion to what it adds; or None to take them all."""
-    if n_sample is None or n_sample >= len(curvatures):
-        is_mostly_flat = len(curvatures) > 2 * np.count_nonzero(curvatures) + 1024
-        return np.sign(curvatures) if is_mostly_flat else None
-    importance = curvatures if design.prominence is None else curvatures * design.prominence
-    return np.asarray(importance * (n_sample / (importance.sum() or 1)))
-
-
-def _draw(block: Block, chances: Floats | None) -> tuple[Any, Any, Any]:
-    """The drawn rows of a block: their cells, their places, and how many each stands for."""
-    if chances is None:
-        return block.X, slice(None), 1.0
-    own = chances[block.rows]
-    chosen = np.flatnonzero(np.random.default_rng(block.rows.start).random(len(own)) < own)
-    return block.X[chosen], chosen, np.maximum(1 / own[chosen], 1)
-
-
-def _products(block: Block, design: Design, weights: Floats, chances: Floats | None) -> Floats:
-    X, chosen, multipliers = _draw(block, chances)
-    ones = np.full((X.shape[0], 1), design.ones)
-    return weighted_products(X, design.centre, ones, weights[block.rows][chosen] * multipliers)
-
-
-def _softmax_products(
-    block: Block, design: Design, masses: Floats, chances: Floats | None
+def _products(
+    block: Block, design: Design, weights: Floats, rate: float | None, turn: int = 0
 ) -> Floats:
+    """Of every row or, at a `rate`, of rows drawn in proportion to what they add."""
+    chosen = None
+    if rate is not None:
+        chances = weights * rate
+        if design.prominence is not None:
+            chances *= design.prominence[block.rows]
+        first = (block.rows.start * _SCRAMBLE + turn * len(chances)) % _MAX_FIRST
+        chosen = np.flatnonzero(_uniforms()[first : first + len(chances)] < chances)
+        weights = weights[chosen] / np.minimum(chances[chosen], 1)
+    elif len(weights) > _FEW_ROWS and 4 * np.count_nonzero(is_bent := weights != 0) < 3 * len(
+        weights
+    ):
+        chosen = np.flatnonzero(is_bent)
+        weights = weights[chosen]
+    return lower_products(block.X, design.centre, weights, ones=design.ones, chosen=chosen)
+
+
+@cache
+def _uniforms() -> Floats:
+    """Each block reads its own stretch. Starting a generator would take as long as its products."""
+    return np.random.default_rng(0).random(_MAX_FIRST + MAX_BLOCK_ROWS)
+
+
+def _softmax_gram(design: Design, masses: Floats, n_sample: int | None) -> Floats:
     """Σ weight·(diag(p) − p·pᵀ) ⊗ z·zᵀ, summed over pairs of classes so that nothing cancels."""
-    X, chosen, multipliers = _draw(block, chances)
-    shares = masses[block.rows][chosen].T * np.sqrt(multipliers / block.weights[chosen])
-    n_classes, width, ones = len(shares), X.shape[1] + 1, np.full((X.shape[0], 1), design.ones)
+    n_classes, width = masses.shape[1], design.rows.n_columns + 1
+    pairs, rates = list(combinations(range(n_classes), 2)), None
+    if n_sample is not None and n_sample < len(masses):
+        factors = (1 if design.prominence is None else design.prominence) / design.weights
+        rates = n_sample / ((masses * factors[:, None]).T @ masses).clip(1e-200)
+
+    def products(block: Block) -> Floats:
+        roots = np.divide(masses[block.rows].T, np.sqrt(block.weights), order="C")
+        return np.array(
+            [
+                _products(
+                    block, design, roots[a] * roots[b], None if rates is None else rates[a, b], turn
+                )
+                for turn, (a, b) in enumerate(pairs)
+            ]
+        )
+
     total = np.zeros((n_classes, width, n_classes, width))
-    for a, b in combinations(range(n_classes), 2):
-        products = weighted_products(X, design.centre, ones, shares[a] * shares[b])
-        total[a, :, b] = total[b, :, a] = -products
-        total[a, :, a] += products
-        total[b, :, b] += products
+    by_pair = design.rows.reduce(products, cost=n_classes * width)
+    for (a, b), part in zip(pairs, map(mirrored, by_pair), strict=True):
+        total[a, :, b] = total[b, :, a] = -part
+        total[a, :, a] += part
+        total[b, :, b] += part
     return total.reshape(n_classes * width, -1)
 
 
-def _power_sums(block: Block, design: Design, weights: Floats) -> Floats:
+def _curved_sums(block: Block, design: Design, weights: Floats) -> Floats:
     weights = read_only(weights[block.rows])
     if design.rows.is_sparse:
         sums = np.zeros((len(design.centre), weights.shape[1], 2))
-        _add_sparse_power_sums(design.kernel_rows[block.rows.start].X, weights, sums)
+        _add_sparse_curved_sums(design.kernel_rows[block.rows.start].X, weights, sums)
         return sums.T
     with np.errstate(over="ignore", invalid="ignore"):
         Z = block.X - design.centre
@@ -179,7 +205,7 @@ def _power_sums(block: Block, design: Design, weights: Floats) -> Floats:
 
 
 @kernel
-def _add_sparse_power_sums(X: Any, weights: Floats, sums: Floats) -> None:
+def _add_sparse_curved_sums(X: Any, weights: Floats, sums: Floats) -> None:
     for i in range(len(weights)):
         for c in range(weights.shape[1]):
             weight = weights[i, c]

@@ -16,6 +16,7 @@ from plainfit.optimize.objective import Objective, Solution
 
 _MAX_LOG_STEP = np.log(8)
 _MAX_ROUNDS = 100
+_SCALE_SAMPLE = 4096
 
 
 class ScaleSearch:
@@ -32,7 +33,18 @@ class ScaleSearch:
             sample = design.sample(spread_rows(design.rows.n_rows, n_sample))
             if np.isfinite(sample.rows.X.sum()):
                 theta = self(objective._replace(design=sample), None, Limits(1e-4, 20)).theta
+        if theta is None and design.rows.n_rows > 4 * design.rows.n_columns:
+            theta = self._from_least_squares(objective)
         return self._search(objective, theta, limits)
+
+    def _from_least_squares(self, objective: Objective) -> Floats:
+        """One step with no row an outlier, and the scale that suits its residuals."""
+        design, spread = objective.design, typical_deviation(objective)
+        squared = Objective(design, Huber(-np.inf, np.inf), objective.penalty.times(spread / 2))
+        theta = solve_smooth(squared, None, Limits(0.1, 1)).theta
+        residuals = design.y - design.scores(theta)[:, 0]
+        self.scale = max(_best_scale(residuals, design.weights, self.epsilon), 1e-3 * spread)
+        return theta
 
     def _search(self, objective: Objective, theta: Floats | None, limits: Limits) -> Solution:
         design, spread = objective.design, typical_deviation(objective)
@@ -40,7 +52,7 @@ class ScaleSearch:
         lowest = np.log(2e-15 * max(spread, abs(y).max()))
         here, low, high = max(np.log(self.scale or spread), lowest), -np.inf, np.inf
         before: tuple[float, float, float, Floats] | None = None
-        n_iter = 0
+        n_iter, was_near = 0, False
         for _ in range(_MAX_ROUNDS):
             self.scale = scale = float(np.exp(here))
             loss = Huber(-self.epsilon * scale, self.epsilon * scale)
@@ -58,8 +70,11 @@ class ScaleSearch:
                 bend = (slope - before[1]) / (here - before[0])
             step = np.clip(-slope / max(bend, 1e-12), -_MAX_LOG_STEP, _MAX_LOG_STEP)
             gap = total * scale * abs(slope * np.expm1(step))
-            if gap <= limits.tol * value or high <= lowest or high - low < 1e-10:
+            # Far outliers swell the value, so a scale that is still moving gets one more round.
+            is_near = gap <= limits.tol * (value if was_near else min(value, 10 * total * scale))
+            if is_near or high <= lowest or high - low < 1e-10:
                 return Solution(theta, n_iter, found.converged)
+            was_near = gap <= limits.tol * value
             goal = max(here + step if low < here + step < high else (low + high) / 2, lowest)
             last, before = before, (here, slope, scale, theta)
             if last is not None:  # The coefficients change almost linearly with the scale.
@@ -67,3 +82,13 @@ class ScaleSearch:
             here = goal
         assert theta is not None
         return Solution(theta, n_iter, False)
+
+
+def _best_scale(residuals: Floats, weights: Floats, epsilon: float) -> float:
+    """Where the slope in the scale is 0, to the nearest residual among a few thousand."""
+    some = slice(None, None, len(residuals) // _SCALE_SAMPLE + 1)
+    order = np.argsort(abs(residuals[some]))
+    squares, shares = residuals[some][order] ** 2, weights[some][order] / weights[some].sum()
+    # The mean of min(|residual| / scale, epsilon)², if each row in turn were the last inlier.
+    means = epsilon**2 * (np.cumsum(shares * squares) / (squares + 1e-300) + 1 - shares.cumsum())
+    return float(np.sqrt(squares[max(np.count_nonzero(means > 1) - 1, 0)]) / epsilon)

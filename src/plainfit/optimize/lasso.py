@@ -74,6 +74,8 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
+        if self.is_whole:
+            return self._solve_whole(penalty, limits)
         is_solved = False
         for n_iter in range(limits.max_iter + 1):
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
@@ -92,6 +94,13 @@ class LassoPath:
             is_solved = self._descend(penalty, limits, is_final) and is_final
             self.standing = self._standing()
         return Fit(*self._model(), n_iter, is_done)
+
+    def _solve_whole(self, penalty: Penalty, limits: Limits) -> Fit:
+        n_iter, is_solved = 0, False
+        while n_iter < limits.max_iter and not is_solved:
+            is_solved, n_iter = self._descend(penalty, limits, True), n_iter + 1
+            self.standing = self._standing()
+        return Fit(*self._model(), n_iter, is_solved)
 
     def _solve_on_columns(self, penalty: Penalty, limits: Limits) -> Fit:
         """For sparse data, or more columns in use than a Gram matrix should hold."""
@@ -119,16 +128,15 @@ class LassoPath:
         return max(0.0, float((1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)))
 
     def _is_perfect(self, penalty: Penalty) -> bool:
-        """The Gram matrix's own loss has too few digits to tell, so this needs residuals."""
-        is_plain = penalty == (0, 0) and not self.is_whole
-        return is_plain and self.standing.loss <= _PERFECT * self.null_loss
+        return penalty == (0, 0) and self.standing.loss <= _PERFECT * self.null_loss
 
     def _descend(self, penalty: Penalty, limits: Limits, is_final: bool) -> bool:
         if penalty.l2 != self.l2:
             self.factor, self.l2 = empty_factor(len(self.gram)), penalty.l2
         values = self.coef[self.columns]
         slopes = self.standing.gradient[self.columns] + penalty.l2 * values
-        l1, lowest = np.full((2, len(values)), [[penalty.l1], [0 if self.positive else -np.inf]])
+        l1, lowest = np.empty((2, len(values)))
+        l1[:], lowest[:] = penalty.l1, 0 if self.positive else -np.inf
         value = max(self.standing.loss, 0) + penalty.value(values)
         share = SWEEP_SHARE * limits.tol if is_final else 1e-7
         enough = max(share * value, _ROUNDING * self.null_loss)

@@ -49,7 +49,7 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
     X, y, weights, fit_intercept, _ = problem
     rows = Rows(X, y, weights)
     sums, root, target, inverse, _, _ = factorise(rows, fit_intercept)
-    turn, squares = _principal_axes(root)
+    turn, squares = _left_singular_vectors(root)
     lost = alphas / (squares[:, None] + alphas)  # The share of each axis that ridge gives up.
     axes, loadings = inverse @ turn, turn.T @ target
     is_saturated = len(root) + fit_intercept == len(y)
@@ -121,7 +121,7 @@ def _inverses(products: Floats, alphas: Floats) -> Iterator[tuple[Floats, Floats
         yield found[1] if found else products, np.full((len(products), 1), 1.0 if found else np.nan)
 
 
-def _principal_axes(root: Floats) -> tuple[Floats, Floats]:
+def _left_singular_vectors(root: Floats) -> tuple[Floats, Floats]:
     """The left singular vectors and the squared singular values."""
     squares, turn = np.linalg.eigh(root @ root.T)
     if not squares.size or squares[0] > _MIN_EIGENVALUE_SHARE * squares[-1]:

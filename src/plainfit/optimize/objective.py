@@ -11,8 +11,8 @@ import numpy as np
 from plainfit._data.blocks import Block
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Loss, Squared
-from plainfit.optimize.design import Design, block_gradient, block_scores
-from plainfit.optimize.row_kernels import TILE_ROWS, add_loss_and_gradient
+from plainfit.optimize.design import Design, block_gradient, block_scores, pass_cost
+from plainfit.optimize.row_kernels import LANES, TILE_ROWS, add_loss_and_gradient
 from plainfit.penalties import Penalty
 
 
@@ -69,7 +69,10 @@ class Objective(NamedTuple):
         arguments = design.uncentred(theta), loss, y, weights
         with np.errstate(invalid="ignore", over="ignore"):
             if fused:
-                value, gradient, parts = design.rows.reduce(_fused_sums, *arguments, fused, cost=2)
+                cost = pass_cost(design.rows)
+                value, gradient, parts = design.rows.reduce(
+                    _fused_sums, *arguments, fused, cost=cost
+                )
             else:
                 value, gradient, parts = design.rows.reduce(_sums, *arguments, cost=2 * len(theta))
             return value, self._finished(gradient, theta), parts
@@ -94,12 +97,10 @@ def _fused_sums(
     block: Block, theta: Floats, loss: Loss, y: Floats, weights: Floats, kernel_rows: Any
 ) -> tuple[Any, ...]:
     rows = block.rows
-    gradient, curvatures = np.zeros(theta.shape), np.empty(rows.stop - rows.start)
+    gradient, curvatures = np.zeros(theta.size + LANES), np.empty(rows.stop - rows.start)
     data = kernel_rows[rows.start], y[rows], weights[rows]
-    value = add_loss_and_gradient(
-        *data, loss, theta[0], gradient[0], curvatures, np.empty(TILE_ROWS)
-    )
-    return value, gradient, [curvatures[:, None]]
+    value = add_loss_and_gradient(*data, loss, theta[0], gradient, curvatures, np.empty(TILE_ROWS))
+    return value, gradient[None, : theta.size], [curvatures[:, None]]
 
 
 def _softmax_product(block: Block, vector: Floats, curvatures: Floats) -> Floats:

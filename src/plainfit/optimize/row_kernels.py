@@ -2,21 +2,21 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel, vector_sums
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import lane_sum
 from plainfit._runtime.simd.lanewise import fma
+from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
 from plainfit.losses.formulas import Loss
-from plainfit.optimize.cholesky_updates import dot
 
 TILE_ROWS = 32  # Few enough to stay in the cache between being scored and being added up.
-_LANES = 8
+LANES = 8
 
 
 @compiled_methods
@@ -28,35 +28,33 @@ class DenseRows(NamedTuple):
     def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
         """dots = X[first:] @ coef, for as many rows as `dots` has."""
         X, width = self.X, len(coef)
-        whole, ahead = width - width % _LANES, (first + TILE_ROWS) * width
+        whole, ahead = (width - 1) // LANES * LANES, (first + TILE_ROWS) * width
+        last = load_first(coef, whole, width - whole, LANES)
         for r in range(len(dots)):
-            start, even = (first + r) * width, splat(0.0, _LANES)
-            odd = even
-            for j in range(0, whole, _LANES):
+            start = (first + r) * width
+            even, odd = _cells(X, start + whole, width - whole) * last, splat(0.0, LANES)
+            for j in range(0, whole, LANES):
+                keep_loop_plain()
                 prefetch(X, ahead + (r * width + j) // 2)
-                even, odd = odd, fma(_cells(X, start + j), load(coef, j, _LANES), even)
+                even, odd = odd, fma(_cells(X, start + j, LANES), load(coef, j, LANES), even)
             dots[r] = lane_sum(even + odd)
-        for j in range(whole, width):
-            for r in range(len(dots)):
-                dots[r] += X[np.uintp(first + r), np.uintp(j)] * coef[np.uintp(j)]
 
     def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
-        """total += factors @ X[first:]"""
-        X, width = self.X, len(total)
-        whole, ahead = width - width % _LANES, (first + TILE_ROWS * 3 // 2) * width
-        for j in range(0, whole, _LANES):
-            even = odd = splat(0.0, _LANES)
+        """total += factors @ X[first:]. `total` has room for a whole last vector."""
+        X, width = self.X, self.X.shape[1]
+        ahead = (first + TILE_ROWS * 3 // 2) * width
+        for j in range(0, width, LANES):
+            even = odd = splat(0.0, LANES)
             for r in range(len(factors)):
-                prefetch(X, ahead + (j * TILE_ROWS + r * _LANES) // 2)
-                even, odd = odd, fma(_cells(X, (first + r) * width + j), factors[r], even)
-            store(total, j, load(total, j, _LANES) + even + odd)
-        for j in range(whole, width):
-            total[j] += dot(factors, X[first:, j], len(factors))
+                prefetch(X, ahead + (j * TILE_ROWS + r * LANES) // 2)
+                cells = _cells(X, (first + r) * width + j, width - j)
+                even, odd = odd, fma(cells, factors[r], even)
+            store(total, j, load(total, j, LANES) + even + odd)
 
 
 @inline
-def _cells(X: NDArray[Any], start: int) -> Any:
-    return to_float64(load(X, start, _LANES))
+def _cells(X: NDArray[Any], start: int, count: int) -> Any:
+    return to_float64(load_first(X, start, count, LANES))
 
 
 @compiled_methods
@@ -93,19 +91,30 @@ def add_loss_and_gradient(
 ) -> float:
     """Return Σ weight·loss, add its gradient to `gradient`, and fill in each row's curvature.
 
-    theta, gradient : (n_columns + 1,), with the intercept last; scratch : (TILE_ROWS,)
+    theta : (n_columns + 1,), with the intercept last; gradient : the same, and LANES to spare;
+    scratch : (TILE_ROWS,)
     """
-    total = 0.0
+    total = total_slope = 0.0
     for first in range(0, len(y), TILE_ROWS):
         tile = scratch[: len(y) - first]
         rows.fill_dots(first, theta[:-1], tile)
         value, slope = _to_slopes(
             tile, theta[-1], y[first:], weights[first:], loss, curvatures[first:]
         )
-        rows.add_rows(first, tile, gradient[:-1])
-        total += value
-        gradient[-1] += slope
+        rows.add_rows(first, tile, gradient)
+        total, total_slope = total + value, total_slope + slope
+    gradient[len(theta) - 1] = total_slope
     return total
+
+
+@kernel
+def fill_scores(rows: DenseRows, theta: Floats, scores: Floats) -> None:
+    """scores = [X, 1] @ theta"""
+    for first in range(0, len(scores), TILE_ROWS):
+        tile = scores[first : first + TILE_ROWS]
+        rows.fill_dots(first, theta[:-1], tile)
+        for r in range(len(tile)):
+            tile[r] += theta[-1]
 
 
 @vector_sums

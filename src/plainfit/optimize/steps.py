@@ -20,6 +20,9 @@ from plainfit.optimize.objective import Objective, Point
 MAX_FACTORED = 4096  # Parameters in one dense Hessian.
 _MAX_FACTORED_AT_ONCE, _MAX_FACTORED_CLASSES = 512, 12
 _SLOW = 0.1  # The share of the gain that is left after a step that went badly.
+_NEAR = 0.01  # A Hessian has hardly aged while the objective has fallen by less than this share.
+_MIN_SAMPLE, _MOST_SCALING = 4096, 4.0
+_DEAR, _MAX_PATIENCE = 3, 16  # In passes.
 _MAX_PRODUCTS = 1000
 _BOUND_SLACK, _THOROUGH = 100, 1e-3
 # On words, part of the loss's diagonal does better than all of it (Hsia, Chiang and Lin, 2018).
@@ -28,42 +31,47 @@ _SPARSE_DIAGONAL_SHARE = 0.3
 
 def smooth_steps(objective: Objective, theta: Floats) -> "FactoredSteps | ConjugateSteps":
     if theta.size <= _MAX_FACTORED_AT_ONCE and len(theta) <= _MAX_FACTORED_CLASSES:
-        return FactoredSteps(objective, theta.size)
+        return FactoredSteps(objective, theta.shape)
     return ConjugateSteps(objective, len(theta))
 
 
 class FactoredSteps:
     """Steps from a Hessian of sampled rows, corrected by L-BFGS while it is reused.
 
-    Each step shrinks the gap by about (sampled rows / parameters). When one does much worse, as it
-    does when rare rows matter, the Hessian is taken anew from a larger sample, up to every row.
+    An old Hessian is scaled to the rows' present total curvature. Each step then shrinks the gap by
+    about (sampled rows / parameters). When one does much worse, the Hessian is taken anew: from a
+    larger sample, up to every row, if its age cannot be to blame.
     """
 
-    def __init__(self, objective: Objective, size: int) -> None:
-        self.objective, self.size = objective, size
+    def __init__(self, objective: Objective, shape: tuple[int, ...]) -> None:
+        self.objective, self.n_outputs, self.size = objective, shape[0], shape[0] * shape[1]
         self.n_rows = objective.design.rows.n_rows
-        self.n_sample = max(min(300 * size, self.n_rows // 8), 20 * size, 1 << 13)
+        wanted = max(min(300 * self.size, self.n_rows // 8), 20 * self.size, _MIN_SAMPLE)
+        self.n_sample = wanted * 2 // max(2, self.n_outputs)  # For each pair of classes.
         self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self.solve: Solve | None = None
         self.is_exact, self.is_on_course, self.last_gain = False, False, np.inf
+        self.total_curvature = self.value = 0.0  # Where the Hessian was taken.
 
     def propose(self, point: Point, enough: float) -> tuple[Floats, float]:
         self.is_exact = self.is_on_course = False
-        if self.solve is not None and (cost := self._cost(len(point.theta))) > 1:
+        if self.solve is not None and (cost := self._cost()) > 1:
             step, gain = _with_gain(point, self._step(point, self.solve))
-            is_slow = gain > _SLOW * self.last_gain and len(self.history) >= cost / 2
-            # When few rows bend, one more or less can hide the gap from an old Hessian.
-            self.is_on_course = gain <= min(enough, _SLOW * self.last_gain) and self._has_many_rows(
-                point
+            is_slow = gain > _SLOW * self.last_gain and len(self.history) >= min(
+                cost, _MAX_PATIENCE
             )
+            is_small = gain <= min(enough, _SLOW * self.last_gain)
+            self.is_on_course = is_small and self._can_be_trusted(point, cost)
             if not is_slow and (gain > enough or self.is_on_course):
                 self.last_gain = gain
                 return step, gain
             self.is_on_course = False
-            self.n_sample *= 2
+            if self.value - point.value < _NEAR * self.value or gain <= enough:
+                self.n_sample *= 2
         self.is_exact = 2 * self.n_sample > self.n_rows
         n_sample = None if self.is_exact else self.n_sample
         self.solve = factor(hessian(self.objective, point, n_sample))
+        self.total_curvature, self.value = point.curvatures.sum(), point.value
         self.history.clear()
         step, self.last_gain = _with_gain(point, self._step(point, self.solve))
         return step, self.last_gain
@@ -76,14 +84,16 @@ class FactoredSteps:
         if (curvature := np.vdot(moved, change)) > 0:
             self.history.append((moved, change, float(curvature)))
 
-    def _has_many_rows(self, point: Point) -> bool:
-        curvatures = point.curvatures
+    def _can_be_trusted(self, point: Point, cost: float) -> bool:
+        """When few rows bend, one more or less can hide the gap from an old Hessian."""
         is_sampled = 2 * self.n_sample <= self.n_rows
-        return bool(is_sampled and curvatures.sum() > 20 * self.size * curvatures.max())
+        if not is_sampled and (cost < _DEAR or self.objective.design.rare_columns.any()):
+            return False
+        return bool(point.curvatures.sum() > 10 * self.size * point.curvatures.max())
 
-    def _cost(self, n_outputs: int) -> float:
+    def _cost(self) -> float:
         """In passes. A new sample is never free: it would replace what L-BFGS has learned."""
-        cost = passes_for_hessian(self.objective.design, n_outputs, self.n_sample)
+        cost = passes_for_hessian(self.objective.design, self.n_outputs, self.n_sample)
         return cost if 2 * self.n_sample > self.n_rows else 1 + cost
 
     def _step(self, point: Point, solve: Solve) -> Floats:
@@ -93,6 +103,9 @@ class FactoredSteps:
             shares.append(np.vdot(moved, vector) / curvature)
             vector = vector - shares[-1] * change
         step = solve(vector.ravel()).reshape(vector.shape)
+        if self.history:
+            flattening = self.total_curvature / (point.curvatures.sum() or np.inf)
+            step *= min(max(flattening, 1 / _MOST_SCALING), _MOST_SCALING)
         for moved, change, curvature in self.history:
             step += (shares.pop() - np.vdot(change, step) / curvature) * moved
         return _balanced(self.objective, step)

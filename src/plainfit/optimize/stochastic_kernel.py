@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, kernel
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.random import RandomStream, random_below
 from plainfit.losses.formulas import Filler, Loss, cross_entropy_in_place
 from plainfit.optimize.schedules import Schedule
@@ -31,6 +32,7 @@ class EachScore(NamedTuple):
     def to_slopes(self, y: float, scores: Floats, squared_length: float) -> float:
         total = 0.0
         for c in range(len(scores)):
+            keep_loop_plain()
             target = y if len(scores) == 1 else 2.0 * (y == c) - 1
             value, slope, _ = self.loss.derivatives(target, scores[c])
             if self.reach:
@@ -87,16 +89,19 @@ def run_epoch(
             prefetch(targets, 2 * ahead)
             i, scores = order[first + place], moves[place]
             for c in range(n_outputs):
+                keep_loop_plain()
                 scores[c] = intercepts[0, c]
             squared_length, weight = rows.score_row(i, place, scores), targets[i, 1]
             total += weight * loss.to_slopes(targets[i, 0], scores, squared_length)
             step = min(rate * weight / count, 1 / (steps.stiffness * (squared_length + 1)))
             for c in range(n_outputs):
+                keep_loop_plain()
                 scores[c] *= -step
 
         rows.decay_all(rate)
         for place in range(count):
             for c in range(n_outputs):
+                keep_loop_plain()
                 if moves[place, c] != 0:
                     rows.add_row(order[first + place], place, c, moves[place, c])
                     intercepts[0, c] += steps.ones * moves[place, c]
@@ -107,6 +112,7 @@ def run_epoch(
         if t >= steps.average_from:
             clock[AVERAGED] += 1
             for c in range(n_outputs):
+                keep_loop_plain()
                 intercepts[1, c] += intercepts[0, c]
     rows.end_epoch()
     return total

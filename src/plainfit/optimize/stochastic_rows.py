@@ -13,14 +13,18 @@ from plainfit._data.compressed import Compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.elementary import exp, log1p
 from plainfit._runtime.intrinsics import prefetch
-from plainfit._runtime.kernels import compiled_methods, inline, subroutine, vector_sums
-from plainfit.optimize.cholesky_updates import add_multiple, dot
+from plainfit._runtime.kernels import compiled_methods, inline, subroutine
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.across import lane_sum
+from plainfit._runtime.simd.lanewise import fma, maximum
+from plainfit._runtime.simd.partial import load_first
+from plainfit._runtime.simd.vector import load, splat, store, to_float64
 from plainfit.penalties import soft_threshold
 
 # The clock: the share of the coefficients that L2 has left; the steps averaged; the rates' sum.
 KEPT, AVERAGED, RATES = range(3)
 _LEAST_KEPT = 1e-9
-_LINE_CELLS = 8
+LANES = _LINE_CELLS = 8
 
 
 class Weights(NamedTuple):
@@ -48,7 +52,11 @@ def _pay_l1(weights: Weights, c: int, j: int, rates: float, kept: float) -> None
 
 @compiled_methods
 class DenseDescent(NamedTuple):
-    """`batch` holds the current rows, standardised."""
+    """`batch` holds the current rows, standardised.
+
+    All but X are padded with zeros to whole vectors, since a loop's odd end would take as long as
+    the rest of a short row.
+    """
 
     X: NDArray[Any]
     centre: Floats
@@ -59,24 +67,33 @@ class DenseDescent(NamedTuple):
     def fetch_row(self, i: int) -> None:
         width = self.X.shape[1]
         for j in range(0, width + _LINE_CELLS - 1, _LINE_CELLS):
+            keep_loop_plain()
             prefetch(self.X, i * width + j)
 
     def score_row(self, i: int, place: int, scores: Floats) -> float:
         """Add the row's dot products to `scores`, and return its squared length."""
-        row = self.batch[place]
-        squared_length = _standardise(self.X[i], self.centre, self.inverse_scale, row)
+        row, width = self.batch[place], self.X.shape[1]
+        for j in range(0, width, LANES):
+            keep_loop_plain()
+            cells = to_float64(load_first(self.X, i * width + j, width - j, LANES))
+            store(
+                row, j, (cells - load(self.centre, j, LANES)) * load(self.inverse_scale, j, LANES)
+            )
         for c in range(len(scores)):
-            scores[c] += dot(row, self.weights.coef[c], len(row))
-        return squared_length
+            scores[c] += _dot(row, self.weights.coef[c])
+        return _dot(row, row)
 
     def decay_all(self, rate: float) -> None:
-        coef, l2 = self.weights.coef, self.weights.l2
-        for c in range(len(coef)):
-            for j in range(len(l2)):
-                coef[c, j] *= max(1 - rate * l2[j], 0.0)
+        l2 = self.weights.l2
+        for c in range(len(self.weights.coef)):
+            coef = self.weights.coef[c]
+            for j in range(0, len(l2), LANES):
+                keep_loop_plain()
+                kept = maximum(1.0 - rate * load(l2, j, LANES), 0.0)
+                store(coef, j, load(coef, j, LANES) * kept)
 
     def add_row(self, i: int, place: int, c: int, factor: float) -> None:
-        add_multiple(self.weights.coef[c], factor, self.batch[place], len(self.centre))
+        _add_multiple(self.weights.coef[c], factor, self.batch[place])
 
     def end_step(self, is_averaged: bool) -> None:
         weights, rates = self.weights, self.weights.clock[RATES]
@@ -85,19 +102,26 @@ class DenseDescent(NamedTuple):
                 for j in range(len(weights.l1)):
                     _pay_l1(weights, c, j, rates, 1.0)
             if is_averaged:
-                add_multiple(weights.sums[c], 1.0, weights.coef[c], len(weights.l1))
+                _add_multiple(weights.sums[c], 1.0, weights.coef[c])
 
     def end_epoch(self) -> None:
         return
 
 
-@vector_sums
-def _standardise(cells: NDArray[Any], centre: Floats, inverse_scale: Floats, row: Floats) -> float:
-    total = 0.0
-    for j in range(len(row)):
-        row[j] = cell = (cells[j] - centre[j]) * inverse_scale[j]
-        total += cell * cell
-    return total
+@inline
+def _dot(a: Floats, b: Floats) -> float:
+    even = odd = splat(0.0, LANES)
+    for j in range(0, len(a), LANES):
+        keep_loop_plain()
+        even, odd = odd, fma(load(a, j, LANES), load(b, j, LANES), even)
+    return float(lane_sum(even + odd))
+
+
+@inline
+def _add_multiple(total: Floats, factor: float, part: Floats) -> None:
+    for j in range(0, len(total), LANES):
+        keep_loop_plain()
+        store(total, j, fma(load(part, j, LANES), factor, load(total, j, LANES)))
 
 
 @compiled_methods

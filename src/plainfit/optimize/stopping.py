@@ -1,5 +1,6 @@
 """The loop over epochs that every descent shares: when to stop, what to keep, when to give up."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -65,6 +66,7 @@ class Descent(NamedTuple):
     converged: bool
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def descend(
     epoch: Epoch,
     theta: Floats,
@@ -79,12 +81,13 @@ def descend(
     is_patient = validate or stopping.update_tol is None or stopping.adaptive
     best, best_loss, stalled, share, converged = theta, np.inf, 0, 1.0, False
     for n_iter in range(1, stopping.max_iter + 1):
-        with np.errstate(over="ignore", invalid="ignore"):
-            before, (theta, loss) = theta, epoch(share)
-            if not (np.isfinite(theta).all() and np.isfinite(loss or 0)):
-                raise DivergenceError(n_iter)
-            losses.extend([] if loss is None else [float(loss)])
-            validations.extend([float(validate(theta))] if validate else [])
+        before, (theta, loss) = theta, epoch(share)
+        if not math.isfinite(theta.sum() + (loss or 0)):
+            raise DivergenceError(n_iter)
+        if loss is not None:
+            losses.append(float(loss))
+        if validate:
+            validations.append(float(validate(theta)))
         advance()
         if watched:
             stalled = stalled + 1 if watched[-1] > best_loss - (stopping.tol or 0) else 0

@@ -1,5 +1,6 @@
 """The vector type, and moving vectors to and from arrays."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class _VectorModel(models.PrimitiveModel):
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Zeros that start on a cache line. NumPy's own alignment would split wide loads."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -spare.ctypes.data % _CACHE_LINE
     return spare[start : start + size].view(dtype).reshape(shape)
