@@ -135,7 +135,7 @@ def test_the_command_trains_a_linear_model(target, metric, tmp_path):
     command += ["--model", "linear", "--out", "m.plainfit"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert json.loads(result.stdout)["scores"][metric] > 0.9
-    assert plainfit.load(tmp_path / "m.plainfit").estimator_.coef_.size == 4
+    assert plainfit.load(tmp_path / "m.plainfit").members_[0].estimator_.coef_.size == 4
 
 
 def test_importing_stays_light():

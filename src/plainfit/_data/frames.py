@@ -25,7 +25,7 @@ def plain_numbers(X: Any, dtypes: Sequence[DTypeLike]) -> Any:
     elif _is_frame_of("polars", X) and min(X.shape):
         polars = sys.modules["polars"]
         if set(X.dtypes) <= {polars.Float64, polars.Float32, polars.Int64, polars.Int32}:
-            return X.to_numpy()
+            return X.to_numpy().astype(dtypes[0], copy=False)
     return X
 
 
