@@ -83,7 +83,7 @@ def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) 
     rate, share = None, 1.0
     if n_sample is not None and n_sample < len(weights):
         total = weights.sum() if design.prominence is None else weights @ design.prominence
-        rate, share = n_sample / (total or 1), n_sample / len(weights)
+        rate, share = float(n_sample / (total or 1)), n_sample / len(weights)
 
     def products(block: Block) -> Floats:
         return _products(block, design, weights[block.rows], rate)

@@ -91,4 +91,4 @@ def _best_scale(residuals: Floats, weights: Floats, epsilon: float) -> float:
     squares, shares = residuals[some][order] ** 2, weights[some][order] / weights[some].sum()
     # The mean of min(|residual| / scale, epsilon)², if each row in turn were the last inlier.
     means = epsilon**2 * (np.cumsum(shares * squares) / (squares + 1e-300) + 1 - shares.cumsum())
-    return float(np.sqrt(squares[max(np.count_nonzero(means > 1) - 1, 0)]) / epsilon)
+    return float(np.sqrt(squares[max(int((means > 1).sum()) - 1, 0)]) / epsilon)

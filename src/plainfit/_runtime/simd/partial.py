@@ -19,7 +19,7 @@ def load_first(_: Any, array: Any, offset: Any, count: Any, lanes: Any) -> Any:
     counts = VectorType(types.int32, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cells, start, wanted, width = *args[:3], cgutils.intp_t(vector.lanes)
+        (cells, start, wanted, _), width = args, cgutils.intp_t(vector.lanes)
         if config.BOUNDSCHECK:
             read = builder.select(builder.icmp_signed("<", wanted, width), wanted, width)
             size = context.make_array(array)(context, builder, cells).nitems
