@@ -10,7 +10,7 @@ from plainfit.ensemble._forest import Forest
 from plainfit.ensemble._out_of_bag import RowErrors
 from plainfit.metrics import accuracy_score
 from plainfit.tree import DecisionTreeClassifier
-from plainfit.tree._routing import Indices
+from plainfit.tree._descent import Indices
 from plainfit.tree._structure import Tree
 from plainfit.tree._tasks import TreeClassifier
 from plainfit.tree._trees import Trees

@@ -9,7 +9,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.features import Matrix
+from plainfit._data.features import Matrix, check_finite
 from plainfit._data.parameters import check_flag, check_integer, draw_seed, refuse
 from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_weights
@@ -57,6 +57,8 @@ class Forest(TreeModel):
         if is_new:
             self._forget_fit()
         X = read_features(self, X, reset=is_new)
+        if not is_new:
+            check_finite(X, allow_nan=True)
         y = self._read_targets(y, X.shape[0], reset=is_new)
         weights = self._weigh_rows(y, check_weights(sample_weight, X.shape[0]))
         bagging = plan_bagging(

@@ -14,8 +14,8 @@ from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag, interruptible_map, parallel_map
 from plainfit.ensemble._bagging import Bagging
 from plainfit.tree._cells import Cells
+from plainfit.tree._descent import Indices
 from plainfit.tree._nodes import UNDEFINED
-from plainfit.tree._routing import Indices
 from plainfit.tree._structure import Tree
 from plainfit.tree._trees import Trees
 

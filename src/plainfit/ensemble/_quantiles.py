@@ -17,8 +17,8 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.threads import parallel_map
+from plainfit.tree._descent import Indices
 from plainfit.tree._nodes import LEAF
-from plainfit.tree._routing import Indices
 from plainfit.tree._trees import Trees
 
 _VOTES_PER_BLOCK = 1 << 21

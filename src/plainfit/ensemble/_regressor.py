@@ -13,7 +13,7 @@ from plainfit.ensemble._out_of_bag import RowErrors
 from plainfit.ensemble._quantiles import KeptTargets, import_kept_targets
 from plainfit.metrics import r2_score
 from plainfit.tree import DecisionTreeRegressor
-from plainfit.tree._routing import Indices
+from plainfit.tree._descent import Indices
 from plainfit.tree._structure import Tree
 from plainfit.tree._tasks import TreeRegressor
 

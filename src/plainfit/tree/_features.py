@@ -9,7 +9,9 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._data.features import (
+    FLOATS,
     Matrix,
+    Values,
     check_columns,
     check_features,
     check_finite,
@@ -26,13 +28,17 @@ from plainfit.tree._packed import MAX_FEATURES
 MAX_ROWS = 10**9  # Nodes are numbered with 32 bits.
 
 _SECOND = np.timedelta64(1, "s")
+_OTHER_NUMBERS = frozenset(map(np.dtype, "?bBhHiIlLqQ"))  # Kernels read these as they are.
 _LABEL_TYPES = (nw.String, nw.Categorical, nw.Enum)
 _CURE = "Name the columns that hold categories in categorical_features."
 _WANTED = "'from_dtype', None, or a list of column indices, of names or of one boolean a column"
 
 
 def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
-    """Check X as `check_features` does. With `reset`, also learn the estimator's `categories_`."""
+    """Check X as `check_features` does. With `reset`, also learn the estimator's `categories_`.
+
+    Without, infinities may be left for the trees to refuse.
+    """
     frame = None
     if type(X) is not np.ndarray:
         if not reset and (numbers := read_few_rows(estimator, X)) is not None:
@@ -73,13 +79,13 @@ def _is_numeric(frame: nw.DataFrame[Any]) -> bool:
 
 
 def _read_numbers(estimator: Any, X: Any, reset: bool) -> Matrix:
-    # float32 holds every small integer exactly, in half the memory.
-    is_small = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.dtype.itemsize <= 2
-    dtypes = (np.float32,) if is_small else (np.float64, np.float32)
+    dtypes: tuple[Any, ...] = FLOATS
+    if isinstance(X, np.ndarray) and X.dtype in _OTHER_NUMBERS:
+        dtypes = (X.dtype,)
+    # Prediction notices infinities itself, as it reads the cells.
+    values: Values = "finite or NaN" if reset else "unchecked"
     try:
-        X = check_features(
-            estimator, X, reset=reset, dtypes=dtypes, sparse="csr", values="finite or NaN"
-        )
+        X = check_features(estimator, X, reset=reset, dtypes=dtypes, sparse="csr", values=values)
     except ValueError as error:
         if "convert string" not in str(error):
             raise

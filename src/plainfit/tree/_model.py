@@ -13,9 +13,9 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.arrays import Floats
 from plainfit.tree._builder.grower import Grower
 from plainfit.tree._builder.limits import Limits
+from plainfit.tree._descent import Indices
 from plainfit.tree._features import read_features
 from plainfit.tree._packed import Packed
-from plainfit.tree._routing import Indices
 from plainfit.tree._state import export_trees, import_trees
 from plainfit.tree._trees import Trees
 

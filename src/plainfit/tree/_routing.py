@@ -1,8 +1,4 @@
-"""Sending rows down trees.
-
-One row alone would wait for each node in turn, and mispredict every other branch. So hundreds
-descend together, a level at a time and with no branch, while their next nodes are fetched.
-"""
+"""Sending rows down trees: where their cells come from, and where their leaves go."""
 
 from typing import Any, NamedTuple
 
@@ -10,166 +6,91 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.intrinsics import choose, lowest_bit, prefetch
-from plainfit._runtime.kernels import compiled_methods, inline, kernel, subroutine
+from plainfit._runtime.intrinsics import prefetch
+from plainfit._runtime.kernels import compiled_methods, inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.across import mask_bits
-from plainfit._runtime.simd.vector import load
-from plainfit.tree._cells import Cells, find
-from plainfit.tree._nodes import BIT_SET_SIZE, high_half, low_half, pack
-from plainfit.tree._packed import (
-    ABOVE_THRESHOLD,
-    IS_MISSING,
-    MEMBERS,
-    OUTSIDE_BIT_SET,
-    OUTSIDE_LIST,
-    RECORDS,
-    SHORT_VALUES,
-    TEST_BITS,
-    Packed,
-    places_of,
-    span,
-)
+from plainfit.tree._cells import Cells, DenseCells, SparseCells
+from plainfit.tree._descent import QUEUE, Indices, Places, Queue, Trip, descend, queue_in, walk
+from plainfit.tree._nodes import high_half, low_half
+from plainfit.tree._packed import RECORDS, SHORT_VALUES, Packed, places_of, span
 
-Indices = NDArray[np.uint32]
-
-_QUEUE = 4096  # Descents listed at once,
-_CONVOY = 256  # and those of them that move together: their nodes fit the fastest cache.
-_LEVELS_PER_ROUND = 4  # Between looks at which have arrived.
-_MASK_LANES = 64
 _NODES_PER_CACHE_LINE = 4
+_TILE_ROWS = np.arange(QUEUE, dtype=np.uint32)
+
+# A source of cells has `find_leaves`, which fills `queue.leaves` and says if it met an infinity.
 
 
-class Queue(NamedTuple):
-    """A descent is one row on its way down one tree."""
+@compiled_methods
+class Tiled(NamedTuple):
+    """Consecutive rows of any type and layout. Read in order, they reach the cache fastest."""
 
-    places: NDArray[np.uint64]  # The node that each has reached.
-    tickets: NDArray[np.uint64]  # pack(slot, row)
-    leaves: NDArray[np.uint64]  # By slot
-    rules: NDArray[np.uint64]  # These three are for the convoy alone.
-    tests: Indices
-    values: Floats
+    X: NDArray[Any]
+    tile: Floats
 
-
-def new_queue() -> Queue:
-    places, tickets, leaves = np.empty((3, _QUEUE), np.uint64)
-    rules, tests = np.empty(_CONVOY, np.uint64), np.zeros(_CONVOY, np.uint32)
-    return Queue(places, tickets, leaves, rules, tests, np.empty(_CONVOY))
-
-
-class Trip(NamedTuple):
-    """Some rows, through some trees. Slots count rows within trees."""
-
-    first_tree: int
-    stop_tree: int
-    rows: Indices
+    def find_leaves(self, packed: Packed, trip: Trip, queue: Queue) -> bool:
+        first, n_rows = np.int64(trip.rows[0]), len(trip.rows)
+        if self.tile.strides[0] >= self.tile.strides[1]:
+            has_infinity = _copy_rows(self.X, first, n_rows, self.tile)
+        else:
+            has_infinity = _copy_columns(self.X, first, n_rows, self.tile)
+        in_tile = Trip(trip.first_tree, trip.stop_tree, _TILE_ROWS[:n_rows])
+        descend(packed, in_tile, DenseCells(self.tile), queue)
+        return has_infinity
 
 
 @inline
-def _read_nodes(packed: Packed, X: Cells, queue: Queue, first: int, size: int) -> None:
-    """Note each node's test and the cell that it asks for, and move to its left child."""
-    places, tickets = queue.places[first:], queue.tickets[first:]
-    for i in range(size):
-        keep_loop_plain()
-        node, row = packed.nodes[places[i]], low_half(tickets[i])
-        rule, test, place = node.rule, node.test, places[i] + node.step
-        prefetch(packed.nodes, place)
-        queue.values[i] = X.cell(row, test >> TEST_BITS)
-        queue.rules[i], queue.tests[i], places[i] = rule, test, place
+def _copy_rows(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> bool:
+    has_infinity = False
+    for i in range(n_rows):
+        for j in range(X.shape[1]):
+            tile[i, j] = value = np.float64(X[np.uint64(first + i), j])
+            has_infinity |= abs(value) == np.inf
+    return has_infinity
 
 
 @inline
-def _turn_right(queue: Queue, first: int, size: int) -> None:
-    """Move on to the right child where a test says so. This loop vectorises."""
-    places = queue.places[first:]
-    for i in range(size):
-        value, rule = queue.values[i], queue.rules[i]
-        code = np.int32(min(value if value > 0 else 0.0, BIT_SET_SIZE))
-        is_in_set = (rule >> np.uint64(code & (BIT_SET_SIZE - 1))) & np.uint64(code < BIT_SET_SIZE)
-        facts = choose(is_in_set != 0, 0, OUTSIDE_BIT_SET)
-        facts |= choose(value > np.uint64(rule).view(np.float64), ABOVE_THRESHOLD, 0)
-        places[i] += np.uint64(queue.tests[i] & choose(np.isnan(value), IS_MISSING, facts) != 0)
+def _copy_columns(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> bool:
+    has_infinity = False
+    for j in range(X.shape[1]):
+        for i in range(n_rows):
+            tile[i, j] = value = np.float64(X[np.uint64(first + i), j])
+            has_infinity |= abs(value) == np.inf
+    return has_infinity
 
 
-@inline
-def _search_lists(packed: Packed, trip: Trip, queue: Queue, first: int, size: int) -> None:
-    """As `_turn_right`, for the few tests that have a list of categories."""
-    for start in range(0, size, _MASK_LANES):
-        keep_loop_plain()
-        waiting = mask_bits(load(queue.tests, start, _MASK_LANES) & OUTSIDE_LIST > 0)
-        while waiting:
-            i, waiting = np.uint64(start + lowest_bit(waiting)), waiting & (waiting - 1)
-            if i < size and not np.isnan(queue.values[i]):
-                descent, rule = np.uint64(first) + i, queue.rules[i]
-                tree = trip.first_tree + high_half(queue.tickets[descent]) // len(trip.rows)
-                offset = packed.starts[np.uint64(tree), MEMBERS]
-                code = np.uint32(min(max(queue.values[i], 0.0), 2.0**31))
-                found = find(
-                    packed.members, offset + high_half(rule), offset + low_half(rule), code
-                )
-                queue.places[descent] += np.uint64(found < 0)
+@compiled_methods
+class Scattered(NamedTuple):
+    """Sparse rows, each spread out in its turn."""
+
+    X: SparseCells
+    zeros: Floats  # (n_features,)
+
+    def find_leaves(self, packed: Packed, trip: Trip, queue: Queue) -> bool:
+        has_infinity = False
+        for i, row in enumerate(trip.rows):
+            entries = slice(self.X.row_starts[row], self.X.row_starts[row + 1])
+            features, values = self.X.features[entries], self.X.values[entries]
+            for entry in range(len(features)):
+                keep_loop_plain()
+                self.zeros[np.uint32(features[entry])] = values[entry]
+                has_infinity |= abs(values[entry]) == np.inf
+            for t in range(trip.stop_tree - trip.first_tree):
+                queue.leaves[t * len(trip.rows) + i] = walk(packed, trip.first_tree + t, self.zeros)
+            for feature in features:
+                keep_loop_plain()
+                self.zeros[np.uint32(feature)] = 0.0
+        return has_infinity
 
 
-@inline
-def _drop_arrived(packed: Packed, queue: Queue, first: int, size: int) -> int:
-    """Report the leaves, close ranks towards the end, and return the first still under way."""
-    free = np.uint64(first + size - 1)
-    for descent in range(first + size - 1, first - 1, -1):
-        keep_loop_plain()
-        place, ticket = queue.places[np.uint64(descent)], queue.tickets[np.uint64(descent)]
-        queue.places[free], queue.tickets[free] = place, ticket
-        queue.leaves[high_half(ticket)] = place
-        free -= np.uint64(packed.nodes[place].step != 0)
-    return int(np.int64(free) + 1)
+@compiled_methods
+class InPlace(NamedTuple):
+    """Any rows, whose cells were checked before."""
 
+    X: Cells
 
-@subroutine
-def _descend(packed: Packed, trip: Trip, X: Cells, queue: Queue) -> None:
-    """Fill `queue.leaves`. The convoy slides along the queue, as those in it arrive."""
-    n_listed = 0
-    for tree in range(trip.first_tree, trip.stop_tree):
-        places, tickets = queue.places[n_listed:], queue.tickets[n_listed:]
-        root = places_of(packed, tree).start
-        for i in range(len(trip.rows)):
-            places[i], tickets[i] = root, pack(n_listed + i, trip.rows[i])
-        n_listed += len(trip.rows)
-    first = 0
-    while first < n_listed:
-        size = min(_CONVOY, n_listed - first)
-        for _ in range(_LEVELS_PER_ROUND):
-            keep_loop_plain()
-            _read_nodes(packed, X, queue, first, size)
-            _turn_right(queue, first, size)
-            if len(packed.members):
-                _search_lists(packed, trip, queue, first, size)
-        first = _drop_arrived(packed, queue, first, size)
-
-
-@inline
-def _fetch_tree(packed: Packed, tree: int, n_rows: int) -> None:
-    """If most of a tree will be needed, it comes from memory fastest in order."""
-    own = places_of(packed, tree)
-    if 2 * _NODES_PER_CACHE_LINE * n_rows > own.stop - own.start:
-        for place in range(own.start, own.stop, _NODES_PER_CACHE_LINE):
-            prefetch(packed.nodes, place)
-
-
-@kernel
-def send_rows(
-    packed: Packed, first_tree: int, stop_tree: int, X: Cells, rows: Indices, queue: Queue, to: Any
-) -> None:
-    """Send rows down a range of trees, and tell `to` their leaves, tree after tree.
-
-    Many rows take one tree at a time, which keeps it in the cache. Few rows take several.
-    """
-    trees_at_once = max(_QUEUE // max(len(rows), 1), 1)
-    for first in range(first_tree, stop_tree, trees_at_once):
-        _fetch_tree(packed, first, len(rows))
-        for start in range(0, len(rows), _QUEUE):
-            trip = Trip(first, min(first + trees_at_once, stop_tree), rows[start : start + _QUEUE])
-            _descend(packed, trip, X, queue)
-            for tree in range(trip.first_tree, trip.stop_tree):
-                to.take(packed, tree, trip.rows, queue.leaves[(tree - first) * len(trip.rows) :])
+    def find_leaves(self, packed: Packed, trip: Trip, queue: Queue) -> bool:
+        descend(packed, trip, self.X, queue)
+        return False
 
 
 @compiled_methods
@@ -179,7 +100,7 @@ class LeafNumbers(NamedTuple):
     numbers: Indices
     first_tree: int
 
-    def take(self, packed: Packed, tree: int, rows: Indices, leaves: NDArray[np.uint64]) -> None:
+    def take(self, packed: Packed, tree: int, rows: Indices, leaves: Places) -> None:
         numbers = self.numbers[tree - self.first_tree]
         for i in range(len(rows)):
             keep_loop_plain()
@@ -193,14 +114,11 @@ class ValueSums(NamedTuple):
     sums: Floats
     first_row: int
 
-    def take(self, packed: Packed, tree: int, rows: Indices, leaves: NDArray[np.uint64]) -> None:
+    def take(self, packed: Packed, tree: int, rows: Indices, leaves: Places) -> None:
         values, n_values = packed.values[span(packed, tree, RECORDS)], self.sums.shape[1]
         for i in range(len(rows)):
-            rule, sums = (
-                packed.nodes[leaves[i]].rule,
-                self.sums[np.uint64(rows[i] - self.first_row)],
-            )
-            value = values[low_half(rule)]
+            rule = packed.nodes[leaves[i]].rule
+            value, sums = values[low_half(rule)], self.sums[np.uint64(rows[i] - self.first_row)]
             if n_values <= SHORT_VALUES:
                 for j in range(SHORT_VALUES):
                     if j < n_values:
@@ -210,3 +128,38 @@ class ValueSums(NamedTuple):
             else:
                 for j in range(n_values):
                     sums[j] += value[j]
+
+
+@kernel
+def send_rows(
+    packed: Packed,
+    whole: Trip,
+    at_once: tuple[int, int],
+    source: Tiled | Scattered | InPlace,
+    to: LeafNumbers | ValueSums,
+    queue_space: NDArray[np.uint64],
+) -> bool:
+    """Tell `to` each row's leaves in order. Return whether a cell was infinite.
+
+    at_once : numbers of trees and of rows, whose product is at most QUEUE.
+    """
+    queue, (n_trees, n_rows), has_infinity = queue_in(queue_space), at_once, False
+    for first in range(whole.first_tree, whole.stop_tree, n_trees):
+        stop = min(first + n_trees, whole.stop_tree)
+        _fetch_trees(packed, first, stop, len(whole.rows))
+        for start in range(0, len(whole.rows), n_rows):
+            rows = whole.rows[start : start + n_rows]
+            has_infinity |= source.find_leaves(packed, Trip(first, stop, rows), queue)
+            for tree in range(first, stop):
+                to.take(packed, tree, rows, queue.leaves[(tree - first) * len(rows) :])
+    return has_infinity
+
+
+@inline
+def _fetch_trees(packed: Packed, first: int, stop: int, n_rows: int) -> None:
+    """If most of their nodes will be needed, they come from memory fastest in order."""
+    start, end = places_of(packed, first).start, places_of(packed, stop - 1).stop
+    if 2 * _NODES_PER_CACHE_LINE * n_rows * (stop - first) > end - start:
+        for place in range(start, end, _NODES_PER_CACHE_LINE):
+            keep_loop_plain()
+            prefetch(packed.nodes, place)

@@ -129,7 +129,7 @@ class Tree:
         return self.paths_to(self.apply(X))
 
     def _checked(self, X: Any) -> Matrix:
-        X = check_matrix(X, sparse="csr", values="finite or NaN")
+        X = check_matrix(X, sparse="csr", values="unchecked")
         if X.shape[1] != self.n_features:
             raise ValueError(f"X has {X.shape[1]} features, but the tree has {self.n_features}.")
         return X

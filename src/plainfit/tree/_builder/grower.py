@@ -27,7 +27,7 @@ from plainfit.tree._builder.sorting import new_sorter
 from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import new_classes, new_numbers
-from plainfit.tree._cells import cells_of, fixed_layout
+from plainfit.tree._cells import cells_of, frozen
 from plainfit.tree._nodes import NODE, TreeArrays
 from plainfit.tree._packed import (
     NODES,
@@ -79,7 +79,7 @@ class Grower:
         is_lean: bool,
         n_threads: int,
     ) -> None:
-        X = fixed_layout(X) if isinstance(X, np.ndarray) else X
+        X = frozen(X) if isinstance(X, np.ndarray) else X
         self.cells, self.columns = cells_of(X), rank_columns(X, n_threads)
         self.is_categorical = is_categorical
         self.codes = [_codes_in(X[:, j]) for j in np.flatnonzero(is_categorical)]

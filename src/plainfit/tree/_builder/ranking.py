@@ -33,7 +33,7 @@ def _rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
     is_narrow, missing_ranks = np.empty(n_features, np.bool_), np.empty(n_features, np.int64)
 
     def rank_tile(part: slice) -> None:
-        tile = np.empty(narrow[part].shape, X.dtype)
+        tile = np.empty(narrow[part].shape, np.result_type(X, np.float32))
         _copy_columns(X, part.start, tile)
         slots, seen = np.empty(1 << _HASH_BITS, np.int16), np.empty(_BYTE_VALUES)
         _rank_by_hashing(tile, slots, seen, narrow[part], is_narrow[part], missing_ranks[part])
