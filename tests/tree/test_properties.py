@@ -184,7 +184,7 @@ def test_failed_refit_leaves_no_trees_that_expect_other_columns():
         {"min_impurity_decrease": -1},
         {"ccp_alpha": np.nan},
         {"random_state": "seed"},
-        {"monotonic_cst": [1]},
+        {"monotonic_cst": [2]},
         {"categorical_features": [1]},
     ],
     ids=str,

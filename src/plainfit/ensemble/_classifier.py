@@ -88,7 +88,7 @@ class RandomForestClassifier(Forest, TreeClassifier):
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
-        monotonic_cst: None = None,
+        monotonic_cst: Any = None,
         categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())

@@ -74,7 +74,7 @@ class RandomForestRegressor(Forest, TreeRegressor):
         warm_start: bool = False,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
-        monotonic_cst: None = None,
+        monotonic_cst: Any = None,
         categorical_features: Any = "from_dtype",
         keep_targets: bool = False,
     ) -> None:

@@ -54,7 +54,7 @@ class SparseCells(NamedTuple):
 Cells = DenseCells | SparseCells
 
 
-def frozen(X: NDArray[Any]) -> NDArray[Any]:
+def _frozen(X: NDArray[Any]) -> NDArray[Any]:
     """A read-only view in the same layout. Numba would compile writable arrays separately."""
     view = X.view()
     view.flags.writeable = False
@@ -64,6 +64,6 @@ def frozen(X: NDArray[Any]) -> NDArray[Any]:
 def cells_of(X: Matrix) -> Cells:
     """Wrap a checked array or CSR matrix."""
     if isinstance(X, np.ndarray):
-        return DenseCells(frozen(X))
+        return DenseCells(_frozen(X))
     parts = (X.indptr, np.int64), (X.indices, np.int32), (X.data, np.float64)
     return SparseCells(*(read_only(*part) for part in parts))

@@ -113,8 +113,9 @@ class DecisionTreeClassifier(DecisionTree, TreeClassifier):
     class_weight : dict, list of dicts or "balanced", default=None
     ccp_alpha : float, default=0.0
         The cost of a leaf in cost-complexity pruning.
-    monotonic_cst : None
-        Monotonic constraints are not supported.
+    monotonic_cst : array-like of shape (n_features,), default=None
+        For each column: 1 if the prediction may only rise with it, -1 if only fall, and else 0.
+        With two classes, it holds for the probability of the second.
     categorical_features : "from_dtype", list or None, default="from_dtype"
         The columns to split by subsets of their values: a data frame's string and category
         columns, or those given by index, by name or by a boolean mask.
@@ -156,7 +157,7 @@ class DecisionTreeClassifier(DecisionTree, TreeClassifier):
         min_impurity_decrease: float = 0.0,
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
-        monotonic_cst: None = None,
+        monotonic_cst: Any = None,
         categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())
@@ -194,7 +195,7 @@ class DecisionTreeRegressor(DecisionTree, TreeRegressor):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
-        monotonic_cst: None = None,
+        monotonic_cst: Any = None,
         categorical_features: Any = "from_dtype",
     ) -> None:
         self._keep_parameters(locals())

@@ -16,6 +16,7 @@ from plainfit.tree._builder.limits import Limits
 from plainfit.tree._descent import Indices
 from plainfit.tree._features import read_features
 from plainfit.tree._packed import Packed
+from plainfit.tree._parameters import read_signs
 from plainfit.tree._state import export_trees, import_trees
 from plainfit.tree._trees import Trees
 
@@ -80,6 +81,7 @@ class TreeModel(BaseEstimator):
             self._count_values(),
             check_choice("criterion", self.criterion, self._criteria),
             limits,
+            read_signs(self, getattr(self, "n_classes_", None)),
             check_number("ccp_alpha", self.ccp_alpha, at_least=0),
             self._is_lean,
             n_threads,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.intrinsics import float_bits
 from plainfit._runtime.kernels import inline
 
 LEAF = -1  # A leaf's children.
@@ -29,6 +30,8 @@ NODE = np.dtype(
     align=True,
 )
 
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
 Node = Any  # One NODE record.
 
 
@@ -47,6 +50,12 @@ class TreeArrays(NamedTuple):
 def make_leaf(node: Node) -> None:
     node.left, node.right, node.feature = LEAF, LEAF, UNDEFINED
     node.kind, node.rule, node.missing_left = THRESHOLD, 0, False
+
+
+@inline
+def hash_float(value: float, n_bits: int) -> Any:
+    bits = float_bits(value)
+    return ((bits ^ (bits >> np.uint64(32))) * _HASH_MULTIPLIER) >> np.uint64(64 - n_bits)
 
 
 @inline

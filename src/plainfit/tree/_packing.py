@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.intrinsics import choose, float_bits
+from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import inline, kernel, subroutine
 from plainfit.impurity import entropy
 from plainfit.tree._nodes import (
@@ -18,6 +18,7 @@ from plainfit.tree._nodes import (
     UNDEFINED,
     Node,
     TreeArrays,
+    hash_float,
     low_half,
     pack,
 )
@@ -41,7 +42,6 @@ from plainfit.tree._packed import (
 Nodes = NDArray[Any]  # NODE records, in which a leaf's rule is the index of its record.
 
 _HASH_BITS = 12
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def pack_trees(
@@ -83,8 +83,7 @@ def _hash_record(trees: TreeArrays, index: int) -> Any:
     digest = trees.weights[index] + np.e * trees.n_samples[index]
     for j in range(trees.values.shape[1]):
         digest += trees.values[index, j] * (np.pi * (j + 1))
-    bits = float_bits(digest)
-    return ((bits ^ (bits >> np.uint64(32))) * _HASH_MULTIPLIER) >> np.uint64(64 - _HASH_BITS)
+    return hash_float(digest, _HASH_BITS)
 
 
 @inline

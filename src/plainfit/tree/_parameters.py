@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from plainfit._data.parameters import check_integer, check_number, is_integer, refuse
 from plainfit.tree._builder.limits import Limits
 
@@ -18,8 +21,6 @@ def read_limits(
     resamples: bool = False,
     random_cuts: bool = False,
 ) -> Limits:
-    if estimator.monotonic_cst is not None:
-        raise refuse("monotonic_cst", estimator.monotonic_cst, "None, as it is not supported")
     leaf = _count_or_share("min_samples_leaf", estimator.min_samples_leaf, 1, n_rows)
     split = _count_or_share("min_samples_split", estimator.min_samples_split, 2, n_rows)
     max_features = count_features(estimator.max_features, n_features)
@@ -40,6 +41,27 @@ def read_limits(
         exact=not (is_forest and is_random),
         all_buckets=not resamples,
     )
+
+
+def read_signs(estimator: Any, n_classes: int | None) -> NDArray[np.int8] | None:
+    """`monotonic_cst`, as it applies to the number or to the share of the first class."""
+    if estimator.monotonic_cst is None:
+        return None
+    signs, n_features = np.asarray(estimator.monotonic_cst), estimator.n_features_in_
+    if estimator.n_outputs_ > 1 or (n_classes or 0) > 2:
+        task = "multiple outputs" if estimator.n_outputs_ > 1 else "multiclass classification"
+        raise ValueError(f"Monotonicity constraints are not supported with {task}.")
+    if signs.shape != (n_features,):
+        raise ValueError(
+            f"monotonic_cst has shape {signs.size} but the input data X has {n_features} features."
+        )
+    if not np.isin(signs, (-1, 0, 1)).all():
+        raise ValueError(
+            f"monotonic_cst must be None or an array-like of -1, 0 or 1; it is {signs}."
+        )
+    if estimator.is_categorical_ is not None and signs[estimator.is_categorical_].any():
+        raise ValueError("monotonic_cst must be 0 for a categorical column, which has no order.")
+    return signs.astype(np.int8) * np.int8(-1 if n_classes else 1) if signs.any() else None
 
 
 def count_features(max_features: Any, n_features: int) -> int:

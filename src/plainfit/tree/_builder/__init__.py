@@ -4,12 +4,15 @@ From the outside in:
 
     grower       gives each thread its arrays, and returns finished trees
     growth       the main loop: open a node, split it, queue its children
-    splits       tries a node's columns, and moves its rows left and right
+    splits       tries a node's columns
+    partition    moves its rows left and right
     categories   puts a node's categories in order, so that they can be cut like numbers
     tallies      the best cut of ordered rows, for criteria that depend on sums
     medians      the same for absolute error
     criteria     what a cut gains
     targets      a node's labels or numbers, as amounts to add up
     histogram    those amounts, by bucket
-    columns      a node's rows in one column, as ranks, which `ranking` makes once
+    trends       monotonic constraints
+    columns      a node's rows in one column, as ranks, which `ranking` and `distinct` make once
+    sparse       the same for a sparse matrix
 """

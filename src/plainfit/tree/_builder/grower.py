@@ -22,12 +22,14 @@ from plainfit.tree._builder.growth import Agenda, grow_trees, set_thresholds
 from plainfit.tree._builder.keys import Keys, new_keys
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.medians import new_medians, rank_targets
-from plainfit.tree._builder.ranking import rank_columns
+from plainfit.tree._builder.ranking import rank_dense
 from plainfit.tree._builder.sorting import new_sorter
+from plainfit.tree._builder.sparse import rank_sparse
 from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import new_classes, new_numbers
-from plainfit.tree._cells import cells_of, frozen
+from plainfit.tree._builder.trends import new_trends
+from plainfit.tree._cells import DenseCells, cells_of
 from plainfit.tree._nodes import NODE, TreeArrays
 from plainfit.tree._packed import (
     NODES,
@@ -64,6 +66,7 @@ class Grower:
 
     y : (n_outputs, n_rows); numbers, or labels as indices into a node's `n_values` values.
     limits : with weights and gains as shares of a tree's whole weight.
+    signs : for each column, whether a node's first value must rise (1) or fall (-1) with it.
     is_lean : keep records of the leaves alone, if those of the splits follow from them.
     """
 
@@ -75,18 +78,24 @@ class Grower:
         n_values: int,
         criterion: str,
         limits: Limits,
+        signs: NDArray[np.int8] | None,
         ccp_alpha: float,
         is_lean: bool,
         n_threads: int,
     ) -> None:
-        X = frozen(X) if isinstance(X, np.ndarray) else X
-        self.cells, self.columns = cells_of(X), rank_columns(X, n_threads)
+        self.cells = cells = cells_of(X)
+        is_dense = isinstance(cells, DenseCells)
+        self.columns = (
+            rank_dense(cells.X, n_threads) if is_dense else rank_sparse(cells, X.shape[1])
+        )
         self.is_categorical = is_categorical
         self.codes = [_codes_in(X[:, j]) for j in np.flatnonzero(is_categorical)]
         self.y, self.n_values, self.criterion, self.limits = y, n_values, criterion, limits
         self.target_ranks = rank_targets(y) if criterion == "absolute_error" else None
-        self.ccp_alpha, self.n_threads = ccp_alpha, n_threads
-        self.pooling = _POOLINGS.get(criterion, NOT_POOLED) if is_lean else NOT_POOLED
+        self.signs, self.ccp_alpha, self.n_threads = signs, ccp_alpha, n_threads
+        self.pooling = (
+            _POOLINGS.get(criterion, NOT_POOLED) if is_lean and signs is None else NOT_POOLED
+        )
 
     def grow_trees(
         self,
@@ -121,18 +130,21 @@ class Grower:
             targets: Any = new_numbers(self.y, centred=self.criterion != "poisson")
         else:
             targets = new_classes(self.y, self.n_values)
+        trends = new_trends(self.signs, n_rows, self.n_values)
         if self.target_ranks is None:
-            cutter: Any = new_tallies(_CRITERIA[self.criterion](targets.totals), self.n_values)
+            criterion = _CRITERIA[self.criterion](targets.totals)
+            cutter: Any = new_tallies(criterion, trends, self.n_values)
         else:
-            cutter = new_medians(self.target_ranks)
+            cutter = new_medians(self.target_ranks, trends)
         return Splitter(
-            columns=self.columns,
+            columns=self.columns.for_one_thread(),
             targets=targets,
             cutter=cutter,
             categories=new_categories(self.is_categorical, self.codes),
             sorter=new_sorter(n_rows),
             features=np.empty(len(self.is_categorical), np.uint32),
-            ranks=np.stack([new_keys(n_rows), new_keys(n_rows)]),
+            constant_in=np.zeros((len(self.is_categorical), 2), np.uint32),
+            ranks=new_keys(n_rows, 2),
             keys=new_keys(n_rows),
             stream=random_stream(0),
         )

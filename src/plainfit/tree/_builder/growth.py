@@ -21,7 +21,8 @@ from plainfit.tree._builder.frontier import (
 )
 from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import ROUNDING, Limits
-from plainfit.tree._builder.splits import UNDECIDED, Splitter, apply_split, best_split
+from plainfit.tree._builder.partition import UNDECIDED, apply_split
+from plainfit.tree._builder.splits import Splitter, best_split
 from plainfit.tree._builder.targets import Summary
 from plainfit.tree._cells import Cells
 from plainfit.tree._nodes import (
@@ -66,7 +67,7 @@ def grow_trees(
     for index in range(len(seeds)):
         splitter.stream[0] = seeds[index]
         for feature in range(len(splitter.features)):
-            splitter.features[feature] = feature
+            splitter.features[feature], splitter.constant_in[feature, 1] = feature, 0
         n_rows, weight = _list_rows(weights[index], agenda.rows)
         limits = shares.scaled_to(weight, splitter.targets.count_outputs())
         tree = TreeArrays(
@@ -96,7 +97,7 @@ def _grow(
     stop: StopFlag,
 ) -> tuple[int, int]:
     """Grow depth first, or with `best_first` take the best split on offer each time."""
-    all_rows, stack, heap = agenda
+    (all_rows, stack, heap), trends = agenda, splitter.cutter.trends
     write_task(stack[0], _NO_PARENT, False, 0, 0, n_rows)
     n_tasks, n_offers, n_leaves, n_nodes, n_members = 1, 0, 1, 0, 0
     while n_tasks and not stop_requested(stop):
@@ -107,9 +108,10 @@ def _grow(
             return _OUT_OF_ROOM, 0
 
         node, loss = _open_node(splitter, rows, row_weights, tree, n_nodes)
+        trends.enter_node(task, splitter.targets.origin(rows), tree.values[n_nodes])
         _link_to_parent(tree, task, n_nodes)
         if _may_split(node, task.depth, limits):
-            split = best_split(splitter, rows, node, loss, limits, stop)
+            split = best_split(splitter, task, rows, node, loss, limits, stop)
             if (
                 split.column.feature != UNDEFINED
                 and split.gain + ROUNDING * loss >= limits.min_gain
@@ -119,6 +121,7 @@ def _grow(
                     splitter, rows, split, record, tree.members, n_members
                 )
                 _write_offer(heap[0], split.merit, n_nodes, task, n_left)
+                trends.split_node(splitter, split.column.feature, heap[0], all_rows, row_weights)
                 if limits.best_first:
                     push_offer(heap, n_offers)
                     n_offers += 1

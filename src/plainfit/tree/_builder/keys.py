@@ -3,9 +3,12 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
-from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.intrinsics import element_address, intrinsic, lowest_bit
 from plainfit._runtime.kernels import inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
@@ -20,9 +23,23 @@ _LANES = max(8, REGISTER_BYTES // 4)
 _LANE_NUMBERS = np.arange(_LANES, dtype=np.uint32)
 
 
-def new_keys(n_keys: int) -> Keys:
-    """An array of keys, with room for a vector to run past its end."""
-    return np.zeros(n_keys + _LANES, np.uint32)
+def new_keys(n_keys: int, *n_arrays: int) -> Keys:
+    """An array of keys, or several, with room for a vector to run past the end."""
+    return np.zeros((*n_arrays, n_keys + _LANES), np.uint32)
+
+
+@intrinsic
+def load_word(_: Any, store: Any, offset: Any) -> Any:
+    """Four bytes from any offset, as one number. Numba runs only where the low byte comes first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if config.BOUNDSCHECK:
+            size = context.make_array(store)(context, builder, args[0]).nitems
+            cgutils.do_boundscheck(context, builder, builder.add(args[1], cgutils.intp_t(3)), size)
+        address = element_address(context, builder, store, *args)
+        return builder.load(builder.bitcast(address, ir.IntType(32).as_pointer()), align=1)
+
+    return types.uint32(store, types.intp), emit
 
 
 @inline

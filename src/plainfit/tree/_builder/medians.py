@@ -17,18 +17,21 @@ from plainfit.tree._builder.limits import ROUNDING, Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.tallies import Cut, Search
 from plainfit.tree._builder.targets import Numbers, Summary
+from plainfit.tree._builder.trends import NoTrends, Trends
 from plainfit.tree._nodes import high_half, low_half
 
 
 @compiled_methods
 class Medians(NamedTuple):
-    """All are (n_outputs, n_rows) but the last two."""
+    """The first three are (n_outputs, n_rows)."""
 
     target_ranks: Keys
     places: Keys  # Where each of the node's rows stands in the order of their targets.
     ascending: Floats  # The node's offsets in that order.
     fenwick: Floats  # (n_rows + 1, 2): partial sums of weight, and of weight × offset
     losses: Floats  # (n_rows + 1,): the loss of both sides, if so many rows go left
+    sides: Floats  # (2, n_rows + 1): likewise, the left and the right median
+    trends: NoTrends | Trends
 
     def measure(
         self, targets: Any, rows: Keys, node: Summary, sorter: Sorter, value: Floats
@@ -63,9 +66,13 @@ class Medians(NamedTuple):
                 and gain > to_beat
                 and leaves_enough(left, node.weight, limits.min_weight_leaf)
                 and leaves_enough(n_left, node.n_rows, limits.min_samples_leaf)
+                and self.trends.narrow(True, self.sides[0, n_left], self.sides[1, n_left])
             ):
                 best, to_beat = Cut(gain, int(np.int64(key))), gain + search.tolerance
         return best
+
+    def may_beat(self, targets: Any, search: Search, limits: Limits, pairs: Any) -> bool:
+        return True  # A median needs all the rows.
 
 
 def rank_targets(y: Floats) -> Keys:
@@ -73,10 +80,17 @@ def rank_targets(y: Floats) -> Keys:
     return y.argsort(kind="stable").argsort().astype(np.uint32)
 
 
-def new_medians(target_ranks: Keys) -> Medians:
+def new_medians(target_ranks: Keys, trends: NoTrends | Trends) -> Medians:
     shape, size = target_ranks.shape, target_ranks.shape[1] + 1
-    places = np.empty(shape, np.uint32)
-    return Medians(target_ranks, places, np.empty(shape), np.empty((size, 2)), np.empty(size))
+    return Medians(
+        target_ranks=target_ranks,
+        places=np.empty(shape, np.uint32),
+        ascending=np.empty(shape),
+        fenwick=np.empty((size, 2)),
+        losses=np.empty(size),
+        sides=np.empty((2, size)),
+        trends=trends,
+    )
 
 
 @inline
@@ -125,7 +139,9 @@ def _add_side_losses(
         place, weight_below, total_below = _lighter_prefix(fenwick, weight / 2)
         median = medians.ascending[output, min(place, n_rows - 1)]
         loss = (total - 2 * total_below) - median * (weight - 2 * weight_below)
-        medians.losses[size if from_left else n_rows - size] += loss
+        side, n_left = (0, size) if from_left else (1, n_rows - size)
+        medians.losses[n_left] += loss
+        medians.sides[side, n_left] = median
 
 
 @inline

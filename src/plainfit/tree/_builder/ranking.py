@@ -1,77 +1,79 @@
-"""Replacing each column by the ranks of its values, so that trees work on small integers."""
+"""Replacing each dense column by the ranks of its values, so that trees work on small integers."""
 
+import threading
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import row_slices
-from plainfit._data.features import Matrix
-from plainfit._runtime.intrinsics import float_bits, prefetch
-from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.intrinsics import prefetch
+from plainfit._runtime.kernels import kernel
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.threads import parallel_map
-from plainfit.tree._builder.columns import DenseRanks, Ranks, SparseRanks
-from plainfit.tree._builder.keys import NO_KEY, Keys
+from plainfit.tree._builder.columns import LAYOUT, DenseRanks
+from plainfit.tree._builder.distinct import rank_by_hashing, rank_by_sorting
+from plainfit.tree._builder.keys import NO_KEY
+from plainfit.tree._nodes import high_half, low_half
 
-_BYTE_VALUES = 256
-_HASH_BITS = 12
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_MAX_TILE_COLUMNS = 16  # A cache line of float32.
+_WORD_BYTES = 4
+_CACHE_LINE_COLUMNS = 16  # Of float32.
+_SMALL_TILE_CELLS = 1 << 16
 _PREFETCH_ROWS = 16
 _CACHE_BYTES, _CACHE_LINE_BYTES = 1 << 20, 64
-_TRANSPOSED_CELLS = 1 << 18
+_TRANSPOSED_BYTES, _TRANSPOSED_ROWS = 1 << 21, 64
 
 
-def rank_columns(X: Matrix, n_threads: int) -> Ranks:
-    """Rank each column of a checked array or sparse matrix."""
-    return _rank_dense(X, n_threads) if isinstance(X, np.ndarray) else _rank_sparse(X.tocsc())
+def _bytes_for(highest_rank: Any) -> Any:
+    return 1 + np.searchsorted([1 << 8, 1 << 16, 1 << 24], highest_rank, side="right")
 
 
-def _rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
+class _Store:
+    """Room for the widest ranks twice over. Pages never touched cost nothing."""
+
+    def __init__(self, X: NDArray[Any]) -> None:
+        n_rows, n_features = X.shape
+        size = 2 * X.size * min(int(_bytes_for(n_rows - 1)), X.itemsize) + _WORD_BYTES
+        self.bytes, self.layouts = np.empty(size, np.uint8), np.empty(n_features, LAYOUT)
+        self.n_rows, self.n_used, self._lock = n_rows, 0, threading.Lock()
+
+    def reserve(self, features: NDArray[np.intp], widths: Any) -> NDArray[np.uint8]:
+        """Lay out some columns one after another, and return their bytes."""
+        self.layouts["width"][features] = widths
+        sizes = self.layouts["width"][features] * self.n_rows
+        with self._lock:
+            start, self.n_used = self.n_used, self.n_used + int(sizes.sum())
+            room = self.bytes[start : self.n_used]
+        self.layouts["by_column"][features] = start + sizes.cumsum() - sizes
+        return room
+
+
+def rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
     n_rows, n_features = X.shape
-    narrow, wide = np.empty(X.T.shape, np.uint8), np.empty(X.T.shape, np.uint32)
-    is_narrow, missing_ranks = np.empty(n_features, np.bool_), np.empty(n_features, np.int64)
+    store, missing_ranks = _Store(X), np.empty(n_features, np.int64)
 
     def rank_tile(part: slice) -> None:
-        tile = np.empty(narrow[part].shape, np.result_type(X, np.float32))
+        features = np.arange(part.start, part.stop)
+        tile = np.empty((len(features), n_rows), np.result_type(X, np.float32))
         _copy_columns(X, part.start, tile)
-        slots, seen = np.empty(1 << _HASH_BITS, np.int16), np.empty(_BYTE_VALUES)
-        _rank_by_hashing(tile, slots, seen, narrow[part], is_narrow[part], missing_ranks[part])
-        for j in np.flatnonzero(~is_narrow[part]):
-            missing_ranks[part][j] = _rank_in_order(tile[j], tile[j].argsort(), wide[part][j])
+        ranks, highest = rank_by_hashing(tile)
+        is_narrow = highest >= 0
+        store.reserve(features[is_narrow], 1)[:] = ranks[is_narrow].ravel()
+        if not is_narrow.all():
+            pairs, highest[~is_narrow] = rank_by_sorting(tile, np.flatnonzero(~is_narrow))
+            widths = _bytes_for(highest[~is_narrow])
+            _write_ranks(pairs, widths, store.reserve(features[~is_narrow], widths))
+        missing_ranks[part] = np.where(tile.max(axis=1) == np.inf, highest, NO_KEY)
 
-    tile_columns = min(_MAX_TILE_COLUMNS, n_features // (4 * n_threads))
-    parallel_map(rank_tile, row_slices(n_features, tile_columns), n_threads)
+    shared_out = min(_CACHE_LINE_COLUMNS, n_features // (4 * n_threads))
+    tiles = row_slices(n_features, max(shared_out, _SMALL_TILE_CELLS // n_rows))
+    parallel_map(rank_tile, tiles, n_threads)
 
-    row_bytes = 4 * n_features - 3 * int(is_narrow.sum())
-    small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
-    if n_rows * row_bytes <= _CACHE_BYTES:
-        small_node = n_rows = 0
-    return DenseRanks(
-        narrow=narrow,
-        wide=wide,
-        is_narrow=is_narrow,
-        missing_ranks=missing_ranks,
-        narrow_by_row=_by_row(narrow, np.flatnonzero(is_narrow), n_rows, n_threads),
-        wide_by_row=_by_row(wide, np.flatnonzero(~is_narrow), n_rows, n_threads),
-        places_in_row=np.where(is_narrow, is_narrow.cumsum(), (~is_narrow).cumsum()).astype(
-            np.uint32
-        )
-        - 1,
-        small_node=small_node,
-    )
-
-
-def _by_row(ranks: NDArray[Any], features: NDArray[np.intp], n_rows: int, n_threads: int) -> Any:
-    by_row = np.empty((n_rows, len(features)), ranks.dtype)
-
-    def transpose(rows: slice) -> None:
-        by_row[rows] = ranks[features, rows].T
-
-    parallel_map(
-        transpose, row_slices(n_rows, _TRANSPOSED_CELLS // max(len(features), 1)), n_threads
-    )
-    return by_row
+    row_bytes, small_node = store.n_used // n_rows, 0
+    if store.n_used > _CACHE_BYTES:
+        _copy_by_row(store, row_bytes, n_threads)
+        small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
+    return DenseRanks(store.bytes, store.layouts, missing_ranks, row_bytes, small_node)
 
 
 @kernel
@@ -81,86 +83,44 @@ def _copy_columns(X: NDArray[Any], first: int, tile: NDArray[Any]) -> None:
     for row in range(len(X)):
         prefetch(X, (row + _PREFETCH_ROWS) * row_step + (first + len(tile) - 1) * column_step)
         for j in range(len(tile)):
+            keep_loop_plain()
             value = X[row, np.uint64(first + j)]
             tile[j, row] = np.inf if np.isnan(value) else value + 0.0
 
 
-@inline
-def _number_values(
-    column: NDArray[Any], slots: NDArray[np.int16], seen: NDArray[Any], numbers: NDArray[np.uint8]
-) -> int:
-    """Number the distinct values as they appear. Return their count, or 0 if a byte is too few."""
-    slots.fill(-1)
-    n_seen = 0
-    for row in range(len(column)):
-        value = np.float64(column[row])
-        bits = float_bits(value)
-        slot = ((bits ^ (bits >> np.uint64(32))) * _HASH_MULTIPLIER) >> np.uint64(64 - _HASH_BITS)
-        while slots[slot] >= 0 and seen[np.uint16(slots[slot])] != value:
-            slot = (slot + np.uint64(1)) % np.uint64(1 << _HASH_BITS)
-        if slots[slot] < 0:
-            if n_seen == _BYTE_VALUES:
-                return 0
-            slots[slot], seen[n_seen] = n_seen, value
-            n_seen += 1
-        numbers[row] = slots[slot]
-    return n_seen
+@kernel
+def _write_ranks(pairs: NDArray[np.uint64], widths: NDArray[np.intp], room: NDArray[Any]) -> None:
+    """Write each `pack(rank, row)` to its row, low byte first, column after column."""
+    for j, width in enumerate(widths):
+        for pair in pairs[j]:
+            for byte in range(width):
+                keep_loop_plain()
+                room[np.uint64(np.int64(low_half(pair)) * width + byte)] = (
+                    high_half(pair) >> 8 * byte
+                )
+        room = room[width * pairs.shape[1] :]
+
+
+def _copy_by_row(store: _Store, row_bytes: int, n_threads: int) -> None:
+    widths = store.layouts["width"]
+    store.layouts["by_row"] = store.n_used + widths.cumsum() - widths
+
+    def transpose(rows: slice) -> None:
+        _transpose(store.bytes, store.layouts, row_bytes, rows.start, rows.stop)
+
+    parallel_map(transpose, row_slices(store.n_rows, _TRANSPOSED_BYTES // row_bytes), n_threads)
 
 
 @kernel
-def _rank_by_hashing(
-    tile: NDArray[Any],
-    slots: NDArray[np.int16],
-    seen: NDArray[np.float64],
-    narrow: NDArray[np.uint8],
-    is_narrow: NDArray[np.bool_],
-    missing_ranks: NDArray[np.int64],
+def _transpose(
+    store: NDArray[np.uint8], layouts: NDArray[Any], row_bytes: int, start: int, stop: int
 ) -> None:
-    """Rank the columns that have few values, which need no sort."""
-    for j in range(len(tile)):
-        n_values = _number_values(tile[j], slots, seen, narrow[j])
-        is_narrow[j], missing_ranks[j] = n_values > 0, NO_KEY
-        rank_of_number = slots
-        for number in range(n_values):
-            n_smaller = 0
-            for other in range(n_values):
-                n_smaller += seen[other] < seen[number]
-            rank_of_number[number] = n_smaller
-            if seen[number] == np.inf:
-                missing_ranks[j] = n_smaller
-        for row in range(narrow.shape[1] if n_values else 0):
-            narrow[j, row] = rank_of_number[narrow[j, row]]
-
-
-@kernel
-def _rank_in_order(column: NDArray[Any], order: NDArray[np.intp], ranks: Keys) -> int:
-    """Rank a column, given the order that sorts it, and return its missing rank."""
-    rank, previous = 0, column[order[0]]
-    for row in order:
-        value = column[np.uint64(row)]
-        rank += value != previous
-        ranks[np.uint64(row)], previous = rank, value
-    return rank if previous == np.inf else NO_KEY
-
-
-def _rank_sparse(X: Matrix) -> SparseRanks:
-    n_features = X.shape[1]
-    # One zero joins each column's stored values, so that it is ranked among them.
-    features = np.arange(n_features)
-    owners = np.concatenate([features, np.repeat(features, np.diff(X.indptr))])
-    values = np.concatenate([np.zeros(n_features), np.nan_to_num(X.data, nan=np.inf)])
-    order = np.lexsort((values, owners))
-    values, owners = values[order], owners[order]
-
-    ascending = np.cumsum(np.append(False, values[1:] != values[:-1]))
-    ascending -= ascending[X.indptr[:-1] + features][owners]
-    ranks, missing_ranks = np.empty(len(order), np.uint32), np.full(n_features, NO_KEY, np.int64)
-    ranks[order] = ascending
-    missing_ranks[owners[values == np.inf]] = ascending[values == np.inf]
-    return SparseRanks(
-        column_starts=X.indptr.astype(np.int64),
-        stored_rows=X.indices.astype(np.uint32),
-        stored_ranks=ranks[n_features:],
-        zero_ranks=ranks[:n_features].astype(np.int64),
-        missing_ranks=missing_ranks,
-    )
+    for first in range(start, stop, _TRANSPOSED_ROWS):
+        for layout in layouts:
+            source, target, width = layout.by_column, layout.by_row, layout.width
+            for byte in range(width):
+                for row in range(first, min(first + _TRANSPOSED_ROWS, stop)):
+                    keep_loop_plain()
+                    store[np.uint64(target + byte + row * row_bytes)] = store[
+                        np.uint64(source + byte + row * width)
+                    ]

@@ -22,7 +22,8 @@ class Sorter(NamedTuple):
 
 
 def new_sorter(n_keys: int) -> Sorter:
-    return Sorter(np.empty((2, n_keys), np.uint64), np.empty(1 << _MAX_DIGIT_BITS, np.uint32))
+    """It has room for one more, which a branchless listing may overrun."""
+    return Sorter(np.empty((2, n_keys + 1), np.uint64), np.empty(1 << _MAX_DIGIT_BITS, np.uint32))
 
 
 @subroutine

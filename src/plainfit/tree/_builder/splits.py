@@ -1,4 +1,4 @@
-"""Choosing a node's split among the columns, and moving its rows left and right.
+"""Choosing a node's split among the columns.
 
 A column offers one or more orders of the rows, and a split is a cut in one of them. A numeric
 column has its own order, and a second with the missing values first. A categorical one has an order
@@ -18,21 +18,20 @@ from plainfit.tree._builder.categories import (
     LAST_RESORT,
     Categories,
     order_categories,
-    write_subset,
 )
-from plainfit.tree._builder.columns import Column, Ranks
+from plainfit.tree._builder.columns import CONSTANT, HOPELESS, Column, DenseRanks
 from plainfit.tree._builder.criteria import NO_GAIN
-from plainfit.tree._builder.keys import Keys, nearest_keys, position_of
+from plainfit.tree._builder.keys import Keys, nearest_keys
 from plainfit.tree._builder.limits import ROUNDING, Limits
 from plainfit.tree._builder.medians import Medians
 from plainfit.tree._builder.sorting import Sorter
+from plainfit.tree._builder.sparse import SparseRanks
 from plainfit.tree._builder.tallies import Search, Tallies
 from plainfit.tree._builder.targets import Summary, Targets
-from plainfit.tree._nodes import THRESHOLD, UNDEFINED, Node, pack
+from plainfit.tree._builder.trends import NO_COLUMN
+from plainfit.tree._nodes import UNDEFINED
 
-UNDECIDED = 2  # A node's `missing_left`, until its heavier side is known.
-
-_MISSING_LAST, _MISSING_FIRST = 0, 1
+MISSING_LAST, MISSING_FIRST = 0, 1
 _MAX_CATEGORY_ORDERS = 8
 _ANY_GAIN = NO_GAIN / 2
 
@@ -40,12 +39,15 @@ _ANY_GAIN = NO_GAIN / 2
 class Splitter(NamedTuple):
     """All that one thread needs to split nodes."""
 
-    columns: Ranks
+    columns: DenseRanks | SparseRanks
     targets: Targets
     cutter: Tallies | Medians
     categories: Categories
     sorter: Sorter
     features: Keys  # All of them, shuffled as they are drawn.
+    constant_in: (
+        Keys  # (n_features, 2): the start and stop of the last node where each was constant
+    )
     ranks: Keys  # (2, n_rows): the node's rows in the best column so far, and in the one at hand.
     keys: Keys  # The same rows in another order of that column.
     stream: RandomStream
@@ -69,11 +71,18 @@ class Split(NamedTuple):
 
 @inline
 def best_split(
-    splitter: Splitter, rows: Keys, node: Summary, loss: float, limits: Limits, stop: StopFlag
+    splitter: Splitter,
+    task: Any,
+    rows: Keys,
+    node: Summary,
+    loss: float,
+    limits: Limits,
+    stop: StopFlag,
 ) -> Split:
     """Try `max_features` columns at random, and more until one has a credible split."""
     best = Split(Column(UNDEFINED, 0, 0, 0), 0, 0, NO_GAIN, _ANY_GAIN, False)
     tolerance = ROUNDING * loss
+    splitter.columns.enter_node(rows)
     for n_tried in range(len(splitter.features)):
         is_perfect = best.merit >= loss - tolerance
         if is_perfect or (best.is_credible and n_tried >= limits.max_features):
@@ -81,12 +90,28 @@ def best_split(
         if stop_requested(stop):
             break
         feature = _draw_feature(splitter.features, n_tried, splitter.stream)
-        slot = 1 - best.column.slot
-        low, high = splitter.columns.gather(feature, rows, splitter.ranks[slot])
-        if low < high:
+        known = splitter.constant_in[np.uint64(feature)]
+        if (known[0] <= task.start) & (task.stop <= known[1]):  # Constant here or above.
+            continue
+        # Half the usual margin, since a screen adds up in another order.
+        rough = Search(node, splitter.keys, 0, 0, _to_beat(best, tolerance / 2, 1.0), 0.0, stop)
+        verdict = splitter.columns.screen(feature, splitter, rough, limits)
+        if verdict == HOPELESS:
+            continue
+        slot, low, high = 1 - best.column.slot, 0, 0
+        if verdict != CONSTANT:
+            low, high = splitter.columns.gather(feature, rows, splitter.ranks[slot])
+        if low == high:
+            known[0], known[1] = task.start, task.stop
+        else:
             column = Column(feature, slot, low, high)
             best = _try_column(splitter, column, node, tolerance, limits, best, stop)
     return best
+
+
+@inline
+def _to_beat(best: Split, margin: float, credit: float) -> float:
+    return _ANY_GAIN if best.column.feature == UNDEFINED else (best.merit + margin) / credit
 
 
 @inline
@@ -109,8 +134,9 @@ def _try_column(
 ) -> Split:
     """Return the better of `best` and the splits of the column just gathered."""
     first_order, n_orders = _choose_orders(splitter, column, node, limits)
+    splitter.cutter.trends.try_column(column.feature)
     for order in range(first_order, first_order + n_orders):
-        least, greatest, credit, is_rekeyed = _order_rows(splitter, column, node.n_rows, order)
+        least, greatest, credit, is_rekeyed = order_rows(splitter, column, node.n_rows, order)
         keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
         drawn = 0
         if limits.random_cuts:
@@ -118,13 +144,13 @@ def _try_column(
             least, greatest = _merge_keys(keys[: node.n_rows], drawn, splitter.keys)
             keys = splitter.keys
 
-        is_first = best.column.feature == UNDEFINED
-        to_beat = _ANY_GAIN if is_first else (best.merit + tolerance) / credit
+        to_beat = _to_beat(best, tolerance, credit)
         search = Search(node, keys, least, greatest, to_beat, tolerance, stop)
         gain, cut = splitter.cutter.best_cut(splitter.targets, search, limits, splitter.sorter)
         if gain > to_beat:
             cut = drawn if limits.random_cuts else cut
             best = Split(column, order, cut, gain, gain * credit, credit > LAST_RESORT)
+    splitter.cutter.trends.try_column(NO_COLUMN)
     return best
 
 
@@ -139,14 +165,14 @@ def _choose_orders(
 ) -> tuple[int, int]:
     """The first of the orders to try, and how many."""
     if not splitter.categories.is_categorical[column.feature]:
-        return _MISSING_LAST, 1 + _has_missing(splitter, column)
+        return MISSING_LAST, 1 + _has_missing(splitter, column)
     n_channels = splitter.targets.count_free_channels(node)
     n_orders = min(n_channels, _MAX_CATEGORY_ORDERS) if limits.exact else 1
     return random_below(splitter.stream, n_channels - n_orders + 1), n_orders
 
 
 @inline
-def _order_rows(splitter: Splitter, column: Column, n_rows: int, order: int) -> Ordering:
+def order_rows(splitter: Splitter, column: Column, n_rows: int, order: int) -> Ordering:
     ranks, categories = splitter.ranks[column.slot], splitter.categories
     if categories.is_categorical[column.feature]:
         high, credit = order_categories(
@@ -169,7 +195,7 @@ def _place_missing(
     """
     high, _ = nearest_keys(ranks, n_rows, missing_rank - 1, 0)
     gap = 1 + ((high - low) >> 4)
-    missing_key = low if order == _MISSING_FIRST else high + 2 * gap
+    missing_key = low if order == MISSING_FIRST else high + 2 * gap
     for i in range(n_rows):
         keep_loop_plain()
         keys[i] = choose(ranks[i] == missing_rank, missing_key, ranks[i] + gap)
@@ -183,49 +209,3 @@ def _merge_keys(keys: Keys, cut: int, merged: Keys) -> tuple[int, int]:
         keep_loop_plain()
         merged[i] = keys[i] > cut
     return 0, 1
-
-
-@inline
-def apply_split(
-    splitter: Splitter, rows: Keys, split: Split, node: Node, members: Keys, n_members: int
-) -> tuple[int, int]:
-    """Write the node's rule, and move its left rows to the front, keeping their order.
-
-    Return the number of those rows, and the new number of members.
-    """
-    column = split.column
-    is_rekeyed = _order_rows(splitter, column, len(rows), split.order).is_rekeyed
-    keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
-    node.feature, low_is_left = column.feature, True
-    if splitter.categories.is_categorical[column.feature]:
-        missing_rank = splitter.columns.missing_ranks[column.feature]
-        low_is_left, n_members = write_subset(
-            splitter.categories, split.cut, missing_rank, node, members, n_members, splitter.sorter
-        )
-    else:
-        node.kind, node.rule = THRESHOLD, _neighbours(rows, keys, split.cut)
-        node.missing_left = int(split.order == _MISSING_FIRST) if is_rekeyed else UNDECIDED
-    return _partition(rows, keys, split.cut, low_is_left), n_members
-
-
-@inline
-def _neighbours(rows: Keys, keys: Keys, cut: int) -> Any:
-    """The rows nearest the cut on its two sides. The threshold will lie between their values."""
-    below, above = nearest_keys(keys, len(rows), cut, cut)
-    return pack(rows[position_of(keys, below)], rows[position_of(keys, above)])
-
-
-@inline
-def _partition(rows: Keys, keys: Keys, cut: int, low_is_left: bool) -> int:
-    """Stable, so that later gathers still walk memory forwards. Spent keys hold the right rows."""
-    n_left = 0
-    for i in range(len(rows)):
-        keep_loop_plain()
-        goes_left = (keys[i] <= cut) == low_is_left
-        rows[np.uint64(n_left)] = keys[np.uint64(i - n_left)] = rows[i]
-        n_left += goes_left
-    right = rows[n_left:]
-    for i in range(len(right)):
-        keep_loop_plain()
-        right[i] = keys[i]
-    return n_left

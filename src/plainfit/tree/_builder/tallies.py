@@ -40,9 +40,11 @@ from plainfit.tree._builder.keys import NO_KEY, Keys
 from plainfit.tree._builder.limits import Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.targets import Summary, Targets
+from plainfit.tree._builder.trends import NoTrends, Trends
 from plainfit.tree._nodes import high_half, low_half, pack
 
 _TINY_NODE = 16
+_SUMS_PER_ROW, _FEWEST_BUCKETS = 6, 31
 _LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
 
 
@@ -68,6 +70,7 @@ class Cut(NamedTuple):
 @compiled_methods
 class Tallies(NamedTuple):
     criterion: Criterion
+    trends: NoTrends | Trends
     histogram: Histogram
     gains: Floats  # of the cuts last judged
     bucket_keys: Keys
@@ -85,10 +88,14 @@ class Tallies(NamedTuple):
             return _cut_by_sorting(self, targets, search, limits, sorter)
         return _cut_by_shifting(self, targets, search, limits)
 
+    def may_beat(self, targets: Any, search: Search, limits: Limits, pairs: Any) -> bool:
+        """Whether a cut can win among the first of the node's rows, as `pack(key, position)`."""
+        return _cut_sorted(self, targets, search, limits, pairs).gain > search.to_beat
 
-def new_tallies(criterion: Criterion, n_channels: int) -> Tallies:
+
+def new_tallies(criterion: Criterion, trends: NoTrends | Trends, n_channels: int) -> Tallies:
     gains, bucket_keys = aligned_zeros(BUCKETS), np.empty(BUCKETS, np.uint32)
-    return Tallies(criterion, new_histogram(n_channels), gains, bucket_keys)
+    return Tallies(criterion, trends, new_histogram(n_channels), gains, bucket_keys)
 
 
 @inline
@@ -100,6 +107,10 @@ def _judge(
     if limits.min_samples_leaf > 1:
         n_left = tallies.histogram.get_left(COUNT)
         allowed &= leaves_enough(n_left, node.n_rows, limits.min_samples_leaf)
+    on_left, total = tallies.histogram.get_left(FIRST_CHANNEL), tallies.criterion.totals[0]
+    allowed = tallies.trends.narrow(
+        allowed, on_left / left, (total - on_left) / (node.weight - left)
+    )
     gains = where(allowed, tallies.criterion.cut_gains(tallies.histogram, node, left), NO_GAIN)
     store(tallies.gains, first, gains)
     return gains
@@ -144,8 +155,7 @@ def _total_up_to(cuts: Vector, histogram: Histogram, targets: Targets, search: S
 @inline
 def _cut_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> Cut:
     node, span = search.node, search.high - search.low
-    # Many more buckets than rows would only be slower to sweep.
-    enough = BUCKETS - 1 if limits.all_buckets else min(node.n_rows, BUCKETS - 1)
+    enough = BUCKETS - 1 if limits.all_buckets else min(_buckets_worth_sweeping(node), BUCKETS - 1)
     shift = max(bit_length(span) - bit_length(enough), 0)
     last = span >> shift
     spread = spread_for(node.n_rows, (last + 1) * node.n_channels)
@@ -160,18 +170,33 @@ def _cut_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits:
     return Cut(gain, search.low + ((bucket + 1) << shift) - 1)
 
 
+@inline
+def _buckets_worth_sweeping(node: Summary) -> int:
+    """No more than there are rows, and fewer if each has the sums of many classes."""
+    if node.n_channels <= _SUMS_PER_ROW:
+        return node.n_rows
+    return min(max(node.n_rows * _SUMS_PER_ROW // node.n_channels, _FEWEST_BUCKETS), node.n_rows)
+
+
 @subroutine
 def _cut_by_sorting(
     tallies: Tallies, targets: Targets, search: Search, limits: Limits, sorter: Sorter
 ) -> Cut:
-    node = search.node
-    sort_keys(sorter, search.keys[: node.n_rows], search.low, search.high)
-    best, to_beat, done = Cut(NO_GAIN, 0), search.to_beat, 0
-    while done < node.n_rows:
-        pairs = sorter.pairs[0, done : node.n_rows]
+    n_rows = search.node.n_rows
+    sort_keys(sorter, search.keys[:n_rows], search.low, search.high)
+    return _cut_sorted(tallies, targets, search, limits, sorter.pairs[0, :n_rows])
+
+
+@inline
+def _cut_sorted(
+    tallies: Tallies, targets: Targets, search: Search, limits: Limits, all_pairs: Any
+) -> Cut:
+    node, best, to_beat, done = search.node, Cut(NO_GAIN, 0), search.to_beat, 0
+    while done < len(all_pairs):
+        pairs = all_pairs[done:]
         size, last = _number_buckets(pairs, tallies.bucket_keys)
         _fill_histogram(tallies, targets, limits, ByList(pairs, size))
-        n_cuts = last + (size < len(pairs))
+        n_cuts = last + (done + size < node.n_rows)
         gain = _sweep_histogram(tallies, targets, node, limits, last + 1, n_cuts, done == 0)
         if gain > to_beat:
             key = tallies.bucket_keys[_first_to_reach(tallies.gains, gain - search.tolerance)]

@@ -5,7 +5,7 @@ which each row adds weight × target. Gini, entropy, squared error and Poisson d
 of a cut than each channel's total on its left.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,6 +72,10 @@ class Classes(NamedTuple):
 
     def count_outputs(self) -> int:
         return len(self.labels)
+
+    def origin(self, rows: Keys) -> float:
+        """What the first channel's responses are measured from."""
+        return 0.0
 
     def count_free_channels(self, node: Summary) -> int:
         """How many channels are worth ordering by: of two classes, one mirrors the other."""
@@ -159,6 +163,9 @@ class Numbers(NamedTuple):
 
     def count_outputs(self) -> int:
         return len(self.y)
+
+    def origin(self, rows: Keys) -> Any:
+        return self.y[0, rows[0]] if self.centred else 0.0
 
     def count_free_channels(self, node: Summary) -> int:
         return node.n_channels

@@ -1,0 +1,163 @@
+"""Sparse columns as the builder reads them.
+
+Most of a node's rows are zero in most columns. But one side of any cut has no zeros, so the stored
+cells alone show what a column can gain. Only one that could win is spread out over all the node's
+rows, and cut just as its dense twin would be.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plainfit._runtime.arrays import Floats
+from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.kernels import compiled_methods, inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit.tree._builder.columns import CONSTANT, HOPELESS, UNKNOWN
+from plainfit.tree._builder.keys import NO_KEY, Keys, key_range
+from plainfit.tree._builder.limits import Limits
+from plainfit.tree._builder.tallies import Search
+from plainfit.tree._cells import SparseCells, find
+from plainfit.tree._nodes import high_half, low_half, pack
+
+Pairs = NDArray[np.uint64]
+
+_STEPS_PER_SEARCH = 8  # Walking so many of a column's cells takes as long as searching one row.
+
+
+@compiled_methods
+class SparseRanks(NamedTuple):
+    """A column has two tails: its negative cells, and its positive ones. Each runs towards zero."""
+
+    X: SparseCells
+    cell_ranks: Keys  # Beside `X.values`
+    tails: Pairs  # pack(rank, row)
+    tail_starts: NDArray[np.int64]  # (2 × n_features + 1,)
+    zero_ranks: Keys
+    missing_ranks: NDArray[np.int64]
+    # Rows are numbered anew in each node, from where the last left off: `numbered[0]` to `[1]`.
+    row_numbers: NDArray[np.int64]
+    numbered: NDArray[np.int64]
+
+    def for_one_thread(self) -> "SparseRanks":
+        return self._replace(row_numbers=self.row_numbers.copy(), numbered=self.numbered.copy())
+
+    def enter_node(self, rows: Keys) -> None:
+        first = self.numbered[1]
+        self.numbered[0], self.numbered[1] = first, first + len(rows)
+        for i in range(len(rows)):
+            self.row_numbers[rows[i]] = first + i
+
+    def screen(self, feature: int, splitter: Any, search: Search, limits: Limits) -> int:
+        n_rows = search.node.n_rows
+        is_plain = self.missing_ranks[feature] == NO_KEY and not limits.random_cuts
+        if not (is_plain and _is_short(self, feature, n_rows)):
+            return UNKNOWN
+        verdict, pairs = CONSTANT, splitter.sorter.pairs[0]
+        for tail in range(2 * feature, 2 * feature + 2):
+            keep_loop_plain()
+            if n_cells := _list_cells(self, tail, pairs):
+                if splitter.cutter.may_beat(splitter.targets, search, limits, pairs[:n_cells]):
+                    return UNKNOWN
+                verdict = HOPELESS
+        return verdict
+
+    def gather(self, feature: int, rows: Keys, ranks: Keys) -> tuple[int, int]:
+        zero = self.zero_ranks[feature]
+        if _is_short(self, feature, len(rows)):
+            ranks[: len(rows)].fill(zero)
+            for cell in self.tails[
+                self.tail_starts[2 * feature] : self.tail_starts[2 * feature + 2]
+            ]:
+                if (i := self.row_numbers[low_half(cell)] - self.numbered[0]) >= 0:
+                    ranks[i] = high_half(cell)
+        else:
+            for i, row in enumerate(rows):
+                start, stop = self.X.row_starts[row], self.X.row_starts[row + 1]
+                entry = find(self.X.features, start, stop, feature)
+                ranks[i] = choose(entry >= 0, self.cell_ranks[entry], zero)
+        return key_range(ranks, len(rows))
+
+
+@inline
+def _is_short(columns: SparseRanks, feature: int, n_rows: int) -> Any:
+    n_cells = columns.tail_starts[2 * feature + 2] - columns.tail_starts[2 * feature]
+    return n_cells <= _STEPS_PER_SEARCH * n_rows
+
+
+@inline
+def _list_cells(columns: SparseRanks, tail: int, pairs: Pairs) -> Any:
+    """List and count a tail's cells in the node, as pack(rank, position in the node)."""
+    n_found, first = np.uint64(0), columns.numbered[0]
+    for entry in range(columns.tail_starts[tail], columns.tail_starts[tail + 1]):
+        keep_loop_plain()
+        cell = columns.tails[np.uint64(entry)]
+        position = columns.row_numbers[low_half(cell)] - first
+        pairs[n_found] = pack(high_half(cell), np.uint32(position))
+        n_found += np.uint64(position >= 0)
+    return np.int64(n_found)
+
+
+def rank_sparse(X: SparseCells, n_features: int) -> SparseRanks:
+    n_rows = len(X.row_starts) - 1
+    values = np.where(np.isnan(X.values), np.inf, X.values)
+    tails = 2 * X.features + (values > 0)
+    sizes = np.bincount(tails[values != 0], minlength=2 * n_features)
+    columns = SparseRanks(
+        X=X,
+        cell_ranks=np.empty(len(values), np.uint32),
+        tails=np.empty(sizes.sum(), np.uint64),
+        tail_starts=np.append(0, sizes.cumsum()),
+        zero_ranks=np.empty(n_features, np.uint32),
+        missing_ranks=np.full(n_features, NO_KEY, np.int64),
+        row_numbers=np.full(n_rows, -1, np.int64),
+        numbered=np.zeros(2, np.int64),
+    )
+    rows = np.arange(n_rows, dtype=np.uint32).repeat(np.diff(X.row_starts))
+    _list_tails(columns, values, values.argsort(), columns.tail_starts.copy())
+    _rank_tails(columns, values, rows)
+    return columns
+
+
+@kernel
+def _list_tails(
+    columns: SparseRanks, values: Floats, order: NDArray[np.intp], free: NDArray[Any]
+) -> None:
+    """Fill the tails with indices into `values`, for `_rank_tails` to replace."""
+    for step in range(len(order)):
+        rising, falling = order[step], order[len(order) - 1 - step]
+        for entry, is_due in ((rising, values[rising] < 0), (falling, values[falling] > 0)):
+            if is_due:
+                tail = 2 * columns.X.features[entry] + (values[entry] > 0)
+                columns.tails[free[tail]] = entry
+                free[tail] += 1
+
+
+@kernel
+def _rank_tails(columns: SparseRanks, values: Floats, rows: Keys) -> None:
+    starts = columns.tail_starts
+    for feature in range(len(columns.zero_ranks)):
+        start, middle, stop = starts[2 * feature], starts[2 * feature + 1], starts[2 * feature + 2]
+        n_ranks = _rank_rising(columns, columns.tails[start:middle], values, rows, 0)
+        columns.zero_ranks[feature] = n_ranks
+        n_ranks += stop - start < len(columns.row_numbers)
+        has_missing = stop > middle and values[columns.tails[middle]] == np.inf
+        n_ranks = _rank_rising(columns, columns.tails[middle:stop][::-1], values, rows, n_ranks)
+        if has_missing:
+            columns.missing_ranks[feature] = n_ranks - 1
+    for entry in range(len(values)):
+        if values[entry] == 0:
+            columns.cell_ranks[entry] = columns.zero_ranks[columns.X.features[entry]]
+
+
+@inline
+def _rank_rising(
+    columns: SparseRanks, tail: Pairs, values: Floats, rows: Keys, n_ranks: Any
+) -> Any:
+    """Give out ranks from `n_ranks` on, and return how many there then are."""
+    previous = 0.0
+    for i, entry in enumerate(tail):
+        n_ranks, previous = n_ranks + (values[entry] != previous), values[entry]
+        columns.cell_ranks[entry], tail[i] = n_ranks - 1, pack(n_ranks - 1, rows[entry])
+    return n_ranks
