@@ -118,7 +118,8 @@ def join(parts: Sequence[Packed], n_jobs: int | None = None) -> Packed:
 
     def copy(index: int) -> None:
         targets: Any = some_trees(joined, *bounds[index])
-        for target, source in zip(targets[:-1], parts[index], strict=False):
+        sources: Any = parts[index]
+        for target, source in zip(targets[:-1], sources[:-1], strict=True):
             target.view(np.uint8)[...] = source.view(np.uint8)  # As records, it would hold the GIL.
 
     parallel_map(copy, range(len(parts)), count_threads(n_jobs, work=4 * len(joined.nodes)))

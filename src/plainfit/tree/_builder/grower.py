@@ -57,7 +57,8 @@ _POOLINGS = {
     "log_loss": POOLED_ENTROPY,
 }
 _FIRST_ROOM_IN_VALUES = 1 << 26
-_BATCH_CELLS = 100_000  # Rows × columns × trees.
+_BATCH_CELLS = 200_000  # Rows × columns × trees.
+_BATCHES_PER_THREAD = 2
 _BRIEF_CELLS = 20_000  # Even the most lopsided tree on so few is done before Ctrl-C is missed.
 
 
@@ -84,18 +85,19 @@ class Grower:
         n_threads: int,
     ) -> None:
         self.cells = cells = cells_of(X)
-        is_dense = isinstance(cells, DenseCells)
-        self.columns = (
-            rank_dense(cells.X, n_threads) if is_dense else rank_sparse(cells, X.shape[1])
-        )
+        if isinstance(cells, DenseCells):
+            self.columns: Any = rank_dense(cells.X, n_threads)
+        else:
+            self.columns = rank_sparse(cells, X.shape[1])
         self.is_categorical = is_categorical
-        self.codes = [_codes_in(X[:, j]) for j in np.flatnonzero(is_categorical)]
+        self.codes = parallel_map(
+            _codes_in, [X[:, j] for j in is_categorical.nonzero()[0]], n_threads
+        )
         self.y, self.n_values, self.criterion, self.limits = y, n_values, criterion, limits
         self.target_ranks = rank_targets(y) if criterion == "absolute_error" else None
         self.signs, self.ccp_alpha, self.n_threads = signs, ccp_alpha, n_threads
-        self.pooling = (
-            _POOLINGS.get(criterion, NOT_POOLED) if is_lean and signs is None else NOT_POOLED
-        )
+        can_pool = is_lean and signs is None  # A bound may have moved a split's value.
+        self.pooling = _POOLINGS.get(criterion, NOT_POOLED) if can_pool else NOT_POOLED
 
     def grow_trees(
         self,
@@ -105,8 +107,10 @@ class Grower:
     ) -> list[Packed]:
         """Grow a tree for each seed. `weigh_rows(seeds)` gives (n_seeds, n_rows) weights."""
         n_cells = self.y.shape[1] * len(self.is_categorical)
+        is_brief = n_cells * self.n_values <= _BRIEF_CELLS
         # Small trees come in batches, or Python's share of each would outweigh the kernel's.
-        batch_size = max(1, min(_BATCH_CELLS // n_cells, len(seeds) // (2 * self.n_threads)))
+        n_batches = self.n_threads * (1 if is_brief else _BATCHES_PER_THREAD)
+        batch_size = max(1, min(_BATCH_CELLS // n_cells, -(-len(seeds) // n_batches)))
         batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
         idle = [_Workshop(self, batch_size) for _ in batches[: self.n_threads]]
 
@@ -118,10 +122,10 @@ class Grower:
                 advance()
             return trees
 
-        if idle:  # An empty batch compiles on this thread, where Ctrl-C can reach it.
-            idle[0].grow([], np.ones((1, 1)), new_stop_flag())
-        if n_cells * self.n_values <= _BRIEF_CELLS:
+        if is_brief or not seeds:
             return parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
+        # An empty batch compiles on this thread, where Ctrl-C can reach it.
+        idle[0].grow([], np.ones((1, 1)), new_stop_flag())
         return interruptible_map(grow_batch, batches, self.n_threads)
 
     def new_splitter(self) -> Splitter:

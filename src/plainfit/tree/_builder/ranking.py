@@ -65,15 +65,19 @@ def rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
             _write_ranks(pairs, widths, store.reserve(features[~is_narrow], widths))
         missing_ranks[part] = np.where(tile.max(axis=1) == np.inf, highest, NO_KEY)
 
-    shared_out = min(_CACHE_LINE_COLUMNS, n_features // (4 * n_threads))
-    tiles = row_slices(n_features, max(shared_out, _SMALL_TILE_CELLS // n_rows))
-    parallel_map(rank_tile, tiles, n_threads)
+    parallel_map(rank_tile, row_slices(n_features, _count_tile_columns(X, n_threads)), n_threads)
 
     row_bytes, small_node = store.n_used // n_rows, 0
     if store.n_used > _CACHE_BYTES:
         _copy_by_row(store, row_bytes, n_threads)
         small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
     return DenseRanks(store.bytes, store.layouts, missing_ranks, row_bytes, small_node)
+
+
+def _count_tile_columns(X: NDArray[Any], n_threads: int) -> int:
+    n_rows, n_features = X.shape
+    worth_a_call = min(_SMALL_TILE_CELLS // n_rows, -(-n_features // n_threads))
+    return int(max(worth_a_call, min(_CACHE_LINE_COLUMNS, n_features // (4 * n_threads))))
 
 
 @kernel

@@ -57,7 +57,8 @@ class SparseRanks(NamedTuple):
         verdict, pairs = CONSTANT, splitter.sorter.pairs[0]
         for tail in range(2 * feature, 2 * feature + 2):
             keep_loop_plain()
-            if n_cells := _list_cells(self, tail, pairs):
+            n_cells = _list_cells(self, tail, pairs)
+            if n_cells:
                 if splitter.cutter.may_beat(splitter.targets, search, limits, pairs[:n_cells]):
                     return UNKNOWN
                 verdict = HOPELESS
@@ -67,10 +68,10 @@ class SparseRanks(NamedTuple):
         zero = self.zero_ranks[feature]
         if _is_short(self, feature, len(rows)):
             ranks[: len(rows)].fill(zero)
-            for cell in self.tails[
-                self.tail_starts[2 * feature] : self.tail_starts[2 * feature + 2]
-            ]:
-                if (i := self.row_numbers[low_half(cell)] - self.numbered[0]) >= 0:
+            start, stop = self.tail_starts[2 * feature], self.tail_starts[2 * feature + 2]
+            for cell in self.tails[start:stop]:
+                i = self.row_numbers[low_half(cell)] - self.numbered[0]
+                if i >= 0:
                     ranks[i] = high_half(cell)
         else:
             for i, row in enumerate(rows):
