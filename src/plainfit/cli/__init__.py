@@ -17,6 +17,7 @@ from plainfit.cli.evaluate import evaluate
 from plainfit.cli.export import export
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
+from plainfit.cli.warmup import warmup
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -33,6 +34,7 @@ app.command(no_args_is_help=True)(evaluate)
 app.command(no_args_is_help=True)(cluster)
 app.command(no_args_is_help=True)(drift)
 app.command(no_args_is_help=True)(export)
+app.command()(warmup)
 app.add_typer(abtest, name="abtest")
 
 
@@ -48,7 +50,7 @@ def _overview(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Train a model on a table, and predict with it."""
+    """From a table to an honestly scored model, and the statistics around it."""
 
 
 def main() -> None:
