@@ -10,7 +10,7 @@ Codes = NDArray[np.int32]
 
 MISSING = -1
 _MAX_COUNTED_RANGE = 1 << 16
-_SHORT_SERIES = 2000  # Python is done with these before Polars has started.
+_SHORT_SERIES = 8000  # Python is done with these before Polars has started.
 
 
 def factorize(column: Any) -> tuple[NDArray[Any], Codes]:

@@ -131,7 +131,6 @@ def _read_by_column(estimator: Any, X: Any, frame: nw.DataFrame[Any] | None, res
 
 
 def _read_categories(estimator: Any, j: int, name: str, column: Any, reset: bool) -> NDArray[Any]:
-    column = column.to_native() if isinstance(column, nw.Series) else column
     if reset:
         values, codes = factorize(column)
         estimator.categories_[j] = values.astype(object) if values.dtype.kind in "US" else values

@@ -58,8 +58,7 @@ _POOLINGS = {
 }
 _FIRST_ROOM_IN_VALUES = 1 << 26
 _BATCH_CELLS = 200_000  # Rows × columns × trees.
-_BATCHES_PER_THREAD = 2
-_BRIEF_CELLS = 20_000  # Even the most lopsided tree on so few is done before Ctrl-C is missed.
+_BRIEF_STEPS = 2 * 10**8  # Even a tree as deep as it has rows then ends before Ctrl-C is missed.
 
 
 class Grower:
@@ -107,10 +106,9 @@ class Grower:
     ) -> list[Packed]:
         """Grow a tree for each seed. `weigh_rows(seeds)` gives (n_seeds, n_rows) weights."""
         n_cells = self.y.shape[1] * len(self.is_categorical)
-        is_brief = n_cells * self.n_values <= _BRIEF_CELLS
+        is_brief = self.y.shape[1] * n_cells * self.n_values <= _BRIEF_STEPS
         # Small trees come in batches, or Python's share of each would outweigh the kernel's.
-        n_batches = self.n_threads * (1 if is_brief else _BATCHES_PER_THREAD)
-        batch_size = max(1, min(_BATCH_CELLS // n_cells, -(-len(seeds) // n_batches)))
+        batch_size = max(1, min(_BATCH_CELLS // n_cells, -(-len(seeds) // self.n_threads)))
         batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
         idle = [_Workshop(self, batch_size) for _ in batches[: self.n_threads]]
 
