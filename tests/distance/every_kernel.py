@@ -14,7 +14,7 @@ from tests.distance.hard_data import hard_rows, lowest_first, squared_distances
 
 def main():
     for kind, n_columns in [("ties", 3), ("coordinates", 13), ("outliers", 13)]:
-        X = hard_rows(kind, 1501, n_columns)
+        X = hard_rows(kind, 2601, n_columns)
         distances, rows = NearestNeighbors().fit(X).kneighbors(Q := X[:530] + X[::-1][:530] - X[0])
         assert_array_equal((distances, rows), lowest_first(np.sqrt(squared_distances(Q, X)), 5))
 

@@ -14,7 +14,7 @@ from tests.distance.hard_data import KINDS, hard_rows, squared_distances
 @pytest.fixture(params=["measured", "sketched"])
 def route(request, monkeypatch):
     """Both ways to label dense rows, in several blocks."""
-    monkeypatch.setattr(_members, "_FEW_CELLS", 0 if request.param == "sketched" else 10**9)
+    monkeypatch.setattr(_members, "_FEW_VECTORS", 0 if request.param == "sketched" else 10**9)
     monkeypatch.setattr(_members, "_FEW_CENTRES", 0)
     monkeypatch.setattr(_members, "_LEAST_BLOCK_WORK", 2000)
 
@@ -140,6 +140,19 @@ def test_sparse_rows_cluster_as_dense_ones_do(metric, offset):
     assert_array_equal(sparse.labels_, dense.labels_)
     assert_allclose(sparse.cluster_centers_, dense.cluster_centers_, atol=1e-9)
     assert_allclose(sparse.transform(scipy.sparse.csr_array(X)), dense.transform(X), atol=1e-7)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("n_rows", [3, 200])
+def test_new_sparse_rows_are_measured_as_dense_ones_are(metric, n_rows):
+    X = scipy.sparse.random_array((200, 500), density=0.02, rng=0).toarray()
+    X[1] = 0
+    model = KMeans(11, metric=metric, random_state=0).fit(X)
+    model.cluster_centers_[-1] = X[2] / np.linalg.norm(X[2]) if metric == "cosine" else X[2]
+    dense, sparse = X[:n_rows], scipy.sparse.csr_array(X[:n_rows])
+    assert_allclose(model.transform(sparse), model.transform(dense), rtol=1e-11, atol=1e-14)
+    assert_array_equal(np.delete(model.predict(sparse), 1), np.delete(model.predict(dense), 1))
+    assert model.score(sparse) == pytest.approx(model.score(dense))
 
 
 def test_cosine_clusters_directions(route):

@@ -24,6 +24,7 @@ def thorough(monkeypatch):
     """Build the tree, and project, even for few rows and queries."""
     monkeypatch.setattr(index, "_LEAST_QUERIES", routes.Effort.TREE)
     monkeypatch.setattr(routes, "_PROJECT_FROM_ROWS", 0)
+    monkeypatch.setattr(routes, "_SHORT", 0)
 
 
 def assert_exact(X, Q, k):
@@ -248,6 +249,11 @@ def test_a_few_queries_screened_by_products_are_exact(kind, dtype, monkeypatch):
 def test_a_few_queries_beyond_the_range_of_float32_are_exact(size):
     X = (size * hard_rows("normal", 700, 12)).astype(np.float32)
     assert_exact(X, hard_rows("normal", 30, 12, seed=1) * np.geomspace(1e-60, 1e60, 30)[:, None], 3)
+
+
+@pytest.mark.parametrize("kind", ["normal", "ties", "float32", "timestamps"])
+def test_many_queries_among_a_few_wide_rows_are_exact(kind):
+    assert_exact(*np.split(hard_rows(kind, 900, 70), [200]), 4)
 
 
 def test_the_answer_stays_the_same_as_more_queries_change_the_route():

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import sklearn.neighbors
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -77,6 +78,16 @@ def test_copies_vote_in_groups_as_they_do_one_by_one(k, metric, weights, monkeyp
     listed_shares, listed_means = answers(is_grouped=False)
     assert_array_equal(shares, listed_shares)
     assert_allclose(means, listed_means, rtol=1e-13)
+
+
+@pytest.mark.parametrize("storage", [np.asarray, scipy.sparse.csr_array])
+def test_copies_of_wide_or_sparse_rows_vote_in_groups(storage):
+    rng = np.random.default_rng(0)
+    distinct = np.eye(20, 5000, 4090) * np.arange(20)[:, None]  # The first is all zeros.
+    groups, y = rng.integers(20, size=400), rng.normal(size=400)
+    model = KNeighborsRegressor(2).fit(X := storage(distinct[groups]), y)
+    assert model._copies.index.n_rows == 20
+    assert_allclose(model.predict(X), (np.bincount(groups, y) / np.bincount(groups))[groups])
 
 
 def test_a_huge_target_leaves_no_trace_in_its_own_prediction():

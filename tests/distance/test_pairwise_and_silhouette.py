@@ -137,3 +137,23 @@ def test_mahalanobis_ignores_the_rounding_of_a_column_made_from_others(dtype, of
     with_total = np.column_stack([X, X[:, 0] + X[:, 1]])
     distances = [pairwise_distances(rows, metric="mahalanobis") for rows in (with_total, X)]
     assert_allclose(*distances, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["euclidean_distances", "rbf_kernel", "polynomial_kernel"])
+@pytest.mark.parametrize("shape", [(700, 3), (200, 3000)])
+def test_mirrored_blocks_are_those_computed_in_full(name, shape):
+    X, function = hard_rows("normal", *shape), getattr(pairwise, name)
+    assert_array_equal(function(X), function(X, X.copy()))
+    assert_allclose(function(X), getattr(sklearn.metrics.pairwise, name)(X), atol=1e-10)
+
+
+def test_the_gaussian_kernel_is_exact_from_one_down_to_zero():
+    squares = np.append(np.geomspace(1e-18, 708, 1001), [0, 709, 1e200])
+    X = np.sqrt(squares)[:, None]
+    values = pairwise.rbf_kernel(X, [[0.0]], gamma=1).ravel()
+    assert_allclose(values, np.exp(-(X.ravel() ** 2)), rtol=5e-16, atol=2e-308)
+
+
+def test_silhouettes_of_a_few_wide_rows_are_scikit_learns():
+    X, labels = hard_rows("normal", 40, 90), np.arange(40) % 3
+    assert_allclose(silhouette_samples(X, labels), sklearn.metrics.silhouette_samples(X, labels))

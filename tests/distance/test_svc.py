@@ -2,15 +2,17 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.optimize
 import scipy.sparse
 import sklearn.metrics.pairwise
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from plainfit.svm import SVC, _machines, _one_against_one
+from plainfit.svm import SVC, _machines, _one_against_one, _pairs, _sigmoids, _small_pairs
 
 
 def problem(n_rows, n_classes=2, **options):
@@ -263,12 +265,32 @@ def test_a_linear_model_of_hashed_columns_stays_sparse():
 
 
 @pytest.mark.parametrize("options", [{}, {"kernel": "linear", "C": 1e4}, {"class_weight": {2: 0}}])
-def test_small_pairs_solved_together_match_those_solved_one_by_one(options, monkeypatch):
+@pytest.mark.parametrize("band_rows", [1, 40, 1000])
+def test_small_pairs_solved_together_match_those_solved_one_by_one(options, band_rows, monkeypatch):
+    monkeypatch.setattr(_small_pairs, "_BAND_ROWS", band_rows)
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(150, 3)), rng.integers(7, size=150)
-    weights = rng.integers(3, size=150)
-    together = SVC(**options).fit(X, y, weights)
+    weights, model = rng.integers(3, size=150), SVC(**options, probability=True, random_state=0)
+    together = clone(model).fit(X, y, weights)
     monkeypatch.setattr(_one_against_one, "_SMALL_PAIR_ROWS", 0)
-    apart = SVC(**options).fit(X, y, weights)
+    apart = model.fit(X, y, weights)
     for name in ("support_", "dual_coef_", "intercept_", "n_iter_"):
         assert_array_equal(getattr(together, name), getattr(apart, name))
+    assert_array_equal(together.predict_proba(X), apart.predict_proba(X))
+
+
+@pytest.mark.parametrize("signal", [-1, 0.3, 5, 1e6])
+def test_a_sigmoid_minimises_the_cross_entropy_among_rising_ones(signal):
+    rng, is_first = np.random.default_rng(0), np.arange(100) < 20
+    margins, costs = 7 + signal * is_first + rng.normal(size=100), rng.uniform(0.1, 2, 100)
+    classes = _pairs.ClassRows(np.arange(100), np.array([0, 20, 100]))
+    ours = _sigmoids.fit_sigmoids(margins[None], classes, costs, 1)[0]
+    targets, size = np.where(is_first, 21 / 22, 1 / 82), margins.std()
+
+    def loss(line):
+        logits = line[0] * margins / size + line[1]
+        return costs @ (np.logaddexp(0, logits) - targets * logits)
+
+    best = scipy.optimize.minimize(loss, [0, 0], bounds=[(0, None), (None, None)], tol=1e-12)
+    assert ours[0] >= 0
+    assert loss(ours * [size, 1]) == pytest.approx(best.fun, rel=1e-8)

@@ -13,9 +13,10 @@ from plainfit._distance.tiles import (
     store_tile,
     tile,
 )
-from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import kernel
-from plainfit._runtime.simd.products import wide_zeros
+from plainfit._runtime.simd.decay import decay
+from plainfit._runtime.simd.products import lane_count, wide_zeros
+from plainfit._runtime.simd.vector import load, store
 
 
 class DenseSums:
@@ -58,20 +59,20 @@ def _fill_sums(term: Term, X: Array, panels: Array, sums: Array) -> None:
 
 
 @kernel
-def fill_first_minima(sums: Array, places: Array) -> None:
-    """`sums.argmin(axis=1)`, which NumPy does slowly for short rows."""
-    for i in range(len(sums)):
-        place, least = 0, sums[i, 0]
-        for j in range(sums.shape[1]):
-            place, least = choose(sums[i, j] < least, j, place), min(sums[i, j], least)
-        places[i] = place
-
-
-@kernel
 def take_roots(sums: Array) -> None:
     """NumPy's own square root does not use the wider registers."""
     for at in range(len(sums)):
         sums[at] = np.sqrt(sums[at])
+
+
+@kernel
+def take_decays(sums: Array, rate: float) -> None:
+    """Replace each sum s by exp(−rate × s)."""
+    lanes = lane_count(wide_zeros(sums))
+    for at in range(0, len(sums) - lanes + 1, lanes):
+        store(sums, at, decay(rate * load(sums, at, lanes)))
+    for at in range(len(sums) - len(sums) % lanes, len(sums)):
+        store(sums, at, decay(rate * load(sums, at, 1)))
 
 
 @kernel

@@ -6,13 +6,17 @@ import numpy as np
 import scipy.sparse
 import sklearn
 
-from plainfit._data.blocks import Rows, read_only
+from plainfit._data.blocks import Rows, read_only, row_slices
 from plainfit._data.features import Matrix, check_features, check_finite, check_matrix
-from plainfit._distance.terms import Array, row_product
-from plainfit._runtime.kernels import kernel
+from plainfit._distance.terms import Array
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.kernels import kernel, vector_sums
+from plainfit._runtime.threads import parallel_map
 
 LARGEST = 1e150  # Sums of squares stay finite.
 _NARROW, _FULL_SHARE = 32, 1 / 8
+_CELLS_AT_ONCE = 1 << 19
+_SIZE_BITS = 2**63 - 1  # Floats without their sign order as integers do, which vectorises.
 
 
 def check_points(X: Any, name: str = "X", *, allow_nan: bool = False) -> Matrix:
@@ -31,24 +35,44 @@ def check_points_for(estimator: Any, X: Any, *, reset: bool, allow_nan: bool = F
 
 
 def check_magnitudes(X: Matrix, name: str = "X", allow_nan: bool = False) -> Matrix:
-    def largest(cells: Array) -> float:
-        return float(max(cells.max(initial=0), -cells.min(initial=0)))
-
     if allow_nan and not is_sparse(X):
         check_magnitudes(np.where(np.isnan(X), 0, X), name)
         return X
-    if X.dtype == np.float32:  # None that is finite is too large.
+    cells = X.data if is_sparse(X) else X
+    if not _sum_of_squares(cells) <= LARGEST**2:
         check_finite(X, name)
-        return X
-    cells = X.data[:, None] if is_sparse(X) else X
-    sizes = [largest(cells)] if cells.size < 1 << 20 else Rows(cells).map(lambda b: largest(b.X))
-    if not all(size <= LARGEST for size in sizes):
-        check_finite(X, name)
-        raise ValueError(
-            f"Input {name} holds a value of size {max(sizes):.3g}, and distances overflow beyond "
-            f"{LARGEST:g}. Scale the column, or drop the value if it marks a missing one."
-        )
+        if (size := float(np.abs(cells).max())) > LARGEST:
+            raise ValueError(
+                f"Input {name} holds a value of size {size:.3g}, and distances overflow beyond "
+                f"{LARGEST:g}. Scale the column, or drop the value if it marks a missing one."
+            )
     return X
+
+
+def _sum_of_squares(cells: Array) -> float:
+    """One quick pass, after which a value that is too large or not finite cannot go unseen."""
+
+    def of(part: Array) -> float:
+        return _add_squares(read_only(part.ravel("K")))
+
+    if cells.size <= _CELLS_AT_ONCE:
+        return of(cells)
+    lines = cells.ravel("K") if cells.flags.forc else cells
+    parts = [lines[rows] for rows in row_slices(len(lines), _CELLS_AT_ONCE // lines[0].size)]
+    return sum(parallel_map(of, parts, count_threads(work=cells.size / 4)))
+
+
+@vector_sums
+def squared_length(cells: Array) -> float:
+    total = 0.0
+    for at in range(len(cells)):
+        total += np.float64(cells[at]) * np.float64(cells[at])
+    return total
+
+
+@kernel
+def _add_squares(cells: Array) -> float:
+    return squared_length(cells)
 
 
 def check_width(X: Matrix, Y: Matrix) -> None:
@@ -76,7 +100,11 @@ def without_empty_columns(X: Any) -> tuple[Any, Array | None]:
     is_used = np.zeros(X.shape[1], bool)
     is_used[X.indices] = True
     columns = np.flatnonzero(is_used)
-    return (X[:, columns], columns) if 0 < 2 * len(columns) <= X.shape[1] else (X, None)
+    if not 0 < 2 * len(columns) <= X.shape[1]:
+        return X, None
+    places = np.empty(X.shape[1], X.indices.dtype)
+    places[columns] = np.arange(len(columns))
+    return type(X)((X.data, places[X.indices], X.indptr), (X.shape[0], len(columns))), columns
 
 
 def stored_like(X: Matrix, other: Matrix) -> Matrix:
@@ -115,12 +143,13 @@ def unit_rows(X: Matrix) -> Matrix:
 @kernel
 def _fill_unit_rows(X: Array, unit: Array) -> None:
     for i in range(len(X)):
-        largest = 0.0
+        bits: Any = 0
         for j in range(X.shape[1]):
-            largest = max(largest, abs(X[i, j]))
+            bits = max(bits, np.float64(X[i, j]).view(np.int64) & _SIZE_BITS)
+        largest = np.int64(bits).view(np.float64) if bits else 1.0
         for j in range(X.shape[1]):
-            unit[i, j] = X[i, j] / largest if largest else 0.0
-        shrinking = 1 / max(np.sqrt(row_product(unit, i, unit, i)), 1.0)
+            unit[i, j] = X[i, j] / largest
+        shrinking = 1 / max(np.sqrt(squared_length(unit[i])), 1.0)
         for j in range(X.shape[1]):
             unit[i, j] *= shrinking
 

@@ -8,7 +8,7 @@ import numpy as np
 from plainfit._data.blocks import Rows
 from plainfit._data.features import Matrix
 from plainfit._distance import terms
-from plainfit._distance.dense import DenseChords, DenseSums, take_roots
+from plainfit._distance.dense import DenseChords, DenseSums, take_decays, take_roots
 from plainfit._distance.inputs import is_sparse, unit_rows
 from plainfit._distance.sparse import SparseSums
 from plainfit._distance.terms import Array, Term
@@ -22,7 +22,7 @@ class Measure:
 
     term: Term = terms.PlainProducts()
     search_term: Term = None  # Given, a tree can prune with it.
-    takes_sparse = True
+    takes_sparse = is_symmetric = True
     dtype: type = np.float64  # Of dense sums.
     cell_work = 1 / 8  # Simple operations for each column of a pair: one fills a vector.
     rows_at_once = TILE_ROWS  # Fewer take just as long.
@@ -141,7 +141,7 @@ class Mahalanobis(Euclidean):
 class Precomputed(Measure):
     """Each row already holds its values with the others, so a row of Y is just its own number."""
 
-    takes_sparse = False
+    takes_sparse = is_symmetric = False
 
     def against(self, Y: Matrix) -> Sums:
         return lambda X: X.take(Y[:, 0], axis=1).astype(np.float64, copy=False)
@@ -156,8 +156,8 @@ class Gaussian(Measure):
         self.gamma = gamma
 
     def finish(self, sums: Array) -> Array:
-        sums *= -self.gamma
-        return np.exp(sums, out=sums)
+        take_decays(sums.reshape(-1), float(self.gamma))
+        return sums
 
 
 class Polynomial(Measure):

@@ -1,4 +1,4 @@
-"""The route for a few queries, which would not repay laying out the rows.
+"""The route for a few queries or a few wide rows, which would not repay laying out the rows.
 
 One matrix product, in the rows' own precision, gives ½‖x − q‖² = ½‖x‖² − x·q + ½‖q‖² to within a
 known error. Only the rows that this cannot rule out are measured.
@@ -32,10 +32,12 @@ _LARGEST_HALF = 1e30  # Products stay finite in float32.
 class ProductRoute:
     """Euclidean neighbours among dense rows X, which are used as they are."""
 
-    work_per_query, task_queries = 0, MOST_QUERIES  # The threads are BLAS's, not ours.
+    task_queries = MOST_QUERIES
 
-    def __init__(self, X: Array, n_jobs: int | None) -> None:
-        self.X, self.uses_all_cores = read_only(X), n_jobs in (None, -1)
+    def __init__(self, X: Array, n_jobs: int | None, *, has_many_queries: bool) -> None:
+        # Many queries are shared among our threads, and the rows for a few among BLAS's.
+        self.X, self.work_per_query = read_only(X), X.size // 16 if has_many_queries else 0
+        self.blas_may_thread = n_jobs in (None, -1) and not has_many_queries
         with np.errstate(all="ignore"):
             self.halves = np.vecdot(self.X, self.X) / 2
         self.largest_half = float(self.halves.max())
@@ -59,7 +61,7 @@ class ProductRoute:
     def scan(self, Q: Array, picked: Array, found: FoundSoFar) -> None:
         exact = read_only(Q[picked], np.float64)
         strip_rows = min(_STRIP_SCORES // len(exact), 1 + _STRIP_WORK // exact.size)
-        is_threaded = self.uses_all_cores and len(self.X) * exact.size >= _THREADED_WORK
+        is_threaded = self.blas_may_thread and len(self.X) * exact.size >= _THREADED_WORK
         n_wanted = found.k and found.k + int(found.own_rows[0] >= 0)
         with np.errstate(all="ignore"), nullcontext() if is_threaded else single_threaded_blas():
             halves, rounded = np.vecdot(exact, exact) / 2, exact.astype(self.X.dtype, copy=False)

@@ -34,7 +34,8 @@ from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
 
 _FEW_COLUMNS = 7  # Up to here, boxes prune so well that a screen has little left to save.
-_FEW_ROWS = 512
+_FEW_ROWS, _FEW_CELLS = 128, 1 << 15
+_WIDE, _SHORT = 64, 2048  # Measuring the rows that pass a sketch would take longer than a product.
 _CELLS_AT_ONCE = 1 << 18
 _EXACT_LEAF_ROWS, _SKETCHED_LEAF_ROWS = 16, 256
 _PROJECT_FROM_ROWS = 4096
@@ -54,12 +55,16 @@ def choose_route(measure: Measure, X: Matrix, effort: Effort, n_jobs: int | None
     """Index the prepared rows X."""
     thorough = effort is Effort.TREE
     if is_sparse(X) or measure.search_term is None:
-        return BlockRoute(measure, X)
+        return BlockRoute(measure, X, n_jobs)
     if isinstance(measure, Cosine):
         return SketchedRoute(X, thorough, n_jobs, is_cosine=True)
-    if isinstance(measure, SquaredEuclidean) and X.shape[1] > _FEW_COLUMNS and len(X) > _FEW_ROWS:
-        if effort is Effort.NONE and (products := ProductRoute(X, n_jobs)).resolves_rows():
-            return products
+    n_rows, n_columns = X.shape
+    repays_screen = n_rows > _FEW_ROWS and n_columns > _FEW_COLUMNS and X.size > _FEW_CELLS
+    if isinstance(measure, SquaredEuclidean) and repays_screen:
+        if effort is Effort.NONE or (n_columns >= _WIDE and n_rows <= _SHORT):
+            products = ProductRoute(X, n_jobs, has_many_queries=effort is not Effort.NONE)
+            if products.resolves_rows():
+                return products
         route = SketchedRoute(X, thorough, n_jobs, is_cosine=False)
         if route.resolves_leaves():
             return route
@@ -69,8 +74,8 @@ def choose_route(measure: Measure, X: Matrix, effort: Effort, n_jobs: int | None
 class BlockRoute:
     """Every distance is measured, one block at a time."""
 
-    def __init__(self, measure: Measure, X: Matrix) -> None:
-        self.targets = Targets(measure, X)
+    def __init__(self, measure: Measure, X: Matrix, n_jobs: int | None) -> None:
+        self.targets = Targets(measure, X, n_jobs)
         self.work_per_query = self.targets.work_per_row
         self.task_queries = self.targets.block_rows(X.shape[1])
 

@@ -11,13 +11,8 @@ import numpy as np
 from plainfit._data.blocks import read_only
 from plainfit._distance.terms import CANCELLED, Array, Term
 from plainfit._distance.tiles import unsigned
-from plainfit._runtime.intrinsics import lowest_bit
 from plainfit._runtime.kernels import inline, kernel, subroutine
-from plainfit._runtime.simd.across import mask_bits
-from plainfit._runtime.simd.lanewise import fma
-from plainfit._runtime.simd.vector import lane, load, splat, store
-
-_LANES = 8
+from plainfit._runtime.simd.vector import lane, splat
 
 
 class SparseLines(NamedTuple):
@@ -115,48 +110,4 @@ def _merged_sum(term: Term, X: SparseLines, i: int, Y: SparseLines, j: int) -> f
         b = Y.values[y] if y_place <= x_place else 0.0
         total += _term(term, a, b)
         x, y = x + (x_place <= y_place), y + (y_place <= x_place)
-    return total
-
-
-class DenseCentres(NamedTuple):
-    """Centres as sparse rows meet them."""
-
-    exact: Array
-    columns: Array  # (n_columns, n_centres and a few spare)
-    norms: Array
-
-
-def dense_centres(centres: Array) -> DenseCentres:
-    centres = read_only(centres, np.float64)
-    n_centres, n_columns = centres.shape
-    columns = np.zeros((n_columns, n_centres + -n_centres % _LANES))
-    columns[:, :n_centres] = centres.T
-    return DenseCentres(centres, columns, np.einsum("ij,ij->j", columns, columns))
-
-
-@kernel
-def fill_squares_to_centres(X: SparseLines, centres: DenseCentres, squares: Array) -> None:
-    """The squared distance from each sparse row to each dense centre."""
-    width = len(centres.norms)
-    for i in range(len(squares)):
-        for first in range(0, width, _LANES):
-            products, norm = splat(0.0, _LANES), 0.0
-            for at in range(unsigned(X.starts[i]), unsigned(X.starts[i + 1])):
-                column = load(centres.columns, X.places[at] * width + first, _LANES)
-                products, norm = fma(column, X.values[at], products), norm + X.values[at] ** 2
-            alone = norm + load(centres.norms, first, _LANES)
-            store(squares, i * width + first, alone - 2 * products)
-            lost = mask_bits(alone - 2 * products < CANCELLED * alone)
-            while lost:  # A spare centre is all zeros, and so cancels nothing.
-                centre, lost = first + lowest_bit(lost), lost & (lost - 1)
-                squares[i, centre] = _merged_square(X, i, centres.exact, centre)
-
-
-@subroutine
-def _merged_square(X: SparseLines, i: int, centres: Array, centre: int) -> float:
-    total, at = 0.0, X.starts[i]
-    for column in range(centres.shape[1]):
-        is_stored = at < X.starts[i + 1] and X.places[at] == column
-        total += ((X.values[at] if is_stored else 0.0) - centres[centre, column]) ** 2
-        at += is_stored
     return total

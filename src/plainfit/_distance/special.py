@@ -71,7 +71,7 @@ class NanEuclidean(Measure):
 class ForeignDistance(Measure):
     """A distance of SciPy's, a user's function of two rows, or an object with `pairwise`."""
 
-    cell_work, rows_at_once = 8, 1
+    cell_work, rows_at_once, is_symmetric = 8, 1, False
 
     def __init__(self, metric: Any, parameters: dict[str, Any]) -> None:
         self.metric, self.parameters = metric, parameters

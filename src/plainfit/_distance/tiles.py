@@ -77,9 +77,9 @@ def store_tile(out: Array, picks: Six, column: int, sums: Six) -> None:
     store(out, picks[5] * width + column, sums[5])
 
 
-def blank_panels(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+def blank_panels(shape: tuple[int, ...], dtype: DTypeLike, lanes: int | None = None) -> Array:
     n_points, depth = shape
-    lanes = 2 * REGISTER_BYTES // np.dtype(dtype).itemsize
+    lanes = lanes or 2 * REGISTER_BYTES // np.dtype(dtype).itemsize
     allocate: Any = aligned_zeros if n_points * depth > _FEW_CELLS else np.empty
     return allocate((-(-n_points // lanes), depth, lanes), dtype)
 

@@ -1,20 +1,18 @@
-"""A block of rows with its labels: sketched, or measured in full against every centre."""
+"""A block of rows with its labels, and the kind that screens the centres by sketches."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from plainfit._data.blocks import Block, read_only
+from plainfit._data.blocks import Block
 from plainfit._distance import centres as engine
-from plainfit._distance.dense import DenseSums, fill_first_minima
 from plainfit._distance.sketch import Frame
-from plainfit._distance.sparse import DenseCentres, fill_squares_to_centres, sparse_lines
-from plainfit._distance.terms import Array, SquaredGaps
-from plainfit.cluster._totals import NO_LABEL, DenseAddends, SparseAddends, move_rows
+from plainfit._distance.terms import Array
+from plainfit.cluster._totals import NO_LABEL, DenseAddends, move_rows
 
 
-class _LabelledBlock(ABC):
+class LabelledBlock(ABC):
     to_seeds: Array  # While seeding, each row's squared distance to the nearest seed.
 
     def __init__(self, block: Block, addends: Any) -> None:
@@ -30,6 +28,14 @@ class _LabelledBlock(ABC):
         self.relabel(centres)
         change = np.zeros((len(centres.exact), centres.exact.shape[1] + 3))
         return change, move_rows(self.addends, self.weights, old, self.labels, change)
+
+    def nearest_labels(self, centres: Any) -> Array:
+        self.relabel(centres)
+        return self.labels
+
+    def nearest_squares(self, centres: Any) -> Array:
+        self.relabel(centres)
+        return self.distances_to_own(centres)
 
     @abstractmethod
     def relabel(self, centres: Any) -> None: ...
@@ -50,7 +56,7 @@ class _LabelledBlock(ABC):
         """Add one of the candidates just tried to the seeds, and return the block's inertia."""
 
 
-class SketchedBlock(_LabelledBlock):
+class SketchedBlock(LabelledBlock):
     def __init__(self, block: Block, frame: Frame) -> None:
         self.rows = engine.sketch_rows(frame, block.X)
         super().__init__(block, DenseAddends(self.rows.X, frame.origin))
@@ -77,57 +83,3 @@ class SketchedBlock(_LabelledBlock):
             self.rows, candidates.exact[best, None], self.masks[best], self.nearest
         )
         return float(np.einsum("i,i", self.weights, self.to_seeds))
-
-
-class _MeasuredBlock(_LabelledBlock):
-    @abstractmethod
-    def _squares(self, centres: Any) -> Array:
-        """The squared distance from each row to each centre, and perhaps spare columns."""
-
-    def relabel(self, centres: Any) -> None:
-        self.labels = np.empty_like(self.labels)
-        fill_first_minima(self._squares(centres)[:, : len(centres.exact)], self.labels)
-
-    def distances_to_own(self, centres: Any) -> Array:
-        return self._squares(centres)[np.arange(len(self.labels)), self.labels]
-
-    def start_seeding(self, first: Any) -> float:
-        self.tried = self._squares(first)
-        return self.accept_seed(first, 0)
-
-    def try_seeds(self, candidates: Any) -> Array:
-        self.tried = np.minimum(self._squares(candidates), self.to_seeds[:, None])
-        gains = np.einsum("i,ij", self.weights, self.to_seeds[:, None] - self.tried)
-        return gains[: len(candidates.exact)]
-
-    def accept_seed(self, candidates: Any, best: int) -> float:
-        self.to_seeds = self.tried[:, best].copy()
-        del self.tried
-        return float(np.einsum("i,i", self.weights, self.to_seeds))
-
-
-class PaneledCentres(NamedTuple):
-    exact: Array
-    squares_from: DenseSums
-
-
-def paneled_centres(centres: Array) -> PaneledCentres:
-    return PaneledCentres(centres, DenseSums(SquaredGaps(), centres))
-
-
-class DenseBlock(_MeasuredBlock):
-    def __init__(self, block: Block, origin: Array) -> None:
-        super().__init__(block, DenseAddends(read_only(block.X), origin))
-
-    def _squares(self, centres: PaneledCentres) -> Array:
-        return centres.squares_from(self.addends.X)
-
-
-class SparseBlock(_MeasuredBlock):
-    def __init__(self, block: Block) -> None:
-        super().__init__(block, SparseAddends(sparse_lines(block.X)))
-
-    def _squares(self, centres: DenseCentres) -> Array:
-        squares = np.empty((len(self.weights), len(centres.norms)))
-        fill_squares_to_centres(self.addends.X, centres, squares)
-        return squares

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plainfit._distance.inputs import unit_rows
-from plainfit._distance.terms import CANCELLED, Array
+from plainfit._distance.terms import Array
 from plainfit._runtime.progress import Advance
 from plainfit.cluster._members import Members
-from plainfit.cluster._totals import COUNT, MAGNITUDE, WEIGHT
+from plainfit.cluster._totals import COUNT, add_change, fill_means, squared_shift
 
 
 class Clustering(NamedTuple):
@@ -39,8 +39,8 @@ def lloyd(members: Members, start: Array, limits: LloydLimits, advance: Advance)
     if clusters.is_stale:
         converged |= clusters.assign() == 0
     inertia = members.inertia(clusters.readied())
-    n_filled = int(np.count_nonzero(clusters.totals[:, COUNT]))
-    return Clustering(clusters.centres, members.labels(), inertia, n_iter, converged, n_filled)
+    labels, n_filled = members.labels(), clusters.n_filled()
+    return Clustering(clusters.centres, labels, inertia, n_iter, converged, n_filled)
 
 
 class _Clusters:
@@ -55,8 +55,11 @@ class _Clusters:
         self.totals = np.zeros((len(self.centres), self.centres.shape[1] + 3))
         self.peaks = np.zeros((len(self.centres), 2))
 
+    def n_filled(self) -> int:
+        return int(np.count_nonzero(self.totals[:, COUNT]))
+
     def has_empty(self) -> bool:
-        return not self.totals[:, COUNT].all()
+        return self.n_filled() < len(self.totals)
 
     def readied(self) -> Any:
         return self.members.readied(self.centres)
@@ -71,10 +74,7 @@ class _Clusters:
 
     def _relabel(self) -> int:
         change, n_moved = self.members.total("reassign", self.readied())
-        self.totals += change
-        sizes = self.totals[:, [WEIGHT, MAGNITUDE]]
-        self.peaks = np.maximum(self.peaks, sizes)
-        if (sizes < CANCELLED * self.peaks).any():  # A huge row has left, but not its rounding.
+        if not add_change(self.totals, change, self.peaks):
             self._forget_totals()
             self._relabel()
         return int(n_moved)
@@ -89,10 +89,10 @@ class _Clusters:
 
     def move_centres(self, on_sphere: bool) -> float:
         """Return the sum of the squared movements."""
-        means = self.totals[:, :WEIGHT] / self.totals[:, WEIGHT, None]
-        means += self.members.origin
+        means = np.empty_like(self.centres)
+        fill_means(self.totals, self.members.origin, means)
         if on_sphere:  # Opposite rows have no mean direction, so their centre stays.
             means = np.where(means.any(axis=1, keepdims=True), unit_rows(means), self.centres)
-        moves = means - self.centres
+        shift = squared_shift(self.centres, means)
         self.centres, self.is_stale = means, True
-        return float(np.einsum("ij,ij", moves, moves))
+        return shift

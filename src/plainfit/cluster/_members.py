@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial, reduce
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
-from plainfit._data.blocks import Block, Rows, read_only
+from plainfit._data.blocks import Block, Rows, add, read_only
 from plainfit._data.features import Matrix
 from plainfit._data.moments import column_moments, rough_centre
 from plainfit._distance.centres import sketch_centres
+from plainfit._distance.few import LANES, centres_for_sparse, paneled_centres
 from plainfit._distance.inputs import cells_per_row, is_sparse
 from plainfit._distance.sketch import Frame
-from plainfit._distance.sparse import dense_centres
 from plainfit._distance.terms import Array
-from plainfit.cluster._blocks import DenseBlock, SketchedBlock, SparseBlock, paneled_centres
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.threads import parallel_map
+from plainfit.cluster._blocks import SketchedBlock
+from plainfit.cluster._measured import MeasuredBlock
 
-_FEW_CELLS, _FEW_CENTRES = 1 << 14, 32
-_MOST_BLOCK_CELLS, _LEAST_BLOCK_WORK = 1 << 22, 1 << 23
+_FEW_VECTORS, _FEW_CENTRES = 1 << 17, 32
+_MOST_BLOCK_CELLS, _LEAST_BLOCK_WORK = 1 << 22, 1 << 21
 _CACHED_CELLS = 1 << 17
 
 
@@ -30,7 +34,7 @@ class Members:
     """
 
     readied: Callable[[Array], Any]
-    blocks: list[Any]
+    _block: Callable[[Block], Any]
 
     def __init__(
         self,
@@ -40,36 +44,43 @@ class Members:
         n_jobs: int | None,
         once: bool = False,
     ) -> None:
-        self.X, self.cost = X, (1 + n_clusters / 16) * (1 + 8 / cells_per_row(X))
-        self.weights = read_only(np.ones(X.shape[0]) if weights is None else weights)
-        is_measured = is_sparse(X) or X.size <= _FEW_CELLS or (once and n_clusters <= _FEW_CENTRES)
-        block_rows = _block_rows(X, n_clusters, is_measured)
+        self.X, self.weights = X, read_only(np.ones(X.shape[0]) if weights is None else weights)
+        is_brief = X.size * -(-n_clusters // LANES) <= _FEW_VECTORS
+        is_measured = is_sparse(X) or is_brief or (once and n_clusters <= _FEW_CENTRES)
+        cost = (1 + n_clusters / 16) * (1 + 8 / cells_per_row(X)) / (1 if is_sparse(X) else 2)
+        self.n_threads = count_threads(n_jobs, work=cost * X.size)
+        block_rows = _block_rows(X, n_clusters, is_measured, once)
         self.rows = Rows(X, None, self.weights, block_rows=block_rows, n_jobs=n_jobs)
-        if is_sparse(X):
-            self.origin, self.readied = np.zeros((1, X.shape[1])), dense_centres
-            self.blocks = self.rows.map(SparseBlock)
-        elif is_measured:
-            self.origin, self.readied = read_only(rough_centre(X)[None]), paneled_centres
-            self.blocks = self.rows.map(DenseBlock, self.origin)
+        if is_measured:
+            is_centred = not (once or is_sparse(X))
+            self.origin = read_only((rough_centre(X) if is_centred else np.zeros(X.shape[1]))[None])
+            self.readied = partial(centres_for_sparse, X.size) if is_sparse(X) else paneled_centres
+            self._block = partial(MeasuredBlock, origin=self.origin)
         else:
             frame = Frame(X)
             self.origin, self.readied = frame.origin, partial(sketch_centres, frame)
-            self.blocks = self.rows.map(SketchedBlock, frame, cost=4)
+            self._block = partial(SketchedBlock, frame=frame)
+
+    @cached_property
+    def blocks(self) -> list[Any]:
+        return self.rows.map(self._block, cost=4)
+
+    def in_passing(self, ask: Callable[[Any, Any], Array], centres: Array) -> Array:
+        """`ask(block, readied centres)` of each block, joined. The blocks are not kept."""
+        readied = self.readied(centres)
+
+        def task(block: Block) -> Array:
+            return ask(self._block(block), readied)
+
+        return np.concatenate(parallel_map(task, self.rows.blocks, self.n_threads))
 
     def each(self, method: str, *arguments: Any) -> list[Any]:
         """Call a method of every block."""
-        if len(self.blocks) == 1:
-            return [getattr(self.blocks[0], method)(*arguments)]
-        return self.rows.map(partial(self._call, method), *arguments, cost=self.cost)
+        return parallel_map(methodcaller(method, *arguments), self.blocks, self.n_threads)
 
     def total(self, method: str, *arguments: Any) -> Any:
         """Call a method of every block, and add up the results in order."""
-        if len(self.blocks) == 1:
-            return self.each(method, *arguments)[0]
-        return self.rows.reduce(partial(self._call, method), *arguments, cost=self.cost)
-
-    def _call(self, method: str, block: Block, *arguments: Any) -> Any:
-        return getattr(self.blocks[block.rows.start // self.rows.block_rows], method)(*arguments)
+        return reduce(add, self.each(method, *arguments))
 
     def forget_labels(self) -> None:
         for block in self.blocks:
@@ -136,12 +147,14 @@ def farthest_first(distances: Array, count: int) -> Array:
     return largest[distances[largest] > 0]
 
 
-def _block_rows(X: Matrix, n_clusters: int, is_measured: bool) -> int:
+def _block_rows(X: Matrix, n_clusters: int, is_measured: bool, once: bool) -> int:
     """About sixteen blocks, unless they would be too small to repay a task and its totals."""
     n_rows, width = X.shape[0], cells_per_row(X)
     wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // (n_clusters * (width // 4 + 2)))
     most = (
         _CACHED_CELLS // max(n_clusters, width, 16) if is_measured else _MOST_BLOCK_CELLS // width
     )
-    n_blocks = -(-n_rows // max(min(wanted, most), n_clusters * X.shape[1] // width))
+    n_totals = 0 if once else n_clusters * X.shape[1]
+    n_blocks = -(-n_rows // max(min(wanted, most), n_totals // width, 1))
+    n_blocks += n_blocks % 2 if n_blocks > 1 else 0
     return int(-(-n_rows // n_blocks))

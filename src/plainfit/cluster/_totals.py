@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from plainfit._distance.sparse import SparseLines
-from plainfit._distance.terms import Array
+from plainfit._distance.terms import CANCELLED, Array, quick_squared_distance
 from plainfit._runtime.kernels import compiled_methods, kernel, vector_sums
 
 NO_LABEL = -1
@@ -56,3 +56,32 @@ def move_rows(addends: Any, weights: Array, old: Array, new: Array, change: Arra
                     total[WEIGHT] += weight
                     total[COUNT] += sign
     return n_moved
+
+
+@kernel
+def add_change(totals: Array, change: Array, peaks: Array) -> bool:
+    """Return False if a huge row has left a total, but its rounding has not."""
+    is_sound = True
+    for cluster in range(len(totals)):
+        for column in range(totals.shape[1]):
+            totals[cluster, column] += change[cluster, column]
+        for kind, column in enumerate((WEIGHT, MAGNITUDE)):
+            peaks[cluster, kind] = max(peaks[cluster, kind], totals[cluster, column])
+            is_sound &= not totals[cluster, column] < CANCELLED * peaks[cluster, kind]
+    return is_sound
+
+
+@kernel
+def fill_means(totals: Array, origin: Array, means: Array) -> None:
+    for cluster in range(len(means)):
+        weight = totals[cluster, WEIGHT]
+        for column in range(means.shape[1]):
+            means[cluster, column] = totals[cluster, column] / weight + origin[0, column]
+
+
+@kernel
+def squared_shift(old: Array, new: Array) -> float:
+    total = 0.0
+    for cluster in range(len(old)):
+        total += quick_squared_distance(old, cluster, new, cluster)
+    return total

@@ -36,7 +36,9 @@ from plainfit._distance.matrix import Targets
 from plainfit._distance.measures import Cosine, Euclidean, Measure
 from plainfit._distance.terms import Array
 from plainfit._runtime.progress import progress_bar
+from plainfit.cluster._blocks import LabelledBlock
 from plainfit.cluster._lloyd import Clustering, LloydLimits, lloyd
+from plainfit.cluster._measured import MeasuredBlock
 from plainfit.cluster._members import Members
 from plainfit.cluster.seeding import check_n_clusters, random_rows, spread_rows
 
@@ -213,20 +215,21 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _in_metric(self, squared: float) -> float:
         return squared / 2 if self._metric == "cosine" else squared
 
-    def _labelled(self, X: Any, sample_weight: Any = None) -> tuple[Members, Any]:
-        check_fitted(self, "cluster_centers_")
-        X = best_stored(check_points_for(self, X, reset=False))
+    def _new_members(self, X: Any, sample_weight: Any = None) -> tuple[Members, Array]:
+        """Checked new rows, and the centres."""
         centres = check_points(self.cluster_centers_, "cluster_centers_")  # Users do set these.
-        check_width(X, centres)
-        members = self._members(X, sample_weight, self._metric, len(centres), once=True)
-        readied = members.readied(centres)
-        members.each("relabel", readied)
-        return members, readied
+        check_width(X := best_stored(X), centres)
+        return self._members(X, sample_weight, self._metric, len(centres), once=True), centres
+
+    def _check_new_rows(self, X: Any) -> Matrix:
+        check_fitted(self, "cluster_centers_")
+        return check_points_for(self, X, reset=False)
 
     @by_partition
     def predict(self, X: Any) -> Array:
         """The number of each row's nearest centre."""
-        return self._labelled(X)[0].labels()
+        members, centres = self._new_members(self._check_new_rows(X))
+        return members.in_passing(LabelledBlock.nearest_labels, centres)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X, so that higher is better."""
@@ -234,17 +237,21 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             from plainfit.cluster._dask import score_on_partitions
 
             return score_on_partitions(self, X, sample_weight)
-        members, centres = self._labelled(X, sample_weight)
-        return -self._in_metric(members.inertia(centres))
+        members, centres = self._new_members(self._check_new_rows(X), sample_weight)
+        squares = members.in_passing(LabelledBlock.nearest_squares, centres)
+        return -self._in_metric(float((members.weights * squares).sum()))
 
     @by_partition
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre, shaped (n_samples, n_clusters)."""
-        check_fitted(self, "cluster_centers_")
-        X, measure = check_points_for(self, X, reset=False), _MEASURES[self._metric]
-        rows = measure.prepare(best_stored(X))
-        targets = Targets(measure, stored_like(self.cluster_centers_, rows))
-        return targets.matrix(rows, X.dtype, self.n_jobs)
+        X, measure = best_stored(self._check_new_rows(X)), _MEASURES[self._metric]
+        if not is_sparse(X):
+            targets = Targets(measure, self.cluster_centers_, self.n_jobs)
+            return targets.matrix(measure.prepare(X), X.dtype)
+        members, centres = self._new_members(X)
+        squares = members.in_passing(MeasuredBlock.squares, centres)[:, : len(centres)].copy()
+        squares[members.weights == 0] = 2  # A row that has no direction is at right angles to all.
+        return measure.finish(squares).astype(X.dtype, copy=False)
 
     @property
     def _n_features_out(self) -> int:

@@ -16,7 +16,7 @@ from plainfit._data.parameters import check_choice, check_number
 from plainfit._distance import measures, special
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
 from plainfit._distance.inputs import check_points, check_width, is_sparse, sparse_result
-from plainfit._distance.matrix import Targets
+from plainfit._distance.matrix import Targets, square_matrix
 from plainfit._distance.terms import Array
 
 __all__ = [
@@ -183,17 +183,21 @@ def _check_pair(X: Any, Y: Any, allow_nan: bool = False) -> tuple[Matrix, Matrix
 def _between(measure: measures.Measure, X: Matrix, Y: Matrix, n_jobs: int | None = None) -> Array:
     if X.shape[0] < _FEW_ROWS < Y.shape[0] and not isinstance(measure, special.ForeignDistance):
         return np.ascontiguousarray(_between(measure, Y, X, n_jobs).T)  # Spares laying out Y.
-    targets = measure.prepare(stored_for(measure, Y))
-    rows = targets if X is Y else measure.prepare(stored_for(measure, X))
-    return Targets(measure, targets).matrix(rows, np.result_type(X.dtype, Y.dtype), n_jobs)
+    targets, dtype = measure.prepare(stored_for(measure, Y)), np.result_type(X.dtype, Y.dtype)
+    if X is Y:
+        return square_matrix(measure, targets, dtype, n_jobs)
+    return Targets(measure, targets, n_jobs).matrix(measure.prepare(stored_for(measure, X)), dtype)
 
 
 def _products(measure: measures.Measure, X: Matrix, Y: Matrix, dense_output: bool = True) -> Any:
-    """Dense products are left to BLAS, in the input's own precision."""
-    are_sparse = is_sparse(X) and is_sparse(Y)
-    if are_sparse and dense_output:
+    """Products are taken in the input's own precision. If that is all, BLAS is as quick."""
+    measure.dtype = np.result_type(X.dtype, Y.dtype).type
+    if is_sparse(X) or is_sparse(Y):
+        is_ours = is_sparse(X) and is_sparse(Y) and dense_output
+    else:
+        is_ours = X is Y or isinstance(measure, measures.Polynomial)
+    if is_ours:
         return _between(measure, X, Y)
-    dtype = np.result_type(X.dtype, Y.dtype)
-    rows = measure.prepare(X).astype(dtype, copy=False)
-    products = rows @ (rows if X is Y else measure.prepare(Y).astype(dtype, copy=False)).T
-    return sparse_result(products) if are_sparse else measure.finish(np.asarray(products))
+    rows, others = (measure.prepare(each).astype(measure.dtype, copy=False) for each in (X, Y))
+    products = rows @ others.T
+    return sparse_result(products) if is_sparse(products) else measure.finish(products)

@@ -10,7 +10,8 @@ from plainfit._data.labels import MISSING, factorize
 from plainfit._data.parameters import check_integer, random_generator
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
 from plainfit._distance.inputs import check_points, is_sparse
-from plainfit._distance.matrix import Targets
+from plainfit._distance.matrix import Targets, square_matrix
+from plainfit._distance.measures import Precomputed
 from plainfit._distance.terms import Array
 
 
@@ -76,8 +77,11 @@ def silhouette_samples(
         )
     measure = choose_distance(metric, kwds, X)
     X = measure.prepare(stored_for(measure, X))
+    if not is_sparse(X) and len(X) < X.shape[1]:  # It is smaller than X, and half the work.
+        X, measure = square_matrix(measure, X, np.float64, n_jobs), Precomputed()
     by_cluster = np.argsort(labels, kind="stable")
-    targets = Targets(measure, by_cluster[:, None] if metric == "precomputed" else X[by_cluster])
+    is_given = isinstance(measure, Precomputed)
+    targets = Targets(measure, by_cluster[:, None] if is_given else X[by_cluster], n_jobs)
     places = np.argsort(by_cluster)
     starts = np.cumsum(sizes) - sizes
     scores = np.empty(len(labels))
@@ -86,7 +90,7 @@ def silhouette_samples(
         sums = _cluster_sums(targets.blocks(X[rows]), starts, places[rows])
         scores[rows] = _scores(sums, labels[rows], sizes)
 
-    targets.for_rows(X, score, n_jobs, "Silhouette" if verbose else None)
+    targets.for_rows(X, score, "Silhouette" if verbose else "")
     return scores
 
 

@@ -10,13 +10,14 @@ from plainfit._data.parameters import check_flag, check_integer
 from plainfit._data.state import State, require, stored_array
 from plainfit._distance.choice import stored_for
 from plainfit._distance.inputs import is_sparse
-from plainfit._distance.matrix import Targets
-from plainfit._distance.measures import Precomputed
 from plainfit._distance.stored import export_points, stored_points
 from plainfit._distance.terms import Array
+from plainfit._runtime.cores import count_threads
 from plainfit.svm._kernel_choice import KernelChoice, check_kernel
 from plainfit.svm._machines import Machines
-from plainfit.svm._one_against_one import Training, fit_pairs
+from plainfit.svm._one_against_one import fit_pairs
+from plainfit.svm._pairs import ClassRows, Training
+from plainfit.svm._sigmoids import fit_sigmoids
 from plainfit.svm._single import ROUNDOFF, SingleGaussian, shrunk
 
 _MANY_ROWS = 1000
@@ -59,10 +60,13 @@ def fit_svc(
     n_jobs: int | None,
     verbose: int,
 ) -> FittedSvc:
-    conditioned, origin = _conditioned(training, kernel, n_jobs)
-    fits = fit_pairs(conditioned, len(classes), n_jobs, verbose)
-    support = np.flatnonzero(fits.coefs.any(axis=0))
-    support = support[np.argsort(training.codes[support], kind="stable")]
+    conditioned, origin = _conditioned(training, kernel)
+    members, sigmoids = ClassRows.of(training, len(classes)), None
+    n_threads = count_threads(n_jobs, work=len(training.codes) ** 2)
+    fits = fit_pairs(conditioned, members, n_threads, verbose)
+    if training.folds is not None:
+        sigmoids = fit_sigmoids(fits.held_out, members, training.costs, n_threads)
+    support = members.rows[fits.coefs.any(axis=0)[members.rows]]
     is_given = kernel.name == "precomputed"
     fitted = FittedSvc(
         kernel=kernel,
@@ -74,7 +78,7 @@ def fit_svc(
         vectors=np.empty((0, 0)) if is_given else training.X[support].astype(np.float64),
         dual_coef=fits.coefs.take(support, axis=1),
         intercept=fits.intercepts,
-        sigmoids=None if training.folds is None else fits.sigmoids,
+        sigmoids=sigmoids,
         n_iter=fits.n_steps,
         converged=bool(fits.converged.all()),
     )
@@ -83,9 +87,7 @@ def fit_svc(
     return fitted
 
 
-def _conditioned(
-    training: Training, kernel: KernelChoice, n_jobs: int | None
-) -> tuple[Training, Array]:
+def _conditioned(training: Training, kernel: KernelChoice) -> tuple[Training, Array]:
     """The same problem with its rows as the kernel handles them best, and their new origin."""
     X, costs = stored_for(training.measure, training.X), training.costs
     origin, measure = np.zeros(X.shape[1]), training.measure
@@ -100,9 +102,6 @@ def _conditioned(
         errors = ROUNDOFF * (lengths + np.sqrt(X.shape[1]) / 8)
         if np.isfinite(errors).all() and np.linalg.norm(costs * errors) < training.tol / 4:
             X, measure = rows, SingleGaussian()
-    if training.has_small_pairs() and kernel.name != "precomputed":
-        with np.errstate(all="ignore"):
-            X, measure = Targets(measure, X).matrix(X, n_jobs=n_jobs), Precomputed()
     return training._replace(X=X, measure=measure), origin
 
 

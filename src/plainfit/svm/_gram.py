@@ -31,9 +31,15 @@ class Gram:
 
     def block(self, rows: Array) -> Array:
         """K[rows][:, rows]"""
+        return self.values(rows, self.against(rows))
+
+    def against(self, columns: Any) -> Sums:
+        return self.measure.against(self.Y[columns])
+
+    def values(self, rows: Any, sums_with: Sums) -> Array:
+        """K[rows], in the columns that `sums_with` is against and perhaps spare ones."""
         with np.errstate(all="ignore"):
-            sums = self.measure.against(self.Y[rows])(self.X[self.places[rows]])
-            return self.measure.finish(sums)
+            return self.measure.finish(sums_with(self.X[self.places[rows]]))
 
 
 class LinearGram(Gram):
@@ -57,7 +63,7 @@ class CachedGram(Gram):
 
     @cached_property
     def targets(self) -> Targets:
-        return Targets(self.measure, self.Y)
+        return Targets(self.measure, self.Y, self.n_threads)
 
     def product(self, rows: Array, coefs: Array) -> Array:
         total = np.zeros(self.n_rows)

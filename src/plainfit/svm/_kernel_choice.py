@@ -56,6 +56,8 @@ def choose_gamma(gamma: Any, X: Matrix, weights: Array | None) -> Any:
 class _UsersKernel(measures.Measure):
     """A function from two matrices to the kernel between their rows."""
 
+    is_symmetric = False
+
     def __init__(self, function: Callable[[Matrix, Matrix], Matrix]) -> None:
         self.function = function
 

@@ -2,36 +2,40 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from plainfit._data.blocks import Block, Rows
+from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.features import Matrix
 from plainfit._data.moments import rough_centre
 from plainfit._distance.inputs import best_stored, cells_per_row, is_sparse, stored_like
-from plainfit._distance.matrix import Targets
+from plainfit._distance.matrix import Targets, run_parts
 from plainfit._distance.measures import Gaussian, Measure
 from plainfit._distance.terms import Array
+from plainfit._runtime.cores import count_threads
+from plainfit.svm._gaussian import GaussianMachines
 from plainfit.svm._gram import check_kernel_values
-from plainfit.svm._single import SingleGaussian, shrunk, worst_error
+from plainfit.svm._single import shrunk, worst_error
 
 NO_WINNER = -1
-_SCREEN_FROM_ROWS, _SCREEN_FROM_WORK = 256, 1 << 24
+_SCREEN_FROM_ROWS, _SCREEN_FROM_WORK = 256, 1 << 26
+_BLOCK_WORK, _BLOCK_MARGINS, _BLOCK_STEP = 1 << 23, 1 << 18, 96
 
 
 class Machines:
     """`vectors` and the columns of `coefs` go class by class."""
 
     def __init__(
-        self, measure: Measure, vectors: Matrix, coefs: Array, n_support: Array, intercepts: Array
+        self, measure: Any, vectors: Matrix, coefs: Array, n_support: Array, intercepts: Array
     ) -> None:
         self.measure, self.vectors, self.coefs = measure, vectors, coefs
         self.n_support, self.intercepts = n_support, intercepts
-        self.ends = np.cumsum(n_support).tolist()
-        self.first, self.second = np.triu_indices(len(n_support), 1)
+        self.starts = np.array([0, *accumulate(n_support.tolist())])
+        classes = np.arange(len(n_support))
+        self.first, self.second = np.nonzero(classes[:, None] < classes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without the targets, whose panels suit one processor only.
@@ -39,7 +43,15 @@ class Machines:
 
     @cached_property
     def _targets(self) -> Targets:
-        return Targets(self.measure, best_stored(self.vectors))
+        return Targets(self.measure, best_stored(self.vectors), n_jobs=1)
+
+    def _gaussian(self, vectors: Array, gamma: float) -> GaussianMachines:
+        return GaussianMachines(
+            read_only(vectors), read_only(self.coefs), self.starts, float(gamma)
+        )
+
+    def _is_dense_gaussian(self, X: Matrix) -> bool:
+        return isinstance(self.measure, Gaussian) and not (is_sparse(X) or is_sparse(self.vectors))
 
     @cached_property
     def normals(self) -> Matrix:
@@ -54,9 +66,9 @@ class Machines:
         return self._pair_sums([(slice(0, X.shape[0]), X.T)], X.shape[1]).T
 
     def _pair_sums(self, blocks: Iterable[tuple[slice, Array]], n_rows: int) -> Array:
-        sums = np.zeros((len(self.ends), n_rows, len(self.coefs)))
+        sums = np.zeros((len(self.n_support), n_rows, len(self.coefs)))
         for columns, values in blocks:
-            for own, (start, end) in enumerate(pairwise([0, *self.ends])):
+            for own, (start, end) in enumerate(pairwise(self.starts.tolist())):
                 start, end = max(start, columns.start), min(end, columns.stop)
                 if start < end:
                     part = values[:, start - columns.start : end - columns.start]
@@ -69,16 +81,34 @@ class Machines:
         """`decision(margins)` for a block of rows at a time, joined."""
         if type(self.measure) is Measure:
             return self._decide_linear(X, decision, n_jobs)
-        parts: dict[int, Array] = {}
+        if self._is_dense_gaussian(X):
+            margins_of = self._gaussian(self.vectors, self.measure.gamma).margins
+        else:
+            margins_of = self._blockwise_margins
 
-        def task(rows: slice) -> None:
-            blocks = self._targets.blocks(X[rows])
+        def decide(rows: Matrix) -> Array:
             with np.errstate(all="ignore"):
-                margins = self._pair_sums(blocks, rows.stop - rows.start) + self.intercepts
-            parts[rows.start] = decision(check_kernel_values(margins))
+                margins = margins_of(rows) + self.intercepts
+            return decision(check_kernel_values(margins))
 
-        self._targets.for_rows(X, task, n_jobs, "Predicting" if verbose else None)
-        return np.concatenate([parts[start] for start in sorted(parts)])
+        return self._by_blocks(decide, X, n_jobs, verbose)
+
+    def _blockwise_margins(self, X: Matrix) -> Array:
+        return self._pair_sums(self._targets.blocks(X), X.shape[0])
+
+    def _by_blocks(
+        self, task: Callable[[Matrix], Array], X: Matrix, n_jobs: int | None, verbose: int
+    ) -> Array:
+        pair_work = self.measure.pair_work(cells_per_row(self.vectors) + len(self.coefs))
+        work = 1 + self.vectors.shape[0] * pair_work
+        if self._is_dense_gaussian(X):
+            wanted = min(_BLOCK_WORK // work, _BLOCK_MARGINS // max(len(self.first), X.shape[1]))
+            step = max(1, wanted // _BLOCK_STEP) * _BLOCK_STEP
+        else:
+            step = self._targets.block_rows(X.shape[1])
+        n_threads, parts = count_threads(n_jobs, X.shape[0] * work), row_slices(X.shape[0], step)
+        progress = "Predicting" if verbose else ""
+        return np.concatenate(run_parts(lambda rows: task(X[rows]), parts, n_threads, progress))
 
     def _decide_linear(
         self, X: Matrix, decision: Callable[[Array], Array], n_jobs: int | None
@@ -96,31 +126,25 @@ class Machines:
 
     def clear_winners(self, X: Matrix, n_jobs: int | None, verbose: int) -> Array:
         """The class that float32 proves to win all of its pairs, or NO_WINNER, for each row."""
-        winners = np.full(X.shape[0], NO_WINNER)
-        is_dense = not (is_sparse(X) or is_sparse(self.vectors))
-        is_long = (
-            X.shape[0] * self.vectors.size >= _SCREEN_FROM_WORK and X.shape[0] >= _SCREEN_FROM_ROWS
-        )
-        if not (isinstance(self.measure, Gaussian) and is_dense and is_long):
-            return winners
+        n_rows, n_columns = X.shape
+        is_long = n_rows >= _SCREEN_FROM_ROWS and n_rows * self.vectors.size >= _SCREEN_FROM_WORK
+        if not (is_long and self._is_dense_gaussian(X)):
+            return np.full(n_rows, NO_WINNER)
         origin, gamma = rough_centre(self.vectors), self.measure.gamma
         vectors, reach = shrunk(self.vectors, origin, gamma)
         sizes = Machines(self.measure, vectors, abs(self.coefs), self.n_support, self.intercepts)
         total_sizes = sizes._pair_sums([(slice(0, len(vectors)), np.ones((1, len(vectors))))], 1)
-        targets = Targets(SingleGaussian(), vectors)
+        rough = self._gaussian(vectors, 1.0)
 
-        def screen(rows: slice) -> None:
-            queries, lengths = shrunk(X[rows], origin, gamma)
+        def screen(rows: Array) -> Array:
+            queries, lengths = shrunk(rows, origin, gamma)
             with np.errstate(all="ignore"):  # Whatever has overflowed proves nothing below.
-                margins = self._pair_sums(targets.blocks(queries), len(queries)) + self.intercepts
-                errors = worst_error(lengths + reach.max(), X.shape[1])[:, None] * total_sizes
+                margins = rough.margins(queries) + self.intercepts
+                errors = worst_error(lengths + reach.max(), n_columns)[:, None] * total_sizes
             wins = self._by_class(margins > errors, margins < -errors)
-            winners[rows] = np.where(
-                wins.max(axis=1) == len(self.coefs), wins.argmax(axis=1), NO_WINNER
-            )
+            return np.where(wins.max(axis=1) == len(self.coefs), wins.argmax(axis=1), NO_WINNER)
 
-        targets.for_rows(X, screen, n_jobs, "Predicting" if verbose else None)
-        return winners
+        return self._by_blocks(screen, X, n_jobs, verbose)
 
     def votes(self, margins: Array) -> Array:
         """How many pairs each class wins, shaped (n_rows, n_classes)."""
@@ -132,7 +156,7 @@ class Machines:
         return self.votes(margins) + confidence / (3 * (np.abs(confidence) + 1))
 
     def _by_class(self, for_first: Array, for_second: Array) -> Array:
-        n_rows, n_classes = len(for_first), len(self.ends)
+        n_rows, n_classes = len(for_first), len(self.n_support)
         table = np.zeros((n_classes, n_classes, n_rows))
         table[self.second, self.first], table[self.first, self.second] = for_first.T, for_second.T
         return table.sum(axis=0).T

@@ -1,39 +1,15 @@
 """Probabilities from the decision values of each pair of classes.
 
-Platt, "Probabilistic outputs for support vector machines", 1999. Wu, Lin and Weng, "Probability
-estimates for multi-class classification by pairwise coupling", 2004.
+Wu, Lin and Weng, "Probability estimates for multi-class classification by pairwise coupling", 2004.
 """
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from plainfit._distance.terms import Array
 
-N_FOLDS = 5
 _LEAST_PROBABILITY = 1e-7
 _LEAD = 1e-6
-
-
-def fit_sigmoid(margins: Array, signs: Array, weights: Array) -> Array:
-    """The slope and offset of P(sign > 0) = sigmoid(slope × margin + offset), with slope ≥ 0."""
-    from scipy.optimize import minimize
-
-    # Targets a little inside 0 and 1 keep the slope finite when the classes are apart.
-    n_positive, n_negative = (np.count_nonzero(weights[signs == side]) for side in (1, -1))
-    targets = np.where(signs > 0, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
-    shares = weights / (weights.sum() or 1)
-    centre = shares @ margins
-    spread = np.sqrt(shares @ (margins - centre) ** 2) or 1.0
-    design = np.column_stack([(margins - centre) / spread, np.ones(len(margins))])
-
-    def cross_entropy(line: Array) -> tuple[float, Array]:
-        logits = design @ line
-        losses = (1 - targets) * logits - log_expit(logits)
-        return shares @ losses, (shares * (expit(logits) - targets)) @ design
-
-    bounds = (0, None), (None, None)
-    slope, offset = minimize(cross_entropy, np.zeros(2), jac=True, bounds=bounds, tol=1e-10).x
-    return np.array([slope / spread, offset - slope * centre / spread])
 
 
 def class_probabilities(margins: Array, sigmoids: Array, n_classes: int) -> Array:

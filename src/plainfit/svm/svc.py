@@ -26,7 +26,7 @@ from plainfit._distance.terms import Array
 from plainfit.svm._fitted import FittedSvc, fit_svc, stored_svc
 from plainfit.svm._kernel_choice import check_kernel, choose_gamma
 from plainfit.svm._machines import NO_WINNER
-from plainfit.svm._one_against_one import Training, stratified_folds
+from plainfit.svm._pairs import Training, stratified_folds
 from plainfit.svm._probability import class_probabilities, with_winner_first
 
 _HARD_MARGIN = 1e100  # Stands for an infinite C, and is still 0 at a weight of 0.
