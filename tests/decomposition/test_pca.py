@@ -58,6 +58,17 @@ def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
     assert_matches_svd(PCA(3).fit(X), X, tolerance=1e-6)
 
 
+@pytest.mark.parametrize("first", [1, 500])
+@pytest.mark.parametrize("units", [1, 1e-22, 1e22])
+def test_iteration_on_float32_keeps_the_digits_of_each_variance(units, first):
+    X = fading(450, 420)
+    X[:, 0] *= first
+    X = ((X + 50) * units).astype(np.float32)
+    centred = X - X.mean(axis=0, dtype=np.float64)
+    expected = np.linalg.svdvals(centred)[:3] ** 2
+    assert_allclose(_axes._by_iteration(Rows(X), 3).squares, expected, rtol=1e-5)
+
+
 @pytest.mark.parametrize("container", [np.asarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize(
     "sizes", [np.repeat([9, 7, 2], [20, 20, 400]), np.r_[[12] * 8, np.arange(420) % 9 + 1]]

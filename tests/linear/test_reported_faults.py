@@ -3,6 +3,7 @@
 from itertools import pairwise, product
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse, special
 
@@ -197,3 +198,35 @@ def test_wide_least_squares_is_the_same_in_any_memory_layout():
         view.flags.writeable = False
         model = linear_model.LinearRegression().fit(view, y)
         assert_allclose(model.coef_, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_empty_sparse_columns_change_nothing(l1_ratio):
+    rng = np.random.default_rng(0)
+    X = rng.random((600, 40)) * (rng.random((600, 40)) < 0.2)
+    y, used = (X[:, :3] + 0.3 * rng.random((600, 3))).argmax(axis=1), np.arange(40) * 9 + 3
+    hashed = np.zeros((600, 700))
+    hashed[:, used] = X
+    model = linear_model.LogisticRegression(l1_ratio=l1_ratio, warm_start=True)
+    expected = np.zeros((3, 700))
+    expected[:, used] = linear_model.LogisticRegression(l1_ratio=l1_ratio).fit(X, y).coef_
+    for _ in range(2):
+        assert_allclose(model.fit(sparse.csr_array(hashed), y).coef_, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("units", [1, 1e4])
+def test_wide_sparse_ridge_solves_the_normal_equations(units, fit_intercept):
+    rng = np.random.default_rng(0)
+    X = rng.random((450, 900)) * (rng.random((450, 900)) < 0.01)
+    X[:, :200] *= units
+    y, weights = rng.normal(3, 1, 450), rng.uniform(0.5, 2, 450)
+    model = linear_model.Ridge(fit_intercept=fit_intercept).fit(sparse.csr_array(X), y, weights)
+    A = X - np.average(X, axis=0, weights=weights) * fit_intercept
+    expected = np.linalg.solve(A.T * weights @ A + np.eye(900), A.T * weights @ y)
+    assert_allclose(model.coef_, expected, atol=1e-5)
+    level = np.average(y - X @ expected, weights=weights) * fit_intercept
+    assert_allclose(model.intercept_, level, atol=1e-5)
+    X[7, 7] = np.nan
+    with pytest.raises(ValueError, match="NaN, first at row 7"):
+        model.fit(sparse.csr_array(X), y)

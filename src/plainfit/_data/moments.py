@@ -12,6 +12,7 @@ from plainfit._data.dense import Dense, dense
 from plainfit._data.features import check_finite
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, vector_sums
+from plainfit._runtime.loops import keep_loop_plain
 
 PowerSums = Callable[[Block, Floats, bool], Floats]
 
@@ -74,7 +75,7 @@ def moments_about(rows: Rows, centre: Floats, power_sums: PowerSums, skip_nan: b
     """The moments from sums about a rough centre, taken again if it proves too far off."""
     moments = _one_pass(rows, centre, power_sums, skip_nan)
     is_far = abs(moments.mean - centre) > np.sqrt(_MAX_CANCELLATION * moments.variance)
-    if (is_far & (moments.weight > 0)).any():
+    if moments.weight[is_far].any():
         return _one_pass(rows, moments.mean, power_sums, skip_nan)
     return moments
 
@@ -90,9 +91,11 @@ def _one_pass(rows: Rows, centre: Floats, power_sums: PowerSums, skip_nan: bool)
     with np.errstate(invalid="ignore", over="ignore"):
         sums = rows.reduce(power_sums, centre, skip_nan)
     require_finite(sums, rows.X, allow_nan=skip_nan)
-    weight = sums[0]
-    offset, mean_square = sums[1:] / np.where(weight > 0, weight, 1)
-    mean = np.where(weight > 0, centre + offset, 0.0)
+    weight, offset, mean_square = sums
+    is_empty = weight <= 0
+    sums[1:] /= weight + is_empty
+    mean = centre + offset
+    mean[is_empty] = 0
     return Moments(weight, mean, np.maximum(mean_square - offset * offset, 0))
 
 
@@ -123,7 +126,10 @@ def _add_dense_powers(
     for i in range(len(X)):
         weight = weights[i]
         for j in range(len(centre)):
-            _add_to_column(sums, j, powers(X[i, j] - centre[j], weight, skip_nan))
+            zeroth, first, second = powers(X[i, j] - centre[j], weight, skip_nan)
+            sums[0, j] += zeroth
+            sums[1, j] += first
+            sums[2, j] += second
 
 
 @kernel
@@ -150,21 +156,24 @@ def _powers_of(
 def _add_sparse_powers(
     X: Compressed, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats, stored: Floats
 ) -> None:
-    """`stored` starts at 0, and adds up the weight of each column's stored cells."""
+    """Until the end, `sums[0]` is the weight skipped. `stored` is the weight of a column's stored
+    cells, where its centre is not 0 and the other cells therefore add to the sums."""
     total = 0.0
     for i in range(len(weights)):
         weight = weights[i]
         total += weight
         for at in range(X.starts[i], X.starts[i + 1]):
+            keep_loop_plain()
             j = X.places[at]
-            _add_to_column(sums, j, powers(X.values[at] - centre[j], weight, skip_nan))
-            stored[j] += weight
+            zeroth, first, second = powers(X.values[at] - centre[j], weight, skip_nan)
+            sums[1, j] += first
+            sums[2, j] += second
+            if zeroth != weight:
+                sums[0, j] += weight
+            if centre[j] != 0:
+                stored[j] += weight
     for j in range(len(centre)):
-        _add_to_column(sums, j, powers(-centre[j], total - stored[j], False))
-
-
-@inline
-def _add_to_column(sums: Floats, j: int, parts: tuple[float, float, float]) -> None:
-    sums[0, j] += parts[0]
-    sums[1, j] += parts[1]
-    sums[2, j] += parts[2]
+        _, first, second = powers(-centre[j], total - stored[j], False)
+        sums[0, j] = total - sums[0, j]
+        sums[1, j] += first
+        sums[2, j] += second

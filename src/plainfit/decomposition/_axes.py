@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, row_slices
 from plainfit._data.compressed import shifted
@@ -15,13 +16,20 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._arpack import Product, largest_eigenpairs
 from plainfit.decomposition._lanczos import block_lanczos
-from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
+from plainfit.decomposition._spectrum import (
+    Axes,
+    count_for_share,
+    count_trusted,
+    holds_in_float32,
+    leading,
+)
 from plainfit.decomposition._tall import from_scatter
 
 _ITERATE_FROM = 1000  # Rows and columns. Up to here, the whole scatter is cheap to factorise.
 _ITERATE_SPARSE_FROM = 300
 _FIRST_SPARSE_COUNT = 32
 _SLAB_CELLS = 1 << 16
+_SAFE_IN_FLOAT32 = 1e20
 
 
 def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
@@ -63,24 +71,32 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
     if count > narrow / 64:
         return None
     weight, mean, variance = column_moments(rows)
+    total = float(weight @ variance)
 
-    def product(vectors: Floats) -> Floats:
-        return np.asarray(rows.reduce(_times_scatter, mean, vectors, cost=len(vectors) / 4))
+    def iterate(centre: NDArray[Any]) -> tuple[Floats, Floats] | None:
+        def product(vectors: Floats) -> Floats:
+            return np.asarray(rows.reduce(_times_scatter, centre, vectors, cost=len(vectors) / 4))
 
-    with single_threaded_blas():
-        found = block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 5)
+        with single_threaded_blas():
+            return block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 5)
+
+    is_single = rows.X.dtype == np.float32 and 1 / _SAFE_IN_FLOAT32 < total < _SAFE_IN_FLOAT32
+    found = iterate(mean.astype(np.float32) if is_single else mean)
+    if found and is_single and not holds_in_float32(found[0]):
+        found = iterate(mean)
     if found is None or count_trusted(found[0]) < count:
         return None
-    return Axes(found[1], found[0], float(weight @ variance), mean)
+    return Axes(found[1], found[0], total, mean)
 
 
-def _times_scatter(block: Block, mean: Floats, vectors: Floats) -> Floats:
-    """vectors·AᵀA, from slabs of A that stay in the cache for both of their products."""
+def _times_scatter(block: Block, mean: NDArray[Any], vectors: Floats) -> Floats:
+    """vectors·AᵀA in the mean's precision, from slabs that stay in the cache for both products."""
+    vectors = vectors.astype(mean.dtype, copy=False)
     image = np.zeros_like(vectors)
     for part in row_slices(block.X.shape[0], max(_SLAB_CELLS // len(mean), 2 * len(vectors))):
         A = _centred(block.X[part], mean, None if block.weights is None else block.weights[part])
-        image += (vectors @ A.T) @ A
-    return image
+        image += (A @ vectors.T).T @ A
+    return image.astype(np.float64, copy=False)
 
 
 def _by_sparse_iteration(rows: Rows, count: int) -> Axes:

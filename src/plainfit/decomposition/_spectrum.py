@@ -11,6 +11,7 @@ from plainfit.decomposition._arpack import largest_eigenpairs
 
 # An eigenvalue is known to about eps times the largest, so below this share it has few digits.
 _TRUSTED = 1e-7
+_TRUSTED_IN_FLOAT32, _LEAST_IN_FLOAT32 = 1e-4, 1e-25  # Below the second, products may underflow.
 _ITERATE_FROM = 400
 
 
@@ -45,3 +46,8 @@ def leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
 
 def count_trusted(squares: Floats) -> int:
     return int(np.count_nonzero(squares > _TRUSTED * squares[0]))
+
+
+def holds_in_float32(squares: Floats) -> bool:
+    """Whether products in float32 leave all of these falling eigenvalues enough digits."""
+    return bool(squares[-1] > _TRUSTED_IN_FLOAT32 * squares[0] > _LEAST_IN_FLOAT32)

@@ -6,9 +6,14 @@ from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._narrow import single_scatter, whole_scatter
-from plainfit.decomposition._spectrum import Axes, count_for_share, count_trusted, leading
+from plainfit.decomposition._spectrum import (
+    Axes,
+    count_for_share,
+    count_trusted,
+    holds_in_float32,
+    leading,
+)
 
-_TRUSTED_IN_FLOAT32, _LEAST_IN_FLOAT32 = 1e-4, 1e-25  # Below the second, products may underflow.
 _NARROW_FROM_COLUMNS, _NARROW_FROM_CELLS = 100, 1 << 20
 _REFINEMENTS = 2
 
@@ -24,7 +29,7 @@ def from_scatter(rows: Rows, count: int, share: float | None) -> Axes:
     is_single = is_heavy and is_few and rows.X.dtype == np.float32
     if not found and is_single and (rough := single_scatter(rows)):
         axes, needed = _decompose(rough, count, share)
-        if axes.squares[needed - 1] > _TRUSTED_IN_FLOAT32 * axes.squares[0] > _LEAST_IN_FLOAT32:
+        if holds_in_float32(axes.squares[: max(needed, 1)]):
             return axes
     return axes_of(found or scatter(rows), rows, count, share)
 

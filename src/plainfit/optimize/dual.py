@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.random import RandomStream, random_stream
 from plainfit.losses.formulas import SquaredHinge
 from plainfit.optimize.kinks import solve_hinge
@@ -97,6 +98,7 @@ def _sweep(
         for i in rows:
             score, old = theta[-1] + stiffness * balance, duals.values[i]
             for at in range(X.starts[i], X.starts[i + 1]):
+                keep_loop_plain()
                 score += X.values[at] * theta[X.places[at]]
             slope = y[i] * score - 1 + duals.softness[i] * old
             duals.values[i] = min(max(old - slope / duals.curvatures[i], 0.0), duals.highest[i])
@@ -104,6 +106,7 @@ def _sweep(
             if change != 0:
                 balance += change
                 for at in range(X.starts[i], X.starts[i + 1]):
+                    keep_loop_plain()
                     theta[X.places[at]] += change * X.values[at]
         theta[-1] += stiffness * balance
     return balance

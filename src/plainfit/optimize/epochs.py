@@ -151,7 +151,8 @@ class StochasticEpochs:
             copy[..., : self.width] = values[..., : self.width]
             return copy
 
-        coef, sums, l1, l2 = map(padded, (progress.theta, progress.sums, *self.penalty))
+        strengths = np.broadcast_arrays(*self.penalty)
+        coef, sums, l1, l2 = map(padded, (progress.theta, progress.sums, *strengths))
         clock = np.array([1.0, progress.n_averaged, 0.0])
         some = np.sort(l2[:: len(l2) // 99 + 1])
         usual_l2 = float(some[len(some) // 2])

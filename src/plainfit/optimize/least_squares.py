@@ -5,20 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 from scipy.linalg.lapack import dtrtri
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from plainfit._data.blocks import Rows
-from plainfit._data.compressed import shifted
 from plainfit._data.gram import Scatter, scatter
-from plainfit._data.moments import column_moments, rough_centre
 from plainfit._runtime.arrays import Floats
-from plainfit.losses.formulas import Squared
 from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
 from plainfit.optimize.lasso import LassoPath
-from plainfit.optimize.minimise import Fit, Model, Problem, joined, minimise
+from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.refinement import exact_pulls
 from plainfit.optimize.row_space import row_space
+from plainfit.optimize.sparse_least_squares import iterate
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 
@@ -47,7 +44,7 @@ def least_squares(
         fits = [LassoPath(each, True).solve(Penalty(l2=alpha), limits) for each, alpha in outputs]
         return LeastSquares(joined(fits))
     if not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT:
-        fits = [_iterate(each, alpha, limits) for each, alpha in outputs]
+        fits = [iterate(each, alpha, limits) for each, alpha in outputs]
         if min(X.shape) > MAX_FACTORED or all(each.converged for each in fits):
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
@@ -125,38 +122,3 @@ def solve_tall(ridges: Ridges, alphas: Floats) -> LeastSquares:
         chosen = alphas == alpha
         coef[chosen], intercept[chosen] = (each[chosen] for each in ridges.solve(alpha))
     return LeastSquares(Fit(coef, intercept), ridges.factors.root if ridges.factors else None)
-
-
-def _iterate(problem: Problem, alpha: float, limits: Limits) -> Fit:
-    """For large sparse X. Only steps in the user's units end at the least norm, so try those."""
-    start = None
-    if alpha == 0:
-        fit = _by_lsqr(problem, limits.tol)
-        if fit.converged or min(problem.X.shape) <= MAX_FACTORED:
-            return fit
-        start = fit.coef, fit.intercept
-    return minimise(problem, Squared(), Penalty(l2=alpha), limits, start=start)
-
-
-def _by_lsqr(problem: Problem, tol: float) -> Fit:
-    X, y, weights, fit_intercept, _ = problem
-    moments = column_moments(Rows(X, weights=weights))
-    origin = rough_centre(X, weights) * fit_intercept
-    Z, mean = shifted(X, origin), moments.mean * fit_intercept - origin
-    roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
-    level, Z_T = np.average(y, weights=weights) * fit_intercept, Z.T
-    A = LinearOperator(
-        X.shape,
-        lambda coef: roots * (Z @ coef - mean @ coef),
-        lambda residuals: Z_T @ (roots * residuals) - mean * (roots @ residuals),
-        dtype=np.float64,
-    )
-    goal = roots * (y - level)
-    coef, _, n_iter = lsqr(A, goal, atol=tol, btol=tol, conlim=0, iter_lim=min(X.shape) // 2)[:3]
-    # LSQR's own test is blind to columns in small units.
-    residuals, squares = goal - A @ coef, moments.variance + (not fit_intercept) * moments.mean**2
-    gain = np.sum(
-        A.rmatvec(residuals) ** 2 / np.where(squares > 0, squares * moments.weight, np.inf)
-    )
-    converged = gain <= tol * (residuals @ residuals + 1e-6 * (goal @ goal))
-    return Fit(coef[None], np.array([level - (mean + origin) @ coef]), n_iter, bool(converged))

@@ -13,7 +13,7 @@ from plainfit.optimize.design import Design, typical_spreads
 from plainfit.optimize.newton import Limits, first_point, newton
 from plainfit.optimize.objective import Objective, Point, Solution
 from plainfit.optimize.proximal_newton import proximal_newton
-from plainfit.optimize.row_space import row_space
+from plainfit.optimize.row_space import RowSpace, UsedColumns, row_space, used_columns
 from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty
 
@@ -102,9 +102,12 @@ def minimise_path(
     method: Method = solve_smooth,
 ) -> Iterator[Fit]:
     """`minimise` for each penalty in turn, each starting from the last solution."""
-    space = None
+    space: RowSpace | UsedColumns | None
     if not (positive or any(each.l1 for each in penalties)) and _is_better_square(problem.X):
         space = row_space(problem.X, problem.fit_intercept)
+    else:
+        space = used_columns(problem.X)
+    if space:
         if start is not None:
             start = space.from_model(problem.X, *start)
         problem = problem._replace(X=space.coordinates)

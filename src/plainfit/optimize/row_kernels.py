@@ -66,6 +66,7 @@ class SparseRows(NamedTuple):
         for r in range(len(dots)):
             product = 0.0
             for at in range(starts[first + r], starts[first + r + 1]):
+                keep_loop_plain()
                 product += values[at] * coef[places[at]]
             dots[r] = product
 
@@ -75,6 +76,7 @@ class SparseRows(NamedTuple):
             factor = factors[r]
             if factor != 0:
                 for at in range(starts[first + r], starts[first + r + 1]):
+                    keep_loop_plain()
                     total[places[at]] += factor * values[at]
 
 

@@ -38,7 +38,7 @@ class Standardisation(NamedTuple):
     def on_theta(self, penalty: Penalty) -> Penalty:
         """A penalty on the user's coefficients, as strengths for each column of `theta`."""
         inverse = np.append(1 / self.scale, 0.0)
-        return Penalty(penalty.l1 * inverse, penalty.l2 * inverse**2)
+        return Penalty(penalty.l1 and penalty.l1 * inverse, penalty.l2 * inverse**2)
 
 
 def standardisation(problem: Problem, l2: float) -> Standardisation:

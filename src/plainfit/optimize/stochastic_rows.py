@@ -148,11 +148,13 @@ class SparseDescent(NamedTuple):
         (values, places, starts), weights = self.X, self.weights
         if len(self.seen):
             for at in range(starts[i], starts[i + 1]):
+                keep_loop_plain()
                 if self.is_lazy[places[at]]:
                     _catch_up(weights, self.seen, places[at])
         for c in range(len(scores)):
             coef, total, squared_length = weights.coef[c], 0.0, 0.0
             for at in range(starts[i], starts[i + 1]):
+                keep_loop_plain()
                 total += values[at] * coef[places[at]]
                 squared_length += values[at] * values[at]
             scores[c] += weights.clock[KEPT] * total
@@ -167,6 +169,7 @@ class SparseDescent(NamedTuple):
         values, places, starts = self.X
         coef, factor = self.weights.coef[c], factor / self.weights.clock[KEPT]
         for at in range(starts[i], starts[i + 1]):
+            keep_loop_plain()
             coef[places[at]] += factor * values[at]
 
     def end_step(self, is_averaged: bool) -> None:

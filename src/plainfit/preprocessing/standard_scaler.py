@@ -121,12 +121,10 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scale_ = (
             np.where(deviation > rounding * abs(mean), deviation, 1) if self.with_std else None
         )
-        counts = (
-            weight
-            if (weight != np.rint(weight)).any() or weight.max() > 2**53
-            else weight.astype(np.int64)
-        )
-        self.n_samples_seen_ = counts[0] if np.ptp(weight) <= 1e-12 * weight[0] else counts
+        most = weight.max()
+        counts = weight[0] if most - weight.min() <= 1e-12 * most else weight
+        is_whole = most <= 2**53 and (counts == np.rint(counts)).all()
+        self.n_samples_seen_ = counts.astype(np.int64) if is_whole else counts
 
     def _shift_and_scale(self) -> tuple[Floats, Floats]:
         check_fitted(self, "scale_")
