@@ -99,9 +99,11 @@ def train(
     from plainfit.workflow.output import check_outputs
     from plainfit.workflow.train import call_to_train, run_training
     from plainfit.workflow.training.request import Request
+    from plainfit.workflow.warmup import compiling_beside_training
 
     with reporting_bad_input(), ExitStack() as stack:
         check_outputs({"--out": out, "--report": report}, table, test)
+        stack.enter_context(compiling_beside_training(given["model"]))
         raw = stack.enter_context(opened_for_training(table, reading, given))
         for name in ("features", "drop", "categorical"):
             given[name] = split_names(given[name], raw.cells.columns)

@@ -76,7 +76,7 @@ def _commands() -> None:
     plainfit.find_clusters(_untidy_table())
 
 
-FOR_TRAINING = tuple(f"train-{family}" for family in ("linear", "forest", "knn", "svm", "bayes"))
+FOR_TRAINING = tuple(f"train-{family}" for family in ("forest", "knn", "svm", "bayes"))
 _linear = "LinearRegression", "Ridge", "Lasso", "LogisticRegression", "HuberRegressor"
 _bayes = "GaussianNB", "BernoulliNB", "MultinomialNB"
 
