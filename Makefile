@@ -35,8 +35,9 @@ lint: install
 manual: install
 	$(BIN)/mkdocs build
 
+PICTURES ?= docs/pictures
 pictures: install
-	$(BIN)/python -W error -m examples.pictures docs/pictures
+	$(BIN)/python -W error -m examples.pictures $(PICTURES)
 
 peers: install
 	$(INSTALL) --group peers
