@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import Rows
+from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter
 from plainfit._data.moments import require_finite
 from plainfit._runtime.arrays import Floats
@@ -184,17 +184,23 @@ class LassoPath:
         if not self.has_gram:
             return
         old, size = len(self.columns), len(self.columns) + len(new)
-        origin, cells = self.design.origin[new], self.cells[old:size]
-        np.subtract(take_columns(self.problem.X, new).T, origin[:, None], out=cells)
+        rows, cells = self.design.rows, self.cells[old:size]
+        centre, share = self.design.centre[new, None], len(new) / rows.n_columns
+
+        def fill(block: Block) -> None:
+            np.subtract(take_columns(block.X, new).T, centre, out=cells[:, block.rows])
+
+        def products(block: Block) -> Floats:
+            return cells[:, block.rows] @ self.cells[:size, block.rows].T
+
+        rows.map(fill, cost=8 * share)
         offsets = self._mean(cells)
         cells -= offsets[:, None]
         cells *= self.roots
-        self.gram[old:size, :size] = cells @ self.cells[:size].T
+        self.gram[old:size, :size] = rows.reduce(products, cost=share * size / 16)
         self.gram[:old, old:size] = self.gram[old:size, :old].T
-        self.columns, self.means = (
-            np.append(self.columns, new),
-            np.append(self.means, origin + offsets),
-        )
+        self.columns = np.append(self.columns, new)
+        self.means = np.append(self.means, self.design.origin[new] + offsets)
 
     def _make_room(self, count: int) -> None:
         """Move to larger arrays, leaving behind the columns that are far from being used."""
