@@ -6,9 +6,10 @@ from plainfit._dask.scheduler import local_cluster
 
 
 @pytest.fixture(scope="package")
-def two_workers():
+def two_workers(tmp_path_factory):
     """Separate processes on loopback, started once."""
-    with local_cluster(n_workers=2, threads_per_worker=1) as cluster:
+    scratch = {"temporary-directory": str(tmp_path_factory.mktemp("workers"))}
+    with dask.config.set(scratch), local_cluster(n_workers=2, threads_per_worker=1) as cluster:
         yield cluster
 
 
