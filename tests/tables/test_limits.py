@@ -115,8 +115,9 @@ def test_a_parquet_page_with_a_negative_count_is_refused(read):
     frame = pl.DataFrame({"a": [1.5, None, 2.5]})
     frame.write_parquet(file := io.BytesIO(), compression="uncompressed")
     # In a page's header: a structure whose first field, the count, goes from 3 to -4.
-    with pytest.raises(ValueError, match="impossible size"):
+    with pytest.raises(ValueError, match="damaged") as refusal:
         read(file.getvalue().replace(b"\x2c\x15\x06", b"\x2c\x15\x07", 1))
+    assert "impossible size" in str(refusal.value.__cause__)
 
 
 def test_damaged_files_are_read_or_refused():

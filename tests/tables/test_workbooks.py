@@ -96,3 +96,12 @@ def test_a_stray_cell_far_away_is_refused_but_mere_formatting_is_not(read):
     book["data"]["XFD1048576"] = 1
     with pytest.raises(ValueError, match="reach row 1,048,576 and column 16,384"):
         read(saved(book))
+
+
+@pytest.mark.parametrize(("styled", "expected"), [("123", [50, 25, 75, 10]), ("1", None)])
+def test_a_format_that_stops_short_leaves_one_scale(read, styled, expected):
+    shares = [0.5, 0.25, 0.75, 0.1]
+    book = book_of(data=[["x", "k"], *([share, "a"] for share in shares)])
+    for row in styled:
+        book.active[f"A{int(row) + 1}"].number_format = "0%"
+    assert read(saved(book))["x"].to_list() == (expected or shares)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from plainfit.tables.dates import LOOKS_LIKE_DATE, possible_orders
-from plainfit.tables.raw import RawTable, quoted, sample_of
+from plainfit.tables.raw import RawTable, quoted, sample_of, text_columns
 
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _NEEDS_AN_ORDER = r"^\D*\d\d?[-/.] ?\d\d?[-/.]"
@@ -36,7 +36,7 @@ def date_order(table: RawTable, cells: pl.Series) -> str:
 def _orders_in_file(table: RawTable) -> dict[str, str]:
     """Each order that a column proves, and such a column's name."""
     proven = {}
-    for cells in sample_of(table.cells.select(pl.selectors.string())):
+    for cells in sample_of(text_columns(table.cells)):
         dates = cells.filter(cells.str.contains(LOOKS_LIKE_DATE))
         if 2 * len(dates) > cells.count() and len(orders := possible_orders(dates)) == 1:
             proven[orders[0]] = cells.name

@@ -22,8 +22,8 @@ _MONTH_NAMES = [
     "november nov novembre noviembre novembro",
     "december dec dezember dez décembre déc diciembre dic dicembre dezembro",
 ]
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_MONTH = f"(?:{'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
+MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = f"(?:{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
 # Hours east of UTC. CST and IST are left out: each names several zones.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}
 _ZONES |= {"eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5}
@@ -39,7 +39,9 @@ LOOKS_LIKE_DATE = (
     rf"(?i)^{_WEEKDAY}(\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?\d{{4}}"
     r"|\d\d?[-/]\d\d?[-/]\d\d|(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.\d\d"
     rf"|{_DAY}(?: de |[-/. ]*){_MONTH}(?: de |[-/., ]*)\d\d(\d\d)?|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
-    rf"|{_MONTH}[-/. ]+{_DAY}[-/, ]+\d\d(\d\d)?)($|(t|[,:]? +|:| at )\d\d?([:.h]\d| ?[ap]m))"
+    rf"|{_MONTH}[-/. ]+{_DAY}[-/, ]+\d\d(\d\d)?|{_MONTH} +\d\d? [\d:]{{8}} (\S+ )?\d{{4}})"
+    # After a colon comes a whole time, or the 10 of Mar 5 10:11:12 would be a year.
+    r"($|(t|[,:]? +| at )\d\d?([:.h]\d| ?[ap]m)|:\d\d:\d\d:\d)"
 )
 ONLY_A_MONTH = (
     rf"(?i)^((19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{_MONTH}\.?[- ]\d{{4}})$"
@@ -47,6 +49,8 @@ ONLY_A_MONTH = (
 # Each turns a spelling into the next step towards year-month-day.
 _REWRITES = [
     (rf"^{_WEEKDAY}", ""),
+    (r"(\d{4}) \(\D+\)$", "$1"),  # JavaScript names the zone after its offset.
+    (rf"^({_MONTH} +\d\d?) ([\d:]{{8}}(?: \S+)?) (\d{{4}})$", "$1 $3 $2"),
     (r"^(\d{4})[-/](\d\d)$", "$1-$2-1"),
     (r"^(\d\d?)/(\d{4})$", "$2-$1-1"),
     (rf"^({_MONTH})\.?[- ](\d{{4}})$", "$2-$1-1"),
@@ -118,7 +122,7 @@ def _from_any_spelling(cells: pl.Series, order: str) -> pl.Series:
     year, hour, half = number("year"), number("hour"), pl.col("half")
     century = pl.when(year < _FIRST_YEAR_OF_LAST_CENTURY).then(2000).otherwise(1900)
     year = year + pl.when(pl.col("year").str.len_chars() == 2).then(century).otherwise(0)
-    month = pl.col("month").replace_strict(_MONTHS, default=number("month"), return_dtype=pl.Int64)
+    month = pl.col("month").replace_strict(MONTHS, default=number("month"), return_dtype=pl.Int64)
     hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
     east = 60 * number("east_hours") + number("east_minutes")
     east = pl.when(pl.col("sign") == "-").then(-east).otherwise(east)
@@ -160,7 +164,16 @@ def possible_orders(cells: pl.Series) -> list[str]:
 
 
 def has_short_years(cells: pl.Series) -> bool:
-    return cells.str.contains(rf"(?i)^\d\d?[-/. ](\d\d?|{_MONTH})[-/. ]\d\d($|\s)").any()
+    day_and_month = (
+        rf"\d\d?[-/. ]\d\d?[-/. ]|\d\d?[-/. ]?{_MONTH}[-/. ]?|{_MONTH}[-/. ]+\d\d?[-/, ]+"
+    )
+    return cells.str.contains(rf"(?i)^({day_and_month})\d\d($|\s)").any()
+
+
+def in_the_past(dates: pl.Series) -> pl.Series:
+    """A century earlier where they have not come yet."""
+    is_future = (dates.dt.date() > date.today()).fill_null(False)
+    return dates.dt.offset_by("-100y").zip_with(is_future, dates)
 
 
 def from_day_numbers(numbers: pl.Series) -> pl.Series | None:

@@ -15,6 +15,8 @@ from plainfit.tables.records import Records, measure_records
 SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 1 << 15
 _EXCEL_HINT = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t -!#-~])"?[,;\t|]*(?=[\r\n])', re.IGNORECASE)
+_PROSE_FIRST = re.compile(rb'[^,"\n]+(, [^,"\n]+)+\n[^,\n]*,\S')
+_ONE_COLUMN = re.compile(r"[^,\n]+(\n+(-?[\d.]+(,\d+)?))+\n*")
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 
 
@@ -38,7 +40,7 @@ def split_cells(table: RawTable, content: Content) -> Grid:
         grid = grid._replace(cells=trimmed(grid.cells))
     if records.longest > limits.MAX_CELL_BYTES:
         limits.check_cell_lengths(replace(table, cells=grid.cells, lines=grid.lines))
-    return grid
+    return grid._replace(starts_with_prose=bool(_PROSE_FIRST.match(content[:_SAMPLE_BYTES])))
 
 
 def _opens_a_quote(content: Content, separator: str) -> bool:
@@ -60,6 +62,8 @@ def _find_separator(start: bytes) -> str:
     candidates = [separator for separator in SEPARATORS if separator in sample]
     if not candidates:
         return " " if _has_spaced_columns(sample) else ","
+    if _ONE_COLUMN.fullmatch(sample):
+        return ";"  # Under a single name, the commas are those of numbers.
     candidates = [each for each in candidates if _splits_evenly(sample, each)] or candidates
     if len(candidates) == 1:
         return candidates[0]

@@ -17,6 +17,7 @@ from plainfit.tables.shapes import (
     count_cells,
     count_values,
     first_cell,
+    folded,
     is_names,
     shape,
 )
@@ -78,10 +79,13 @@ class Body:
 
 
 def drop_furniture(body: Body) -> None:
-    if count_cells(body.header) < 2 or body.table.cells.is_empty():
+    is_one_column = count_cells(body.header) < 2
+    if body.table.cells.is_empty() or (is_one_column and not body.valued):
         return
     repeats = _repeated_headers(body)
     body.drop("repeated_header", "the header again", repeats, is_quoted=False)
+    if is_one_column:
+        return  # Each of its rows is as sparse as a heading or a footer.
     body.drop("title", "headings between the rows", _headings(body, repeats))
     body.drop("footer", "a footer", _footer(body))
     totals = find_totals(body.table, body.kept(), body.valued)
@@ -90,22 +94,19 @@ def drop_furniture(body: Body) -> None:
 
 
 def _repeated_headers(body: Body) -> list[int]:
-    table, header = body.table, _folded(body.header)
+    table, header = body.table, folded(body.header)
     # A column of values seldom holds a name by chance, so few rows need a closer look.
     probe = next((place for place in body.valued if body.header[place]), body.first_place)
     name, cells = str(body.header[probe]), table.cells.to_series(probe)
-    suspects = cells.is_in([name, name.lower(), name.upper(), name.title()]).arg_true()
-    repeats = [place for place, row in body.rows(suspects).items() if _folded(row) == header]
+    # Where files were joined, a byte order mark keeps the first name's quotes from being taken off.
+    suspects = cells.is_in([name, name.lower(), name.upper(), name.title(), f'"{name}"']).arg_true()
+    repeats = [place for place, row in body.rows(suspects).items() if folded(row) == header]
     if not body.valued and _all_names_recur(body, repeats):
         raise TableError(
             f"{table.name}, {table.places([table.origin.header_line or 1])}: each of its cells "
             "recurs below, so it holds values where the column names should be. Add the names."
         )
     return repeats
-
-
-def _folded(row: Row) -> list[str]:
-    return [" ".join((cell or "").casefold().split()) for cell in row]
 
 
 def _all_names_recur(body: Body, repeats: list[int]) -> bool:
@@ -185,7 +186,7 @@ def _refuse_other_tables(body: Body) -> None:
         1, fill_value=True
     )
     for place, row in body.rows(is_suspect.arg_true()[:_MOST_SUSPECTS]).items():
-        is_reordered = set(_folded(row)) == set(_folded(body.header))
+        is_reordered = set(folded(row)) == set(folded(body.header))
         if is_reordered or is_names(row, body.valued, at_least=2):
             message = "another table starts here, with other columns. Save each in its own file."
             raise table.error(message, place)

@@ -18,14 +18,18 @@ from plainfit.tables.shapes import (
     count_cells,
     count_values,
     first_cell,
+    folded,
     is_names,
     shape,
     words_among_values,
 )
 
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_MOST_FIGURES = 2  # More lines such as `Year,2024` are the table itself.
 _YEARS = range(1800, 2200)
-_REMARK = re.compile(r"#+ .*|.*\w ?:|```\w*", re.DOTALL)
+_REMARK = re.compile(
+    r"(?is)#+ .*|.*\w ?:|```\w*|(exported|generated|printed|downloaded|prepared) (by|on|for)"
+)
 _RULE = re.compile(r"[-=:+]{2,}")
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|(in )?(\W{1,3}|°\w|\w{1,4}/\w{1,4}|[kmcµnd]?[gmlswv][²³23]?|[kmg]wh?|[hk]?pa"
@@ -89,33 +93,48 @@ def _past_details(
     for later in range(place + 1, len(rows) - 1):
         row, before = rows[later], rows[place:later]
         are_remarks = all(_REMARK.fullmatch(first_cell(each)) for each in before)
+        are_remarks |= len(before) <= _MOST_FIGURES and all(map(_is_figure, before))
         is_apart = follows_gap[later] and 2 * len(before) <= len(rows) - later
         is_narrower = count_cells(row) < count_cells(rows[place])
         if not (are_remarks or is_apart) or is_narrower or _REMARK.fullmatch(first_cell(row)):
             continue
-        is_repeat = any(_folded(row) == _folded(each) for each in before)
-        if is_names(row, valued) and not is_repeat and not _recurs(row, rows[later + 1 :], valued):
+        is_repeat = any(_names_in(row) == _names_in(each) for each in before)
+        may_name = is_names(row, valued) if valued else all(map(_is_detail, before))
+        if may_name and not is_repeat and not _recurs(row, rows[later + 1 :], valued):
             return later
     return place
 
 
-def _folded(row: Row) -> set[str]:
-    return {cell.casefold() for cell in row if cell}
+def _is_figure(row: Row) -> bool:
+    """A label and its value, as in `Year,2024`."""
+    return [shape(cell) for cell in row if cell] in ([WORD, NUMBER], [WORD, DATE])
+
+
+def _is_detail(row: Row) -> bool:
+    """A label and its value, unlike a form's header such as `Name:,City:` or `# name,city`."""
+    label, *others = filter(None, row)
+    is_label = bool(_REMARK.fullmatch(label)) and not label.startswith("#")
+    return is_label and len(others) < 2 and not any(each.endswith((":", "?")) for each in others)
+
+
+def _names_in(row: Row) -> set[str]:
+    return set(folded(row)) - {""}
 
 
 def _recurs(row: Row, below: Sequence[Row], valued: dict[int, str]) -> bool:
     """Whether a word of the row is also further down its column, as a label would be."""
     places = [place for place, cell in enumerate(row) if shape(cell) == WORD]
-    others = [each for each in below if _folded(each) != _folded(row)]
+    others = [each for each in below if _names_in(each) != _names_in(row)]
     return any(each[place] == row[place] for each in others for place in places)
 
 
 def _is_finer(lower: Row, upper: Row, below: Sequence[Row], valued: dict[int, str]) -> bool:
     """Whether `upper` only groups the columns that `lower` names."""
     are_units = all(_UNIT.fullmatch(word) for word in words_among_values(lower, valued))
-    if are_units or not is_names(lower, valued, at_least=2) or _recurs(lower, below, valued):
+    n_words = 1 if count_cells(lower) > count_cells(upper) else 2
+    if are_units or not is_names(lower, valued, n_words) or _recurs(lower, below, valued):
         return False
-    return len(_folded(lower)) > len(_folded(upper)) or any(
+    return len(_names_in(lower)) > len(_names_in(upper)) or any(
         upper[place] is None and lower[place] for place in valued
     )
 
@@ -123,7 +142,7 @@ def _is_finer(lower: Row, upper: Row, below: Sequence[Row], valued: dict[int, st
 def _needs_groups(names: Row, above: Row) -> bool:
     """Whether names recur, or lack, in a way that the row above makes good."""
     is_lacking = any(name is None and group for name, group in zip(names, above, strict=True))
-    has_twins = len(_folded(names)) < count_cells(names)
+    has_twins = len(_names_in(names)) < count_cells(names)
     return count_cells(above) > 1 and (is_lacking or has_twins)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from plainfit._runtime.threads import parallel_map
 from plainfit.tables import dates, readings
 from plainfit.tables.markers import MISSING_LABELS, MISSING_VALUES, are_markers, label_markers
-from plainfit.tables.marks import decimal_mark, marks_in_file
+from plainfit.tables.marks import are_choices, decimal_mark, marks_in_file
 from plainfit.tables.numbers import find_code, find_unit, to_numbers
 from plainfit.tables.plain import read_plain_numbers
 from plainfit.tables.raw import RawTable, TableError, listed, quoted, sample_of
@@ -26,9 +26,10 @@ _WORDS_OF_PROSE = 6
 _MANY_SENTENCES = 2000
 _FEW_ROWS = 10_000  # With so few, threads would only wait for Python.
 _PARTS_OF_TIME = {"day", "month", "week", "hour", "minute", "second"}
-_DATE_WORDS = {"date", "datum", "fecha", "day", "dob", "datetime", "timestamp", "birthday"}
-_MOMENT_WORDS = {"time", "at", "on", "when", "since", "until", "start", "end", "due", "born"}
-_AMOUNT = re.compile(r"\b(to|per|a|by) (date|day)\b|\b(date|day) (?!of\b)")
+_DATE_WORDS = {"date", "datum", "fecha", "dob", "datetime", "timestamp", "birthday"}
+_MOMENT_WORDS = {"day", "time", "at", "on", "when", "since", "until", "start", "end", "due", "born"}
+_AMOUNT = re.compile(r"\b(to|per|a|by) date\b|\bdate (?!of\b)")
+_BIRTH = re.compile(r"(?i)birth|geburt|naissance|nacimiento|(\b|_)(dob|born)(\b|_)")
 
 
 class Column(NamedTuple):
@@ -113,11 +114,13 @@ def _as_dates(table: RawTable, cells: pl.Series, sample: pl.Series) -> Column | 
         if 4 * len(others) < 3 * len(sample):
             _note_labels(table, cells.name, f"beside dates it holds {quoted(others[0])}")
         return None
-    values, order = readings.parse_dates(table, cells, "")
-    reading = Reading("date", date_order=order)
+    has_short_years = dates.has_short_years(sample)
+    is_past = has_short_years and bool(_BIRTH.search(cells.name))
+    values, reading = readings.parse_dates(table, cells, Reading("date", is_past=is_past))
     values = readings.checked(table, cells, values, reading)
-    if dates.has_short_years(sample):
-        message = f"Read the two-digit years of column {quoted(cells.name)} as 1950 to 2049."
+    if has_short_years:
+        years = "the last hundred years" if is_past else "1950 to 2049"
+        message = f"Read the two-digit years of column {quoted(cells.name)} as {years}."
         table.note("century", message, cells.name)
     return Column(values, reading)
 
@@ -126,6 +129,10 @@ def _as_numbers(table: RawTable, cells: pl.Series, sample: pl.Series) -> Column 
     """None if the cells are labels."""
     name, distinct = cells.name, sample.unique(maintain_order=True)
     if 3 * distinct.str.contains(r"\d|(?i)inf").sum() <= len(distinct):
+        return None
+    if are_choices(table, distinct) and are_choices(table, _present(cells.unique())):
+        example = distinct.filter(distinct.str.contains(",", literal=True))[0]
+        _note_labels(table, name, f"{quoted(example)} looks like a list (--decimal , says not)")
         return None
     unit = find_unit(distinct)
     if 3 * to_numbers(distinct, ".", unit).count() <= len(distinct):
@@ -175,6 +182,7 @@ def _dates_if_day_numbers(table: RawTable, column: Column) -> Column:
     name = column.values.name
     words = words_of(name)
     is_named = any(word in _DATE_WORDS or word.endswith("datum") for word in words)
+    is_named |= words == ["day"]
     is_hinted = bool(words) and (words[-1] in _MOMENT_WORDS or words[-1].endswith("ed"))
     if table.lines is None or column.reading.unit or not (is_named or is_hinted):
         return column

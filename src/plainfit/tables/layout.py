@@ -25,6 +25,8 @@ def find_table(table: RawTable, grid: Grid) -> None:
     )
     top = filled[:n_searched]
     rows, follows_gap = grid.cells[top].rows(), (top.diff().fill_null(1) > 1).to_list()
+    if grid.starts_with_prose and len(rows) > 1:
+        follows_gap[1] = True
     valued = valued_columns(_typical(rows))
 
     found = find_header(rows, follows_gap, valued)
@@ -81,5 +83,7 @@ def _refuse_ragged_rows(body: Body, width: int) -> None:
     if len(rows := (is_ragged & body.kept()).arg_true()):
         found = widths[rows[0]]
         cure = "Complete or remove it" if found < width else "Quote cells that hold the separator"
+        if (widths == width + 1).all():
+            cure = "If the first is the row's name, as R writes it, add a name for that column"
         message = f"it has {counted(found, 'cell')}, but the header has {width}. {cure}."
         raise table.error(message, rows[0])

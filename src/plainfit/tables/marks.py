@@ -5,11 +5,12 @@ import polars as pl
 from plainfit.tables.markers import MISSING_VALUES, are_markers
 from plainfit.tables.numbers import find_unit, fits, other_mark, plainly, to_numbers
 from plainfit.tables.options import DECIMAL_MARKS
-from plainfit.tables.raw import RawTable, TableError, quoted, sample_of
+from plainfit.tables.raw import RawTable, TableError, quoted, sample_of, text_columns
 
 _IN_DOUBT = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}([^\d.,]\D*)?$"
 _HAS_A_DOT = r"^-?\d+\.\d+$"
 _DOT_CURRENCIES = ("$", "US$", "£", "¥", "₹", "USD", "GBP")
+_CHOICES = r"^[1-9]\d?(,[1-9]\d?)*$"
 _NEARLY_ALL = 0.9
 _CELLS_SEARCHED, _FEWEST_ROWS_SEARCHED = 50_000, 20
 
@@ -44,6 +45,9 @@ def _unproven(
     if has_commas:
         # No way of writing decimals gives 950 beside 12,500: it would be 950,000, or else 12,5.
         is_open = not (has_whole and doubtful.str.contains(r",\d\d0").any())
+        # Nor do three decimals always end in 00, as salaries and prices do.
+        is_round = doubtful.n_unique() > 2 and doubtful.str.contains(r",\d00").all()
+        is_open &= not (is_round and table.origin.separator == ",")
     elif table.origin.sheet is not None:
         is_open = has_whole  # The sheet holds these cells as text, so took their dots for no point.
     else:
@@ -82,6 +86,23 @@ def _proven_marks(table: RawTable, cells: pl.Series, unit: str) -> set[str]:
     return {mark for mark in DECIMAL_MARKS if (fitting[mark] & ~fitting[other_mark(mark)]).any()}
 
 
+def are_choices(table: RawTable, cells: pl.Series) -> bool:
+    """Whether cells such as 1,3 list the boxes that were ticked in a survey, in rising order."""
+    if table.options.decimal == "," or not cells.str.contains(_CHOICES).all():
+        return False
+    if not cells.str.contains(",", literal=True).any():
+        return False
+    lists = [[int(choice) for choice in cell.split(",")] for cell in cells.unique()]
+    if any(each != sorted(set(each)) for each in lists):
+        return False
+    if any(len(each) > 2 for each in lists):
+        return True
+    # Pairs may be decimals: in halves, in grades such as 1,7, or wherever semicolons are in use.
+    seconds, firsts = {each[1] for each in lists if each[1:]}, {each[0] for each in lists}
+    is_one_scale = max(seconds) <= max(firsts) + 1 and max(boxes := firsts | seconds) == len(boxes)
+    return is_one_scale and len(seconds) > 1 and table.origin.separator != ";"
+
+
 def marks_in_file(table: RawTable) -> set[str]:
     """What a sample of the columns of numbers proves."""
     if table.marks is None:
@@ -90,7 +111,7 @@ def marks_in_file(table: RawTable) -> set[str]:
 
 
 def _search_file(table: RawTable) -> set[str]:
-    texts = table.cells.select(pl.selectors.string())
+    texts = text_columns(table.cells)
     if not texts.width:
         return set()
     sample = sample_of(texts, max(_FEWEST_ROWS_SEARCHED, min(500, _CELLS_SEARCHED // texts.width)))
@@ -102,7 +123,7 @@ def _search_file(table: RawTable) -> set[str]:
         )
     for cells in sample:
         cells = cells.filter(cells.is_not_null() & ~are_markers(cells, MISSING_VALUES))
-        if cells.str.contains(r"\d[.,]\d").any():
+        if cells.str.contains(r"\d[.,]\d").any() and not are_choices(table, cells):
             plain = plainly(cells, unit := find_unit(cells))
             if (fits(plain, ".") | fits(plain, ",")).sum() >= _NEARLY_ALL * len(cells):
                 marks |= _proven_marks(table, cells, unit)

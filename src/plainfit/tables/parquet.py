@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from plainfit.tables import limits
-from plainfit.tables.raw import RawTable, TableError, quoted
+from plainfit.tables.raw import RawTable, TableError
 
 # The numbers of the fields of the footer and of a page's header, then of Thrift's types.
 _ROW_GROUPS, _CHUNKS, _CHUNK_FACTS, _N_VALUES, _UNPACKED_BYTES = 4, 1, 3, 5, 6
@@ -15,8 +15,10 @@ _PAGE_UNPACKED, _PAGE_PACKED, _PAGE_VALUES, _DICTIONARY = 2, 3, 1, 7
 _PAGE_KINDS = (5, _DICTIONARY, 8)
 _TRUE, _FALSE, _BYTE, _INT16, _INT32, _INT64, _DOUBLE, _BINARY, _LIST, _SET = range(1, 11)
 _STRUCT = 12
-_DAMAGED = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_DAMAGED = (
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError),
+)
 
 
 def read_parquet(table: RawTable, content: bytes) -> pl.DataFrame:
@@ -27,9 +29,8 @@ def read_parquet(table: RawTable, content: bytes) -> pl.DataFrame:
         return plan.collect()
     except TableError:
         raise
-    except (*_DAMAGED, *_MALFORMED) as error:
-        message = f"this Parquet file is damaged ({quoted(error)}). Copy it again."
-        raise table.error(message) from None
+    except _DAMAGED as error:
+        raise table.error("this Parquet file is damaged or cut short. Copy it again.") from error
 
 
 def _check_size(table: RawTable, content: bytes) -> None:

@@ -9,7 +9,7 @@ from plainfit.tables.marks import marks_in_file
 from plainfit.tables.numbers import LARGEST_EXACT
 from plainfit.tables.raw import RawTable, sample_of
 
-_ROWS_TRIED = 100
+_ROWS_TRIED, _CELLS_SEARCHED = 100, 50_000
 
 
 def read_plain_numbers(table: RawTable, names: list[str]) -> dict[str, pl.Series]:
@@ -34,12 +34,12 @@ def read_plain_numbers(table: RawTable, names: list[str]) -> dict[str, pl.Series
 
 def _parse(table: RawTable, cells: pl.DataFrame, dtype: type[pl.DataType]) -> dict[str, pl.Series]:
     # One 007 makes whole numbers codes. Among fractions, codes such as 038 are common or absent.
-    searched = cells if dtype == pl.Int64 else sample_of(cells)
+    n_rows = max(_ROWS_TRIED, _CELLS_SEARCHED // cells.width)
+    searched = cells if dtype == pl.Int64 else sample_of(cells, min(n_rows, 500))
     has_zeros = searched.select(((pl.all() >= "00") & (pl.all() < "0:")).any()).row(0)
     found = {}
-    for text, numbers, is_code in zip(
-        cells, cells.cast(dtype, strict=False), has_zeros, strict=True
-    ):
+    parsed = cells.lazy().cast(dtype, strict=False).collect(engine="in-memory")
+    for text, numbers, is_code in zip(cells, parsed, has_zeros, strict=True):
         if is_code or not numbers.count() or (dtype == pl.Float64 and not _is_exact(numbers)):
             continue
         if numbers.count() < text.count():
@@ -52,6 +52,5 @@ def _parse(table: RawTable, cells: pl.DataFrame, dtype: type[pl.DataType]) -> di
 
 
 def _is_exact(numbers: pl.Series) -> bool:
-    """False too if any is NaN or infinite."""
-    low, high = cast(float, numbers.min()), cast(float, numbers.nan_max())
-    return low > -LARGEST_EXACT and high < LARGEST_EXACT
+    """Whether all are surely small enough, in one pass. False too if any is NaN or infinite."""
+    return cast(float, numbers.dot(numbers)) < LARGEST_EXACT**2

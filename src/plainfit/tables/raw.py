@@ -97,11 +97,15 @@ class RawTable:
 
 
 class Grid(NamedTuple):
-    """Every record of a file: its trimmed cells (null if empty), first line and number of cells."""
+    """Every record of a file: its trimmed cells (null if empty), first line and number of cells.
+
+    starts_with_prose : only the first line has a space after its commas, as `Sales, May` does.
+    """
 
     cells: pl.DataFrame
     lines: pl.Series
     widths: pl.Series
+    starts_with_prose: bool = False
 
 
 def trimmed(cells: pl.DataFrame) -> pl.DataFrame:
@@ -119,6 +123,11 @@ def sample_of(cells: Rows, n_rows: int = 500) -> Rows:
     if len(cells) <= n_rows:
         return cells
     return cells[np.sort(np.arange(n_rows) * _GOLDEN_RATIO % 1 * len(cells)).astype(np.int64)]
+
+
+def text_columns(cells: pl.DataFrame) -> pl.DataFrame:
+    """A selector would copy each chunk of a wide frame."""
+    return pl.DataFrame([column for column in cells if column.dtype == pl.String])
 
 
 def has_plain_cells(column: pl.Series) -> bool:

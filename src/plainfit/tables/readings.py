@@ -6,7 +6,7 @@ import polars as pl
 
 from plainfit._data.state import State, require
 from plainfit.tables.date_order import date_order
-from plainfit.tables.dates import from_day_numbers, from_one_spelling, to_dates
+from plainfit.tables.dates import from_day_numbers, from_one_spelling, in_the_past, to_dates
 from plainfit.tables.markers import MISSING_VALUES, are_markers, note_markers
 from plainfit.tables.marks import decimal_mark
 from plainfit.tables.numbers import find_unit, is_currency, to_numbers
@@ -30,13 +30,17 @@ _LONGEST_UNIT = 100
 
 
 class Reading(NamedTuple):
-    """A column's kind, the cells that mean "missing", and how its numbers or dates are written."""
+    """A column's kind, the cells that mean "missing", and how its numbers or dates are written.
+
+    is_past : its dates are births, so the year 45 is 1945.
+    """
 
     kind: str
     missing: tuple[str, ...] = MISSING_VALUES
     decimal: str = "."
     unit: str = ""
     date_order: str = ""
+    is_past: bool = False
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -97,7 +101,10 @@ def read_labels(
 
 def _read_numbers(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Series:
     if cells.dtype != pl.String:
-        return as_numbers(table, cells)
+        numbers = as_numbers(table, cells)
+        if reading.unit == "%" and _may_be_shares(numbers):
+            _note_percentages(table, cells.name)
+        return numbers
     unit = find_unit(sample_of(cells.drop_nulls(), 50))
     if is_currency(unit) and not reading.unit:
         note_unit(table, cells.name, unit)
@@ -105,9 +112,24 @@ def _read_numbers(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Ser
     mark = decimal_mark(table, cells, reading.unit, trained=reading.decimal)
     numbers = to_numbers(cells, mark, reading.unit)
     if reading.unit == "%" != unit and numbers.count():
-        message = f"Read column {quoted(cells.name)} as percentages, as in training: 58 is 58%."
-        table.note("unit", message, cells.name)
+        if _may_be_shares(numbers):
+            value = numbers.filter(numbers % 1 != 0)[0]
+            raise table.error(
+                f"column {quoted(cells.name)} had percent signs in training, so {value:g} could be "
+                f"{value:g}% or {100 * value:g}%. Write its cells with their %."
+            )
+        _note_percentages(table, cells.name)
     return as_numbers(table, checked(table, cells, numbers, reading))
+
+
+def _may_be_shares(numbers: pl.Series) -> bool:
+    """A sheet holds 58% as 0.58, and other programs save it so."""
+    return numbers.is_between(-1, 1).all() and (numbers % 1 != 0).any()
+
+
+def _note_percentages(table: RawTable, name: str) -> None:
+    message = f"Read column {quoted(name)} as percentages, as in training: 58 is 58%."
+    table.note("unit", message, name)
 
 
 def note_unit(table: RawTable, name: str, unit: str) -> None:
@@ -120,20 +142,21 @@ def _read_dates(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Serie
     if cells.dtype != pl.String:
         counted_days = from_day_numbers(cells) if cells.dtype.is_numeric() else None
         return as_dates(table, cells if counted_days is None else counted_days)
-    dates, order = parse_dates(table, cells, reading.date_order)
+    dates, reading = parse_dates(table, cells, reading)
     if not dates.count() and (days := from_day_numbers(to_numbers(cells, "."))) is not None:
         dates = days
-    return checked(table, cells, dates, reading._replace(date_order=order))
+    return checked(table, cells, dates, reading)
 
 
-def parse_dates(table: RawTable, cells: pl.Series, trained: str) -> tuple[pl.Series, str]:
-    """The dates, and the order that they were read in: "" if each starts with its whole year."""
-    if not (order := table.options.date_order or trained):
+def parse_dates(table: RawTable, cells: pl.Series, reading: Reading) -> tuple[pl.Series, Reading]:
+    """The dates, and the reading with their order: "" if each starts with its whole year."""
+    if not (order := table.options.date_order or reading.date_order):
         dates = from_one_spelling(cells, "")
         if dates is not None and dates.count() == cells.count():
-            return dates, ""
+            return dates, reading
         order = date_order(table, cells)
-    return to_dates(cells, order), order
+    dates = to_dates(cells, order)
+    return in_the_past(dates) if reading.is_past else dates, reading._replace(date_order=order)
 
 
 def checked(table: RawTable, cells: pl.Series, values: pl.Series, reading: Reading) -> pl.Series:

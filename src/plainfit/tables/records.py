@@ -20,9 +20,8 @@ from plainfit.tables.raw import RawTable
 Mask = NDArray[np.uint64]
 Counts = NDArray[np.signedinteger[Any]]
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 21
 _LINE_FEED, _RETURN, _SPACE = b"\n\r "
-_NO_BYTE = 0xFF  # UTF-8 never uses it.
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
 
@@ -45,7 +44,7 @@ class Records(NamedTuple):
 
 def measure_records(table: RawTable, content: Content, quote: str | None = '"') -> Records:
     """Measure UTF-8 text with the table's separator, in blocks of whole lines."""
-    separator, quote_code = ord(str(table.origin.separator)), ord(quote) if quote else _NO_BYTE
+    separator, quote_code = ord(str(table.origin.separator)), ord(quote) if quote else None
     bounds = [len(BOM_UTF8) * (content[: len(BOM_UTF8)] == BOM_UTF8)]
     while len(bounds) == 1 or bounds[-1] < len(content):
         bounds.append(content.find(b"\n", bounds[-1] + _BLOCK_BYTES) + 1 or len(content))
@@ -60,13 +59,15 @@ def measure_records(table: RawTable, content: Content, quote: str | None = '"') 
         codes = all_codes[slice(*spans[k])]
         if not len(codes) or codes[-1] != _LINE_FEED:
             codes = np.append(codes, np.uint8(_LINE_FEED))
-        block = _measure(codes, separator, quote_code, is_quoted[k])
+        has_returns = content.find(b"\r", *spans[k]) >= 0
+        marks = separator, quote_code if n_quotes[k] else None, _RETURN if has_returns else None
+        block = _measure(codes, marks, is_quoted[k])
         n_lines[k] = len(block.separators)
         limits.check_shape(table, int(n_lines.sum()), 1)  # Before they fill the memory.
         return block
 
-    # At the start of each block, and at the very end.
-    is_quoted = np.cumsum([0, *parallel_map(count_quotes, spans, n_threads)]) % 2 == 1
+    n_quotes = parallel_map(count_quotes, spans, n_threads)
+    is_quoted = np.cumsum([0, *n_quotes]) % 2 == 1  # At the start of each block, and at the end.
     parts = parallel_map(measure, range(len(spans)), n_threads)
 
     separators = np.concatenate([part.separators for part in parts])
@@ -98,11 +99,13 @@ class _Block(NamedTuple):
     may_have_padding: bool
 
 
-def _measure(codes: NDArray[np.uint8], separator: int, quote: int, is_quoted: bool) -> _Block:
+def _measure(codes: NDArray[np.uint8], marks: tuple[int | None, ...], is_quoted: bool) -> _Block:
+    """`marks` are the separator, the quote and the carriage return; None for one that is absent."""
     is_set = codes == _LINE_FEED  # Used again for each mask: new memory costs more than comparing.
     ends, feeds = np.flatnonzero(is_set), _mask(is_set)
     separators, quotes, returns = (
-        _mask(np.equal(codes, code, out=is_set)) for code in (separator, quote, _RETURN)
+        np.zeros_like(feeds) if code is None else _mask(np.equal(codes, code, out=is_set))
+        for code in marks
     )
     has_quotes = is_quoted or quotes.any()
     inside = _odd_so_far(quotes, is_quoted) if has_quotes else quotes

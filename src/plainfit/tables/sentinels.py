@@ -11,6 +11,7 @@ from plainfit.tables.raw import RawTable, counted, listed
 
 _SENTINEL = re.compile(r"-(1|9|[1-9]00+|32768|[789]{2,}(\.9+)?)|9{2,}(\.9+)?")
 _FEWEST_VALUES = 10
+_NEIGHBOURS = 3  # Beside 99 for "missing", surveys have 98 for "don't know" and 97 for "refused".
 
 
 class Sentinel(NamedTuple):
@@ -25,8 +26,9 @@ def find_sentinels(numbers: pl.Series) -> list[Sentinel]:
     for extreme in dict.fromkeys([numbers.min(), numbers.max()]):
         if not isinstance(extreme, int | float) or not _SENTINEL.fullmatch(f"{extreme:.15g}"):
             continue
-        others = numbers.filter(numbers != extreme).cast(pl.Float64)
-        n_cells = numbers.count() - len(others)
+        reach = _NEIGHBOURS if abs(extreme) >= 99 else 0
+        others = numbers.filter(~numbers.is_between(extreme - reach, extreme + reach))
+        others, n_cells = others.cast(pl.Float64), int((numbers == extreme).sum())
         if len(others) < _FEWEST_VALUES or (n_cells < 2 and abs(extreme) < 999):
             continue
         low, high = others.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)

@@ -24,6 +24,8 @@ def shape(cell: str | None) -> str:
         return BLANK
     if len(cell) > _LONGEST_VALUE:
         return WORD
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():  # Far quicker than the patterns.
+        return NUMBER
     return DATE if _DATE.match(cell) else NUMBER if _NUMBER.fullmatch(cell) else WORD
 
 
@@ -33,6 +35,10 @@ def count_cells(row: Row) -> int:
 
 def first_cell(row: Row) -> str:
     return next((cell for cell in row if cell), "")
+
+
+def folded(row: Row) -> list[str]:
+    return [" ".join((cell or "").strip('"').casefold().split()) for cell in row]
 
 
 def valued_columns(rows: Sequence[Row]) -> dict[int, str]:

@@ -25,6 +25,11 @@ _OTHER_FORMATS = {
     b"BZh91AY": "compressed with bzip2. Unpack it",
     b"\xfd7zXZ": "compressed with xz. Unpack it",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it",
+    **dict.fromkeys(
+        [b"<html", b"<HTML", b"<!DOCTYPE", b"<!doctype", b"<table", b"<?xml"],
+        "HTML or XML. Open it in a spreadsheet, and save it as CSV or .xlsx",
+    ),
+    **dict.fromkeys([b'{"', b'[{"', b"{\n", b"[\n"], "JSON. Convert it to CSV or Parquet"),
     _GZIP: "compressed twice. Unpack it",
 }
 _USUAL_EXPANSION = 30

@@ -20,8 +20,9 @@ _SUMS = (
     "|totaal|totale|totalt|totaux|somme|sous-total|suma|summa|razem|итого|всего|合计|合計|总计"
 )
 _OTHERS = "average|avg|mean|median|min(imum)?|max(imum)?|count|mittelwert|durchschnitt|moyenne"
-_LABEL = rf"(?i)^(({_SUMS})\b.*|.*\b({_SUMS})|{_OTHERS}) ?:?$"
-_BARE_SUM = re.compile(rf"(?i)({_SUMS})")
+_WHOLES = "all|overall|combined"
+_LABEL = rf"(?i)^(({_SUMS})\b.*|.*\b({_SUMS})|{_WHOLES}|{_OTHERS}) ?:?$"
+_BARE_SUM = re.compile(rf"(?i)({_SUMS}|{_WHOLES})")
 _LONGEST_LABEL = 60
 _LAST_ROWS = 100
 _ROWS_WITH_SUBTOTALS = 100_000  # Longer tables are not arranged for people to read.
@@ -42,9 +43,7 @@ def find_totals(table: RawTable, is_kept: pl.Series, valued: dict[int, str]) -> 
     data = np.flatnonzero(is_kept.clone().scatter(suspects, False).to_numpy())
     has_gap = _have_odd_gaps(table, suspects, data, valued)
     if not labels:
-        is_total = has_gap[0] and len(data) > 3
-        is_total = is_total and _shares_of_sums(_numbers(table, valued), suspects, data)[0] > 0.5
-        return suspects.tolist() if is_total else []
+        return _unlabelled_total(table, suspects, data, valued) if has_gap[0] else []
 
     numbers = _numbers(table, valued)
     shares = _shares_of_sums(numbers, suspects, data)
@@ -69,9 +68,25 @@ def find_totals(table: RawTable, is_kept: pl.Series, valued: dict[int, str]) -> 
         (suspects > data[-1]) & [each not in values for each in labels.values()]
     )
     if doubtful := sorted(set(suspects[is_doubtful].tolist()) - set(found)):
-        message = f"Read {table.place_of(doubtful)} as data. If that is a summary, remove it."
-        table.note("totals", message)
+        _note_doubt(table, doubtful)
     return found
+
+
+def _unlabelled_total(
+    table: RawTable, last: Places, data: Places, valued: dict[int, str]
+) -> list[int]:
+    """The last row, if it sums most columns, or two: beside its sums it may hold averages."""
+    numbers = _numbers(table, valued)
+    share = _shares_of_sums(numbers, last, data)[0]
+    if len(data) > 3 and (share > 0.5 or share * len(numbers) >= 2):
+        return list(last.tolist())
+    if share:
+        _note_doubt(table, last.tolist())
+    return []
+
+
+def _note_doubt(table: RawTable, rows: list[int]) -> None:
+    table.note("totals", f"Read {table.place_of(rows)} as data. If that is a summary, remove it.")
 
 
 def _labels(table: RawTable, rows: Places) -> dict[int, str]:

@@ -114,7 +114,9 @@ def _spell_numbers(cells: pl.DataFrame, formats: list[str]) -> pl.DataFrame:
         style: len(code) for style, code in enumerate(formats) if re.fullmatch("0{2,20}", code)
     }
     value, text = pl.col("value").cast(pl.Float64, strict=False), pl.col("text")
-    is_percent = pl.col("style").is_in(percent)
+    # Formats often stop short of a column's end, but its numbers are all on one scale.
+    is_styled = pl.col("style").is_in(percent)
+    is_percent = (is_styled.mean().over("column") >= 0.5) & (is_styled | (value.abs() <= 1))
     shown = pl.when(is_percent).then((100 * value).round_sig_figs(15)).otherwise(value)
     n_digits = pl.col("style").replace_strict(padded, default=0, return_dtype=pl.UInt64)
     return (
