@@ -151,3 +151,15 @@ def test_names_stay_text_on_a_terminal(table):
 def test_wide_and_long_names_keep_a_table_aligned(capsys):
     say_table([["name", "n"], ["売上高🙂", "1"], ["a\tb", "22"], ["x" * 500, "333"]])
     assert {cell_len(line) for line in capsys.readouterr().out.splitlines()} == {54}
+
+
+@pytest.mark.parametrize(
+    ("options", "cure"),
+    [
+        (("--baseline", 50, "--std", 20, "--effect", "2%"), "use --lift"),
+        (("--baseline", "10%", "--effect", 2), "2 points as 0.02"),
+        (("--baseline", "10%", "--effect", "two"), "is not a number"),
+    ],
+)
+def test_a_plan_refuses_an_effect_in_other_units(options, cure):
+    assert cure in run("abtest", "plan", *options, status=2).stderr

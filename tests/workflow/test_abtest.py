@@ -175,3 +175,32 @@ def test_users_in_two_arms_and_missing_outcomes_are_left_out_aloud():
     result = read(table, unit="u")
     assert [arm.users for arm in result.arms] == [98, 99]
     assert kinds(result) == ["mixed_users", "missing_outcome"]
+
+
+def visits(name):
+    rng = np.random.default_rng(0)
+    user = rng.integers(0, 200, 2000)
+    outcomes = rng.random(2000) < rng.beta(0.5, 2, 200)[user]
+    arms = np.where(user % 2, "control", "new")
+    return pl.DataFrame({name: user, "arm": arms, "y": outcomes, "page_id": np.arange(2000) % 50})
+
+
+@pytest.mark.parametrize("name", ["email", "id", "Store ID"])
+def test_an_identifier_that_keeps_to_one_arm_is_the_unit(name):
+    table = visits(name)
+    by_arm = table.group_by(name, "arm").agg(pl.mean("y")).partition_by("arm")
+    expected = scipy.stats.ttest_ind(*(each["y"] for each in by_arm), equal_var=False)
+    result = read(table)
+    assert (result.unit, result.effects[0].p_value) == (name, pytest.approx(expected.pvalue))
+
+
+def test_any_other_column_that_keeps_to_one_arm_gets_a_warning():
+    result = read(visits("town"))
+    assert (result.unit, kinds(result)) == (None, ["repeated_users"])
+
+
+def test_daily_totals_are_read_as_rates():
+    days = {"arm": ["control", "new"] * 2, "y": [40, 66, 60, 54], "Visitors": [500] * 4}
+    result = read(days)
+    assert (result.kind, kinds(result)) == ("rate", ["trials_found"])
+    assert result.effects[0].p_value == pytest.approx(proportions_ztest([100, 120], [1000] * 2)[1])

@@ -161,3 +161,12 @@ def test_the_reference_can_be_named_and_is_never_a_stub():
 def test_what_cannot_be_compared_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         measure_drift(sample(0), **options)
+
+
+def test_the_calendar_and_running_numbers_raise_no_alarm():
+    rows = np.arange(1200)
+    table = pl.DataFrame(
+        {"month": rows // 200 + 1, "invoice_id": rows // 3, "store_id": rows // 600, "x": rows % 2}
+    ).with_columns(day=pl.date(2024, "month", 1))
+    for result in measure_drift(table, by="day"), measure_drift(table[:600], table[600:]):
+        assert verdicts(result) == {"store_id": "significant", "x": "stable"}

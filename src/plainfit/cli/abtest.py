@@ -41,7 +41,7 @@ def plan(
         float | None, _amount_option("The control's rate, such as 0.1 or 10%; or its mean.")
     ] = None,
     effect: Annotated[
-        float | None, _amount_option("The change to find, as a difference: 0.02 for 10% to 12%.")
+        str | None, _amount_option("The change to find, as a difference: 0.02 for 10% to 12%.", str)
     ] = None,
     lift: Annotated[
         float | None, _amount_option("Or as a share of the baseline: 20% for 10% to 12%.", _lift)
@@ -66,7 +66,10 @@ def plan(
 
     with reporting_bad_input():
         check_outputs({"--report": report})
-        planned = size_test(baseline, effect, lift, std, arms, ratio, alpha, power, daily)
+        if effect and effect.endswith("%") and std is not None:
+            raise ValueError(f"--effect is in the mean's own units. For {effect}, use --lift.")
+        difference = None if effect is None else _amount(effect)
+        planned = size_test(baseline, difference, lift, std, arms, ratio, alpha, power, daily)
     deliver(planned, [(other_sizes(planned), (0,))], report, json)
 
 

@@ -11,7 +11,7 @@ _ROUTINE = {
     *("category", "decimal", "encoding", "missing", "renamed", "sheet", "spelling", "unit"),
     *("century", "date_order", "empty_rows", "footer", "merged", "units"),
     *("baseline", "constant", "identifier", "partial_rows", "row_number"),
-    *("clock", "date", "text", "repeated_header", "repeats", "title"),
+    *("clock", "counter", "date", "text", "repeated_header", "repeats", "title"),
 }
 
 

@@ -12,7 +12,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, counted, listed, quoted
 from plainfit.tables.spelling import find_columns, find_label
-from plainfit.workflow.abtest.outcomes import as_outcomes, check_counts
+from plainfit.workflow.abtest.outcomes import as_outcomes, check_counts, find_trials
 from plainfit.workflow.abtest.units import find_unit, one_row_a_unit, read_units
 
 MOST_ARMS = 100
@@ -59,8 +59,11 @@ def find_arms(
     table.options = replace(table.options, categorical=[arm])
     frame = read_columns(table, names if trials else [arm, outcome])[0]
     _check_arms(table, frame[arm])
-    if trials:
-        samples, is_rate = _from_totals(table, frame[arm], frame[outcome], frame[other[0]]), True
+    users = frame[other[0]] if trials else None
+    if not other and success is None:
+        users = find_trials(table, frame[outcome], names)
+    if users is not None:
+        samples, is_rate = _from_totals(table, frame[arm], frame[outcome], users), True
     else:
         rows = pl.DataFrame(
             {"arm": frame[arm], "outcome": as_outcomes(table, frame[outcome], success)}

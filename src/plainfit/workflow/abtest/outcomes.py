@@ -1,14 +1,20 @@
 """An A/B test's outcomes, as numbers."""
 
+import re
 from typing import Any
 
 import polars as pl
 
+from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, listed, quoted
-from plainfit.tables.spelling import find_label
+from plainfit.tables.spelling import find_label, words_of
 
 _YES = {"yes", "y", "true", "t", "1", "success", "converted", "clicked", "ja", "oui", "si", "sí"}
 _NO = {"no", "n", "false", "f", "0", "failure", "not converted", "not clicked", "nein", "non"}
+_NAMES_TRIALS = re.compile(
+    r"(n |num |number of |total |unique )?(visitors|users|participants|recipients|trials)"
+    r"|sample size"
+)
 
 
 def as_outcomes(table: RawTable, column: pl.Series, success: Any) -> pl.Series:
@@ -32,16 +38,27 @@ def as_outcomes(table: RawTable, column: pl.Series, success: Any) -> pl.Series:
     return column.is_in(yes).cast(pl.Float64)
 
 
+def find_trials(table: RawTable, outcomes: pl.Series, taken: list[str]) -> pl.Series | None:
+    """A column such as "visitors", which shows that each row is a total, perhaps of one day."""
+    if not outcomes.dtype.is_integer() or not (outcomes > 1).any() or (outcomes < 0).any():
+        return None
+    for name in table.cells.columns:
+        if name not in taken and _NAMES_TRIALS.fullmatch(" ".join(words_of(name))):
+            trials = read_columns(table, [name])[0][name]
+            if trials.dtype.is_integer() and (trials >= outcomes).all():
+                message = f"Took {quoted(name)} as the --trials, so each row is a total of users."
+                table.note("trials_found", message, name)
+                return trials
+    return None
+
+
 def check_counts(table: RawTable, successes: pl.Series, trials: pl.Series) -> None:
     """Rows of totals need whole numbers, and no more successes than trials."""
     for column in (successes, trials):
-        is_count = column.dtype.is_numeric() and ((column >= 0) & (column % 1 == 0)).fill_null(
-            False
-        )
-        if is_count is False or not is_count.all():
-            row = None if is_count is False else (~is_count).arg_true()[0]
+        numbers = column if column.dtype.is_numeric() else pl.repeat(-1, len(column), eager=True)
+        if len(rows := ((numbers < 0) | (numbers % 1 != 0)).fill_null(True).arg_true()):
             found = f"with --trials, column {quoted(column.name)} must hold a count in every row"
-            raise table.error(f"{found}. Give successes, not rates.", row)
+            raise table.error(f"{found}. Give successes, not rates.", rows[0])
     if (is_over := successes > trials).any():
         found = f"{quoted(successes.name)} exceeds {quoted(trials.name)}"
         raise table.error(f"{found}. Check that they are not swapped.", is_over.arg_true()[0])

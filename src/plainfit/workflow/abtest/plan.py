@@ -179,6 +179,8 @@ def _difference(
             )
     if effect is None:
         return check_number("lift", lift) * abs(baseline or 0)
+    if std is None and abs(check_number("effect", effect)) >= 1:
+        raise ValueError(f"--effect is {effect:g}. Write {effect:g} points as {effect / 100:g}.")
     return effect
 
 

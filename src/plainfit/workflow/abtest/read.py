@@ -49,6 +49,7 @@ def read_abtest(
         The outcome that counts, if its labels are not a plain yes and no.
     trials : str, optional
         For rows of totals: the column with the number of users. `outcome` then counts successes.
+        One such as "visitors" is found.
     unit : str, optional
         The column that names each user, if users have several rows. One such as "user_id" is found.
     per_unit : "mean", "sum" or "max", default="mean"
@@ -95,7 +96,9 @@ def judge(
     experiment = find_arms(table, arm, outcome, control, success, trials, unit, per_unit)
     samples = experiment.samples
     shares = planned_shares(split, [sample.name for sample in samples])
-    are_counts = trials is not None or all(np.isin(each.outcomes, (0, 1)).all() for each in samples)
+    are_counts = all(
+        isinstance(each.outcomes, int) or np.isin(each.outcomes, (0, 1)).all() for each in samples
+    )
     ratio_p = check_sample_ratio(table, samples, shares, split is not None)
     check_outcomes(table, experiment, are_counts)
     total = sum(sample.assigned for sample in samples)

@@ -190,7 +190,7 @@ def _warn(table: RawTable, trial: Trial, clusters: list[Cluster], is_last: bool)
     if trial.verdict == "none":
         message = (
             "Nothing shows that these clusters are separate groups, rather than slices of one "
-            "cloud of rows. They can still serve as segments."
+            "cloud of rows. For more or fewer segments, pass --k."
         )
         table.note("no_structure", message)
     elif is_unstable(trial):

@@ -113,13 +113,16 @@ def verdict_in_words(trial: Trial, was_swept: bool) -> str:
             f"The rows fall into {trial.k} clusters, with {_STRUCTURES[trial.verdict]}. They have "
             f"{score}, where rows with no groups would reach up to {trial.chance:.2f}."
         )
-    split = f"The best split, into {trial.k}," if was_swept else f"The split into {trial.k}"
+    split = "This split, the best that was tried," if was_swept else "This split"
     cause = (
         "which is above chance but below 0.25, so the clusters overlap heavily"
         if trial.silhouette > trial.chance
         else f"and rows with no groups would reach up to {trial.chance:.2f}"
     )
-    return f"No real cluster structure was found. {split} has {score}, {cause}."
+    answer = (
+        f"No real cluster structure was found, but the rows can be cut into {trial.k} segments."
+    )
+    return f"{answer} {split} has {score}, {cause}."
 
 
 def summarise(trial: Trial, was_swept: bool, profiles: list[Profile], rows: int) -> list[str]:

@@ -7,7 +7,7 @@ from plainfit._runtime.progress import progress_bar
 from plainfit.tables.account import how_read
 from plainfit.tables.raw import Note, RawTable, ReadOptions, listed, log_notes
 from plainfit.tables.sources import open_table
-from plainfit.tables.spelling import as_names
+from plainfit.tables.spelling import as_names, words_of
 from plainfit.workflow.call import Call
 from plainfit.workflow.drift.columns import ColumnDrift, compare, gravity
 from plainfit.workflow.drift.files import two_tables
@@ -23,7 +23,10 @@ _REASONS = {
     "identifier": REASONS["identifier"],
     "row_number": REASONS["row_number"],
     "clock": "the dates only move on with time",
+    "counter": "time alone brings new values (--features would keep it)",
 }
+_CALENDAR_WORDS = {"year", "quarter", "month", "week", "period", "fiscal", "calendar"}
+_MANY_KEYS = 100
 
 
 def measure_drift(
@@ -160,7 +163,20 @@ def _reason_to_skip(parts: Parts, name: str) -> str | None:
         inside: Any = (each.is_between(first, last).mean() for each in others if len(each))
         return "clock" if first is not None and any(share < 0.5 for share in inside) else None
     reason = reason_to_leave_out(column, reading)
-    return reason if reason in _REASONS and len(column) >= _ROWS_TO_TELL_AN_IDENTIFIER else None
+    if reason in _REASONS and len(column) >= _ROWS_TO_TELL_AN_IDENTIFIER:
+        return reason
+    return "counter" if _counts_on(parts, name) else None
+
+
+def _counts_on(parts: Parts, name: str) -> bool:
+    """Whether a column such as "year" or "invoice_id" has values that are mostly new."""
+    words, known = words_of(name), parts.reference[name].drop_nulls().unique()
+    is_calendar = bool(words) and _CALENDAR_WORDS.issuperset(words)
+    is_key = words[-1:] == ["id"] and parts.sample[name].n_unique() > _MANY_KEYS
+    if not (is_calendar or is_key) or known.is_empty():
+        return False
+    others = (part[name].drop_nulls() for part in parts.compared.values())
+    return any(2 * each.is_in(known.implode()).sum() < len(each) for each in others)
 
 
 def _about_absent_columns(parts: Parts) -> list[Note]:

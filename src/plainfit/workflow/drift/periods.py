@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from plainfit._data.parameters import check_choice
+from plainfit.tables.dates import MONTHS
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, counted, quoted
 from plainfit.tables.spelling import find_columns, find_label
@@ -24,12 +25,6 @@ PERIODS = {
 MOST_PERIODS = 400
 _FEW_PERIODS, _MANY_PERIODS, _FEW_DATES = 3, 36, 12
 _ENOUGH_ROWS, _FULL_MONTH = 20, 20
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    spelling: place
-    for place, name in enumerate(_MONTHS.split(), 1)
-    for spelling in (name, name[:3])
-}
 
 
 def by_period(
@@ -107,8 +102,8 @@ def _in_order(keys: list[Any]) -> list[Any]:
 def _time_in(label: str) -> list[int]:
     """The year first, then a month's name, then other numbers: for "Q4 2023" or "week 10"."""
     numbers = re.findall(r"\d{1,18}", label)
-    words = re.findall(r"[a-z]+", label.lower())
-    months = [_MONTH_NUMBERS[word] for word in words if word in _MONTH_NUMBERS]
+    words = re.findall(r"[^\W\d_]+", label.lower())
+    months = [MONTHS[word] for word in words if word in MONTHS]
     years = [each for each in numbers if re.fullmatch(r"(19|20)\d\d", each)]
     others = [int(each) for each in numbers if each not in years]
     if months and not years and others and others[0] > 12:  # As a spreadsheet writes Jan-24.
