@@ -34,6 +34,8 @@ def main(arguments):
     print("", *tally.summary(), sep="\n")
     if not arguments:
         print(f"At least {LEAST_PASS_RATE:.0%} must pass, and no failure may be unexplained.")
+        for file in sorted(tally.unreached_files()):
+            print(f"No case of {file} passed with our names.")
         for function, count in tally.outdated().items():
             print(f"Lower {function} to {count} in known_failures.toml.")
     has_run = status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)

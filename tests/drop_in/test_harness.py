@@ -51,9 +51,9 @@ def test_a_patch_through_the_swap_reaches_the_module_and_is_undone():
     assert sklearn.metrics.auc is original
 
 
-def tally_of(outcomes):
+def tally_of(outcomes, *other_files):
     """Each letter is a case: passed, failed, private and failed, or passed without our names."""
-    tally = Tally({"wording": {"tree/tree::toy": 2}})
+    tally = Tally({"wording": {"tree/tree::toy": 2}}, ["tree/tests/test_tree.py", *other_files])
     for case, letter in enumerate(outcomes):
         report = SimpleNamespace(nodeid=f"tree/tests/test_tree.py::test_toy[{case}]", when="call")
         report.passed, report.failed = letter in ".-", letter in "Fp"
@@ -74,3 +74,8 @@ def tally_of(outcomes):
 )
 def test_the_verdict(outcomes, holds):
     assert tally_of(outcomes).holds(is_complete=True) is holds
+
+
+def test_a_file_that_the_swap_missed_fails_a_whole_run():
+    tally = tally_of(20 * ".", "svm/tests/test_svm.py")
+    assert (tally.holds(is_complete=True), tally.holds(is_complete=False)) == (False, True)

@@ -4,6 +4,8 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
+from tests.drop_in.swap import FAMILY_OF_FILE
+
 LEAST_PASS_RATE = 0.9
 KNOWN = tomllib.loads(Path(__file__).with_name("known_failures.toml").read_text(encoding="utf-8"))
 
@@ -11,7 +13,8 @@ KNOWN = tomllib.loads(Path(__file__).with_name("known_failures.toml").read_text(
 class Tally:
     """A pytest plugin. A test counts if it called one of our names, or failed for any cause."""
 
-    def __init__(self, known=KNOWN):
+    def __init__(self, known=KNOWN, files=FAMILY_OF_FILE):
+        self.files = set(files)
         self.reason_of = {function: reason for reason in known for function in known[reason]}
         self.allowed = {function: n for each in known.values() for function, n in each.items()}
         self.reports, self.broken = {}, []
@@ -42,9 +45,14 @@ class Tally:
     def pass_rate(self):
         return sum(report.passed for report in self.cases()) / max(1, len(self.cases()))
 
+    def unreached_files(self):
+        """Files in which no case passed with our names, as if the swap had missed them."""
+        return self.files - {each.nodeid.partition("::")[0] for each in self.cases() if each.passed}
+
     def holds(self, *, is_complete):
         """A part of the tests has no rate to meet."""
-        return not self.unexplained() and (not is_complete or self.pass_rate() >= LEAST_PASS_RATE)
+        is_enough = self.pass_rate() >= LEAST_PASS_RATE and not self.unreached_files()
+        return not self.unexplained() and (is_enough or not is_complete)
 
     def summary(self):
         public, private, failures = self.cases(), self.cases(private=True), self.failures()
