@@ -284,7 +284,7 @@ def _warn_of_faults(run: Clustering, tol: float) -> None:
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     if run.n_filled < len(run.centres):
         message = (
-            f"Number of distinct clusters ({run.n_filled}) found smaller than n_clusters "
-            f"({len(run.centres)}), since there are no more distinct rows."
+            f"Number of distinct clusters ({run.n_filled}) is below the {len(run.centres)} asked "
+            "for, since X has no more distinct rows. Lower n_clusters."
         )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

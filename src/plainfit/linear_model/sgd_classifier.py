@@ -156,7 +156,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         self._check_streaming()
         is_first = not hasattr(self, "classes_")
         if classes is None and is_first:
-            raise ValueError("classes must be passed on the first call to partial_fit.")
+            raise ValueError("The first partial_fit needs `classes`: every label that will occur.")
         known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
         if not is_first and not np.array_equal(known, self.classes_):
             raise ValueError(f"classes is {known}, but was {self.classes_} in the first call.")

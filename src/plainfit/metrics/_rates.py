@@ -92,8 +92,8 @@ class Comparison:
         if self.is_multilabel or len(self.present.labels) > 2:
             kind = "multilabel-indicator" if self.is_multilabel else "multiclass"
             raise ValueError(
-                f"Target is {kind} but average='binary'. Please choose another average setting, "
-                "such as 'macro', 'micro', 'weighted' or None."
+                f"Target is {kind} but average='binary', which scores one of two classes. "
+                "Pass 'macro', 'micro', 'weighted' or None."
             )
         place = positive_place(pos_label, self.present.labels)
         return self.present.take(np.array([place]), np.array([pos_label]))
@@ -105,8 +105,8 @@ class Comparison:
             return good / total
         if self.zero_division == "warn":
             message = (
-                f"{rate.name} is ill-defined and being set to 0.0 due to no {rate.lack} "
-                "samples. Use `zero_division` parameter to control this behavior."
+                f"{rate.name} is ill-defined where there are no {rate.lack} samples, and counts "
+                "as 0. Pass `zero_division` to choose the value, without this warning."
             )
             warnings.warn(message, UndefinedMetricWarning, stacklevel=5)
         fill = 0.0 if self.zero_division == "warn" else self.zero_division

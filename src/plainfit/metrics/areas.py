@@ -126,7 +126,7 @@ def average_precision_score(
 
 def _roc_area(positives: Ranked, negatives: Ranked, max_fpr: float = 1.0) -> float:
     if not (positives.total and negatives.total):
-        message = "Only one class is present in y_true. ROC AUC score is not defined in that case."
+        message = "Only one class is present in y_true, and ROC AUC compares two, so it is NaN."
         warnings.warn(message, UndefinedMetricWarning, stacklevel=4)
         return np.nan
     if max_fpr == 1:

@@ -107,7 +107,7 @@ def classification_report(
     names = [str(name) for name in (shown if target_names is None else target_names)]
     if len(names) != len(shown):
         raise ValueError(
-            f"Number of classes, {len(shown)}, does not match size of target_names, {len(names)}. "
+            f"There are {len(shown)} classes to show, but {len(names)} target_names. "
             "Give one name for each of `labels`."
         )
     columns = [comparison.score(rate, None).tolist() for rate in _RATES.values()]

@@ -77,7 +77,7 @@ def precision_recall_curve(
         kept = _with_ends(hits[2:] != hits[:-2])
         thresholds, hits, false_alarms = thresholds[kept], hits[kept], false_alarms[kept]
     if not hits[-1]:
-        message = "No positive class found in y_true, recall is set to one for all thresholds."
+        message = "No positive class found in y_true, so every recall counts as 1."
         warnings.warn(message, UserWarning, stacklevel=2)
     precision = hits / (hits + false_alarms)
     recall = hits / hits[-1] if hits[-1] else np.ones_like(hits)

@@ -91,7 +91,7 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             like or self, X, reset=reset, sparse=layout, values="unchecked", ordered=False
         )
         if check_flag("with_mean", self.with_mean) and not isinstance(X, np.ndarray):
-            raise ValueError("Cannot center sparse matrices: pass `with_mean=False` instead.")
+            raise ValueError("Cannot center sparse matrices and keep them so. Set with_mean=False.")
         return X
 
     def _measure(self, X: Any, sample_weight: Any, *, reset: bool) -> Moments:

@@ -195,7 +195,7 @@ class SVC(Classifier):
     def coef_(self) -> Matrix:
         check_fitted(self, "_fitted")
         if self._fitted.kernel.name != "linear":
-            raise AttributeError("coef_ is only available when using a linear kernel.")
+            raise AttributeError("Only an SVC with kernel='linear' has coef_.")
         coef = self._as_published(self._machines.normals)
         (coef.data if is_sparse(coef) else coef).flags.writeable = False  # It is only a copy.
         return coef
@@ -221,7 +221,7 @@ class SVC(Classifier):
     def predict(self, X: Any) -> Array:
         """The class that wins the most pairs."""
         if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
+            raise ValueError("break_ties must be False, or else decision_function_shape 'ovr'.")
         X = self._check_new_rows(X)
         winners = self._machines.clear_winners(X, self.n_jobs, self.verbose)
         if (doubts := winners == NO_WINNER).any():
@@ -235,7 +235,7 @@ class SVC(Classifier):
 
     def _has_probabilities(self) -> bool:
         if not self.probability:
-            raise AttributeError("predict_proba is not available when probability=False.")
+            raise AttributeError("Only an SVC with probability=True has predict_proba.")
         return True
 
     @available_if(_has_probabilities)

@@ -151,7 +151,7 @@ class TreeRegressor(TreeModel, Regressor):
         if largest and not 1 / MAX_TARGET < largest < MAX_TARGET:
             raise ValueError(f"y reaches a size of {largest:g}, too extreme to square. Rescale it.")
         if self.criterion == "poisson" and y.min() < 0:
-            raise ValueError("Some value(s) of y are negative, which a Poisson deviance forbids.")
+            raise ValueError("Some values of y are negative, which a Poisson deviance forbids.")
         if self.criterion == "poisson" and not y.any(axis=1).all():
             raise ValueError("Sum of y is not positive, which a Poisson deviance needs.")
         return y
