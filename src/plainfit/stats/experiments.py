@@ -162,9 +162,8 @@ class _Means:
 
 
 def _check_count(name: str, count: Any, at_least: int) -> int:
-    is_whole = (
-        isinstance(count, float | np.floating) and count % 1 == 0
-    )  # As a column's sum may be.
+    """A whole float counts too, as a column's sum may be one."""
+    is_whole = isinstance(count, float | np.floating) and count % 1 == 0
     return check_integer(name, int(count) if is_whole else count, at_least=at_least)
 
 
