@@ -180,7 +180,7 @@ def _discrete_mask(chosen: Any, n_columns: int, is_sparse: bool) -> NDArray[np.b
     else:
         raise refuse("discrete_features", chosen, "'auto', a bool, columns' indices or their mask")
     if is_sparse and not mask.all():
-        raise ValueError("Every column of a sparse X must be discrete. Pass X.toarray().")
+        raise ValueError("A sparse X takes no continuous columns. Pass X.toarray().")
     return mask
 
 
