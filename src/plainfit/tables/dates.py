@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import cast
 
 import polars as pl
 
@@ -180,11 +181,12 @@ def from_day_numbers(numbers: pl.Series) -> pl.Series | None:
     """Dates from a spreadsheet's count of days, or from 20240131; None unless all are plausible."""
     if not numbers.count():
         return None
-    if numbers.is_between(10_000, 60_000).all():  # From 1927 to 2064.
+    low, high = cast(float, numbers.min()), cast(float, numbers.max())
+    if low >= 10_000 and high <= 60_000:  # From 1927 to 2064.
         seconds = ((numbers - 25_569) * 86_400).round().cast(pl.Int64)  # 25,569 is 1 January 1970.
         moments = (seconds * 1_000_000).cast(pl.Datetime("us"))
         return moments.dt.date() if (numbers % 1 == 0).all() else moments
-    if numbers.dtype.is_integer() and numbers.is_between(1900_01_01, 2100_12_31).all():
+    if numbers.dtype.is_integer() and low >= 1900_01_01 and high <= 2100_12_31:
         dates = numbers.cast(pl.String).str.to_date("%Y%m%d", strict=False)
         return dates if dates.count() == numbers.count() else None
     return None

@@ -64,7 +64,8 @@ def _find_separator(start: bytes) -> str:
         return " " if _has_spaced_columns(sample) else ","
     if _ONE_COLUMN.fullmatch(sample):
         return ";"  # Under a single name, the commas are those of numbers.
-    candidates = [each for each in candidates if _splits_evenly(sample, each)] or candidates
+    if len(candidates) > 1:
+        candidates = [each for each in candidates if _splits_evenly(sample, each)] or candidates
     if len(candidates) == 1:
         return candidates[0]
 
