@@ -18,7 +18,7 @@ from plainfit._runtime.threads import parallel_map
 
 Strip = tuple[slice, Sums]
 
-_BLOCK_CELLS = 1 << 16  # Half a megabyte, which stays in the cache between steps.
+_BLOCK_CELLS = 1 << 17  # It stays in the cache between steps, and outlasts their share of Python.
 _STRIP_CELLS = 1 << 18
 _STRIP_STEP = 96  # Whole tiles, and whole panels of any width.
 _DENSE_STRIP, _SQUARE_STRIP, _SPARSE_STRIP = 11 * _STRIP_STEP, 3 * _STRIP_STEP, 1 << 15

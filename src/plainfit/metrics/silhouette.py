@@ -1,6 +1,5 @@
 """How much nearer each row is to its own cluster than to the next."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from plainfit._distance.inputs import check_points, is_sparse
 from plainfit._distance.matrix import Targets, square_matrix
 from plainfit._distance.measures import Precomputed
 from plainfit._distance.terms import Array
+from plainfit._runtime.kernels import kernel, vector_sums
 
 
 def silhouette_score(
@@ -83,11 +83,14 @@ def silhouette_samples(
     is_given = isinstance(measure, Precomputed)
     targets = Targets(measure, by_cluster[:, None] if is_given else X[by_cluster], n_jobs)
     places = np.argsort(by_cluster)
-    starts = np.cumsum(sizes) - sizes
+    ends = np.cumsum(sizes)
     scores = np.empty(len(labels))
 
     def score(rows: slice) -> None:
-        sums = _cluster_sums(targets.blocks(X[rows]), starts, places[rows])
+        block, sums = X[rows], np.zeros((rows.stop - rows.start, len(sizes)))
+        for columns, sums_with in targets.strips:
+            distances = measure.finish(sums_with(block))
+            _add_by_cluster(distances, columns.start, columns.stop, places[rows], ends, sums)
         scores[rows] = _scores(sums, labels[rows], sizes)
 
     targets.for_rows(X, score, "Silhouette" if verbose else "")
@@ -113,16 +116,30 @@ def _check_inputs(X: Any, labels: Any, metric: Any) -> tuple[Matrix, Array]:
     return X, codes
 
 
-def _cluster_sums(blocks: Iterator[tuple[slice, Array]], starts: Array, places: Array) -> Array:
-    """Sum over each cluster's run of columns, leaving out each row's own column in `places`."""
-    sums = np.zeros((len(places), len(starts)))
-    for columns, distances in blocks:
-        own = np.flatnonzero((columns.start <= places) & (places < columns.stop))
-        distances[own, places[own] - columns.start] = 0
-        first, last = starts.searchsorted([columns.start, columns.stop - 1], side="right")
-        runs = np.maximum(starts[first - 1 : last] - columns.start, 0)
-        sums[:, first - 1 : last] += np.add.reduceat(distances, runs, axis=1)
-    return sums
+@kernel
+def _add_by_cluster(
+    distances: Array, first: int, stop: int, places: Array, ends: Array, sums: Array
+) -> None:
+    """Sum each cluster's run among the columns `first` to `stop`, without a row's own place."""
+    first_cluster = 0
+    while ends[first_cluster] <= first:
+        first_cluster += 1
+    for i in range(len(sums)):
+        if first <= places[i] < stop:
+            distances[i, places[i] - first] = 0
+        cluster, start = first_cluster, first
+        while start < stop:
+            end = min(ends[cluster], stop)
+            sums[i, cluster] += _total(distances[i][start - first : end - first])
+            cluster, start = cluster + 1, end
+
+
+@vector_sums
+def _total(values: Array) -> float:
+    total = 0.0
+    for at in range(len(values)):
+        total += values[at]
+    return total
 
 
 def _scores(sums: Array, labels: Array, sizes: Array) -> Array:

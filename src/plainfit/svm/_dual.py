@@ -12,6 +12,8 @@ import numpy as np
 
 from plainfit._distance.terms import Array
 from plainfit._distance.tiles import INTEGER_LANES
+from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.kernels import kernel
 from plainfit._runtime.progress import Advance
 from plainfit._runtime.threads import StopFlag
 from plainfit.svm._gram import Gram, check_kernel_values
@@ -68,17 +70,26 @@ def _working_set(dual: Dual, n_new: int, most_free: int) -> Array:
     """
     if len(dual.coefs) <= n_new:
         return np.arange(len(dual.coefs))
-    rising = np.where(dual.coefs < dual.highs, dual.residuals, -np.inf)
-    falling = np.where(dual.coefs > dual.lows, dual.residuals, np.inf)
-    chosen = rising == falling
-    free = np.flatnonzero(chosen)
-    if len(free) > most_free:
-        middle = free[np.argsort(rising[free])[most_free // 2 : -(most_free // 2)]]
-        chosen[middle] = False
-    for offence in (-rising, falling):
-        offence = np.where(chosen, np.inf, offence)
-        chosen[np.argpartition(offence, n_new // 2)[: n_new // 2]] = True
-    return np.flatnonzero(chosen)
+    keys, is_free = np.empty((2, len(dual.coefs))), np.empty(len(dual.coefs), bool)
+    _rank_offenders(dual, keys, is_free)
+    chosen = is_free.nonzero()[0]
+    if len(chosen) > most_free:
+        ranked, half = chosen[dual.residuals[chosen].argsort()], most_free // 2
+        chosen = np.append(ranked[:half], ranked[-half:])
+    for side in keys:
+        side[chosen] = np.inf
+        chosen = np.append(chosen, side.argpartition(n_new // 2)[: n_new // 2])
+    return np.unique(chosen)
+
+
+@kernel
+def _rank_offenders(dual: Dual, keys: Array, is_free: Array) -> None:
+    """The lowest keys go to the rows that most need to rise, and to fall."""
+    for row in range(len(is_free)):
+        can_rise, can_fall = dual.coefs[row] < dual.highs[row], dual.coefs[row] > dual.lows[row]
+        keys[0, row] = choose(can_rise, -dual.residuals[row], np.inf)
+        keys[1, row] = choose(can_fall, dual.residuals[row], np.inf)
+        is_free[row] = can_rise & can_fall
 
 
 def _improve(gram: Any, dual: Dual, rows: Array, gap: float, limit: int) -> tuple[bool, int]:
