@@ -28,12 +28,14 @@ class DenseSums:
     def __init__(self, term: Term, Y: Array, dtype: DTypeLike = np.float64) -> None:
         self.term, self.panels = term, blank_panels(Y.shape, dtype)
         fill_panels(read_only(Y), np.arange(len(Y)), self.panels)
+        self.width = len(self.panels) * self.panels.shape[2]
 
     def __call__(self, X: Array) -> Array:
-        n_panels, _, lanes = self.panels.shape
-        sums = np.empty((len(X), n_panels * lanes), self.panels.dtype)
-        _fill_sums(self.term, read_only(X, sums.dtype), self.panels, sums)
+        self.fill(X, sums := np.empty((len(X), self.width), self.panels.dtype))
         return sums
+
+    def fill(self, X: Array, sums: Array) -> None:
+        _fill_sums(self.term, read_only(X, sums.dtype), self.panels, sums)
 
 
 class DenseChords(DenseSums):

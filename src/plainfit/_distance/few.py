@@ -15,13 +15,14 @@ from plainfit._distance.tiles import (
     six_from,
     store_tile,
     tile,
+    unsigned,
 )
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.intrinsics import choose, lowest_bit
-from plainfit._runtime.kernels import inline, kernel, subroutine
+from plainfit._runtime.kernels import kernel, subroutine
 from plainfit._runtime.simd.across import lane_min, mask_bits
 from plainfit._runtime.simd.lanewise import fma
-from plainfit._runtime.simd.vector import Vector, load, splat, store
+from plainfit._runtime.simd.vector import load, splat, store
 from plainfit._runtime.threads import parallel_map
 
 LANES = 8
@@ -64,7 +65,11 @@ def squares_to_centres(X: Array | SparseLines, centres: PaneledCentres) -> Array
     """The squared distance from each row to each centre. Spare columns repeat the last."""
     if isinstance(X, SparseLines):
         squares = np.empty((len(X.starts) - 1, len(centres.norms)))
-        _fill_sparse_squares(X, centres, squares)
+        if len(centres.panels):
+            _fill_products_by_panel(X, centres.panels, squares)
+        else:
+            _fill_products_by_centre(X, centres.exact, squares)
+        _products_to_squares(X, centres, squares)
     else:
         squares = np.empty((len(X), len(centres.norms)))
         _fill_dense_squares(X, centres.panels, squares)
@@ -81,49 +86,50 @@ def _fill_dense_squares(X: Array, panels: Array, squares: Array) -> None:
 
 
 @kernel
-def _fill_sparse_squares(X: SparseLines, centres: PaneledCentres, squares: Array) -> None:
-    last = len(centres.exact) - 1
-    for first in range(0, len(centres.norms), LANES):
-        for i in range(len(squares)):
-            places = X.places[X.starts[i] : X.starts[i + 1]]
-            values = X.values[X.starts[i] : X.starts[i + 1]]
-            products = _products(places, values, centres, first, squares[i])
-            alone = squared_length(values) + load(centres.norms, first, LANES)
-            store(squares[i], first, alone - 2 * products)
-            lost = mask_bits(alone - 2 * products < CANCELLED * alone)
+def _fill_products_by_panel(X: SparseLines, panels: Array, products: Array) -> None:
+    for panel in range(len(panels)):
+        for i in range(len(products)):
+            total = splat(0.0, LANES)
+            for at in range(unsigned(X.starts[i]), unsigned(X.starts[i + 1])):
+                total = fma(load(panels[panel], X.places[at] * LANES, LANES), X.values[at], total)
+            store(products[i], panel * LANES, total)
+
+
+@kernel
+def _fill_products_by_centre(X: SparseLines, centres: Array, products: Array) -> None:
+    for place in range(products.shape[1]):
+        centre = centres[min(place, len(centres) - 1)]
+        for i in range(len(products)):
+            total = splat(0.0, 1)
+            for at in range(unsigned(X.starts[i]), unsigned(X.starts[i + 1])):
+                total = fma(load(centre, X.places[at], 1), X.values[at], total)
+            store(products[i], place, total)
+
+
+@kernel
+def _products_to_squares(X: SparseLines, centres: PaneledCentres, sums: Array) -> None:
+    """‖x‖² − 2x·c + ‖c‖², measured afresh where that cancels."""
+    for i in range(len(sums)):
+        cells = slice(X.starts[i], X.starts[i + 1])
+        norm = squared_length(X.values[cells])
+        for first in range(0, len(centres.norms), LANES):
+            alone = norm + load(centres.norms, first, LANES)
+            squares = alone - 2 * load(sums[i], first, LANES)
+            store(sums[i], first, squares)
+            lost = mask_bits(squares < CANCELLED * alone)
             while lost:
-                centre, lost = first + lowest_bit(lost), lost & (lost - 1)
-                squares[i, centre] = _merged_square(
-                    places, values, centres.exact[min(centre, last)]
-                )
-
-
-@inline
-def _products(
-    places: Array, values: Array, centres: PaneledCentres, first: int, scratch: Array
-) -> Vector:
-    """Of a sparse row with the centres from `first` on."""
-    if not len(centres.panels):
-        for place in range(first, first + LANES):
-            centre, product = centres.exact[min(place, len(centres.exact) - 1)], splat(0.0, 1)
-            for at in range(len(places)):
-                product = fma(load(centre, places[at], 1), values[at], product)
-            store(scratch, place, product)
-        return load(scratch, first, LANES)
-    panel, products = centres.panels[first // LANES], splat(0.0, LANES)
-    for at in range(len(places)):
-        products = fma(load(panel, places[at] * LANES, LANES), values[at], products)
-    return products
+                place, lost = first + lowest_bit(lost), lost & (lost - 1)
+                centre = centres.exact[min(place, len(centres.exact) - 1)]
+                sums[i, place] = _merged_square(X.places[cells], X.values[cells], centre)
 
 
 @subroutine
 def _merged_square(places: Array, values: Array, centre: Array) -> float:
-    total, at = 0.0, 0
-    for column in range(len(centre)):
-        is_stored = at < len(places) and places[at] == column
-        total += ((values[at] if is_stored else 0.0) - centre[column]) ** 2
-        at += is_stored
-    return total
+    total, start = 0.0, 0
+    for at, column in enumerate(places):
+        total += squared_length(centre[start:column]) + (values[at] - centre[column]) ** 2
+        start = column + 1
+    return total + squared_length(centre[start:])
 
 
 @kernel

@@ -4,28 +4,30 @@ One matrix product, in the rows' own precision, gives ½‖x − q‖² = ½‖x
 known error. Only the rows that this cannot rule out are measured.
 """
 
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from plainfit._data.blocks import read_only, row_slices
+from plainfit._distance.dense import DenseSums
 from plainfit._distance.found import FoundSoFar, offer
+from plainfit._distance.matrix import run_parts
 from plainfit._distance.sketch import evenly_spaced
-from plainfit._distance.terms import ROUNDING, Array
+from plainfit._distance.terms import ROUNDING, Array, PlainProducts
 from plainfit._distance.tiles import unsigned
-from plainfit._runtime.cores import single_threaded_blas
+from plainfit._runtime.cores import count_threads
 from plainfit._runtime.intrinsics import lowest_bit
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import minimum
 from plainfit._runtime.simd.vector import Vector, load, store
+from plainfit._runtime.threads import parallel_map
 
 MOST_QUERIES = 128
 
 _LANES = 16
 _STRIP_SCORES, _STRIP_WORK = 1 << 18, 1 << 32
-_THREADED_WORK = 1 << 24
+_CELLS_AT_ONCE = 1 << 19
 _LARGEST_HALF = 1e30  # Products stay finite in float32.
 
 
@@ -35,12 +37,17 @@ class ProductRoute:
     task_queries = MOST_QUERIES
 
     def __init__(self, X: Array, n_jobs: int | None, *, has_many_queries: bool) -> None:
-        # Many queries are shared among our threads, and the rows for a few among BLAS's.
+        # Threads share the queries if there are many, and otherwise the rows.
         self.X, self.work_per_query = read_only(X), X.size // 16 if has_many_queries else 0
-        self.blas_may_thread = n_jobs in (None, -1) and not has_many_queries
+        self.n_threads = 1 if has_many_queries else count_threads(n_jobs, work=X.size / 2)
+        blocks = [self.X[rows] for rows in self._parts(len(X))]
         with np.errstate(all="ignore"):
-            self.halves = np.vecdot(self.X, self.X) / 2
+            halves = run_parts(lambda block: np.vecdot(block, block) / 2, blocks, self.n_threads)
+        self.halves = np.concatenate(halves)
         self.largest_half = float(self.halves.max())
+
+    def _parts(self, n_rows: int) -> list[slice]:
+        return row_slices(n_rows, max(_LANES, _CELLS_AT_ONCE // self.X.shape[1]))
 
     def _errors(self, query_halves: Array | float) -> Array:
         """How far a score can be off. Its two sums each round once a column, in any order."""
@@ -60,38 +67,41 @@ class ProductRoute:
 
     def scan(self, Q: Array, picked: Array, found: FoundSoFar) -> None:
         exact = read_only(Q[picked], np.float64)
-        strip_rows = min(_STRIP_SCORES // len(exact), 1 + _STRIP_WORK // exact.size)
-        is_threaded = self.blas_may_thread and len(self.X) * exact.size >= _THREADED_WORK
+        strip_rows = min(_STRIP_SCORES // max(len(exact), _LANES), 1 + _STRIP_WORK // exact.size)
         n_wanted = found.k and found.k + int(found.own_rows[0] >= 0)
-        with np.errstate(all="ignore"), nullcontext() if is_threaded else single_threaded_blas():
-            halves, rounded = np.vecdot(exact, exact) / 2, exact.astype(self.X.dtype, copy=False)
+        products_with = DenseSums(PlainProducts(), exact, self.X.dtype)
+        with np.errstate(all="ignore"):
+            halves = np.einsum("ij,ij->i", exact, exact) / 2
             errors = self._errors(halves)
             for rows in row_slices(len(self.X), strip_rows):
-                strip = _multiply(self.X[rows], self.halves[rows], rounded)
+                strip = self._multiply(rows, products_with, len(exact))
                 bars = found.limits * (ROUNDING / 2) - halves
                 if 0 < n_wanted <= len(strip.halves) and np.isinf(found.limits).any():
                     bars = np.minimum(bars, _reached_by(n_wanted, strip) + errors)
                 near, queries = _pairs_within(bars + errors, strip)
                 _offer_pairs(self.X, rows.start + near, exact, queries, found)
 
+    def _multiply(self, rows: slice, products_with: DenseSums, n_queries: int) -> "ProductStrip":
+        X, width = self.X[rows], products_with.width
+        products = np.empty(len(X) * width + _LANES, X.dtype)
+        table = products[:-_LANES].reshape(len(X), width)
+        parts = self._parts(len(X))
+        parallel_map(lambda part: products_with.fill(X[part], table[part]), parts, self.n_threads)
+        return ProductStrip(self.halves[rows], products, width, n_queries)
+
 
 class ProductStrip(NamedTuple):
     """Some rows against the queries. A score is ½‖x‖² − x·q, which ranks a query's rows."""
 
     halves: Array
-    products: Array  # (n_rows, n_queries) flattened, and then a vector's worth of spare cells.
+    products: Array  # (n_rows, width) flattened, and then a vector's worth of spare cells.
+    width: int
     n_queries: int
-
-
-def _multiply(X: Array, halves: Array, Q: Array) -> ProductStrip:
-    products = np.empty(len(X) * len(Q) + _LANES, X.dtype)
-    np.matmul(X, Q.T, out=products[:-_LANES].reshape(len(X), len(Q)))
-    return ProductStrip(halves, products, len(Q))
 
 
 @inline
 def _scores(strip: ProductStrip, row: int, first: int) -> Vector:
-    return strip.halves[row] - load(strip.products, row * strip.n_queries + first, _LANES)
+    return strip.halves[row] - load(strip.products, row * strip.width + first, _LANES)
 
 
 def _reached_by(n_rows: int, strip: ProductStrip) -> Array:
@@ -114,7 +124,7 @@ def _pairs_within(bars: Array, strip: ProductStrip) -> tuple[Array, Array]:
     """The rows and queries whose score is not above the query's bar. NaN rules nothing out."""
     padded = np.zeros(len(bars) + _LANES, strip.products.dtype)
     padded[: len(bars)] = bars
-    rows, queries = np.empty((2, len(strip.products)), np.intp)
+    rows, queries = np.empty((2, len(strip.halves) * len(bars)), np.intp)
     n_pairs = _list_pairs(padded, strip, rows, queries)
     return rows[:n_pairs], queries[:n_pairs]
 
