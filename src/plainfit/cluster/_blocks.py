@@ -29,6 +29,9 @@ class LabelledBlock(ABC):
         change = np.zeros((len(centres.exact), centres.exact.shape[1] + 3))
         return change, move_rows(self.addends, self.weights, old, self.labels, change)
 
+    def inertia(self, centres: Any) -> float:
+        return float(np.einsum("i,i", self.weights, self.distances_to_own(centres)))
+
     def nearest_labels(self, centres: Any) -> Array:
         self.relabel(centres)
         return self.labels

@@ -164,7 +164,7 @@ def _call(
 
 
 def _inertia(block: Block, sketch: Attributes, state: Any, centres: Any) -> float:
-    return float(sketch["weights"] @ _restored(block, sketch, state).distances_to_own(centres))
+    return _restored(block, sketch, state).inertia(centres)
 
 
 def _farthest(

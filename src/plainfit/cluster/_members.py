@@ -89,12 +89,8 @@ class Members:
     def labels(self) -> Array:
         return np.concatenate([block.labels for block in self.blocks])
 
-    def distances(self, centres: Any) -> Array:
-        """Each row's squared distance to the centre that it is labelled with."""
-        return np.concatenate(self.each("distances_to_own", centres))
-
     def inertia(self, centres: Any) -> float:
-        return float((self.weights * self.distances(centres)).sum())
+        return float(self.total("inertia", centres))
 
     def dense_rows(self, rows: Any) -> Array:
         return np.asarray(self.X[rows].toarray() if is_sparse(self.X) else self.X[rows], np.float64)
@@ -105,7 +101,8 @@ class Members:
 
     def farthest(self, centres: Any, count: int) -> Array:
         """Up to `count` rows that have weight and lie farthest from their own centres."""
-        return farthest_first(np.where(self.weights > 0, self.distances(centres), 0.0), count)
+        distances = np.concatenate(self.each("distances_to_own", centres))
+        return farthest_first(np.where(self.weights > 0, distances, 0.0), count)
 
     def draw_distinct(self, count: int, random: Any) -> Array:
         """Different rows, each with a chance in proportion to its weight."""
