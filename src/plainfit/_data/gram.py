@@ -4,30 +4,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed, shifted
-from plainfit._data.dense import Dense, dense
+from plainfit._data.dense import dense
+from plainfit._data.dense_products import Places, add_dense_products
 from plainfit._data.moments import require_finite, rough_centre
 from plainfit._data.panels import (
-    LINE_CELLS,
-    STRIP,
-    TILE_ROWS,
     FloatPanels,
-    add_strip,
     mirrored,
     workspace,
 )
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.intrinsics import prefetch
-from plainfit._runtime.kernels import inline, kernel
-from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.partial import load_first, narrowed
-from plainfit._runtime.simd.products import lane_count, wide_zeros
-from plainfit._runtime.simd.vector import load, store, to_float64
-
-Places = NDArray[np.intp]
+from plainfit._runtime.kernels import kernel
 
 # On tall blocks of up to this many columns, our kernel is faster than centring and calling BLAS.
 _MAX_KERNEL_COLUMNS = 1024
@@ -107,7 +97,7 @@ def lower_products(
     shift[: width - 1], shift[width - 1] = centre, -ones
     rows = np.arange(n_rows) if chosen is None else chosen
     data = dense(X), read_only(targets, np.float64), shift, rows, roots
-    _add_dense_products(*data, FloatPanels(cells), lower)
+    add_dense_products(*data, FloatPanels(cells), lower)
     return lower[:width, :width]
 
 
@@ -128,73 +118,6 @@ def _products_without_panels(
         np.subtract(X, centre[:n_columns], out=A[:, :n_columns])
         A *= roots[:, None]
         return A.T @ A
-
-
-@kernel
-def _add_dense_products(
-    X: Dense,
-    y: Floats,
-    shift: Floats,
-    rows: Places,
-    roots: Floats,
-    panels: FloatPanels,
-    lower: Floats,
-) -> None:
-    """Copy a tile of roots·([X, y, 0] − shift) into the panels; add their products; repeat."""
-    width, lanes = X.width + y.shape[1] + 1, panels.cells.shape[2]
-    n_strips = (width // lanes + 1) * (width // STRIP + 1) // 2
-    for first in range(0, len(rows), TILE_ROWS):
-        tile, ahead = rows[first : first + TILE_ROWS], rows[first + TILE_ROWS :][:TILE_ROWS]
-        _pack(X, y, shift, tile, roots[first:], panels.cells)
-        done = 0
-        for panel in range(len(panels.cells)):
-            for top in range(panel * lanes, width, STRIP):
-                done = _fetch_share(X, ahead, done, n_strips)
-                add_strip(panels, len(tile), panel, top, lower)
-
-
-@inline
-def _pack(
-    X: Dense, y: Floats, shift: Floats, rows: Places, roots: Floats, panels: NDArray[Any]
-) -> None:
-    lanes = lane_count(wide_zeros(panels))
-    n_whole = X.width * (X.across == 1)  # The columns that can be read as vectors.
-    for r in range(len(rows)):
-        start = rows[r] * X.down
-        for p in range(len(panels)):
-            left = p * lanes
-            cells = to_float64(load_first(X.cells, start + left, n_whole - left, lanes))
-            cells = (cells - load(shift, left, lanes)) * roots[r]
-            store(panels[p], r * lanes, narrowed(cells, panels))
-    for j in range(n_whole, X.width):
-        column = panels[j // lanes, :, j % lanes]
-        _pack_column(X.cells[j * X.across :], X.down, rows, shift[j], roots, column)
-    for j in range(X.width, X.width + y.shape[1]):
-        column = panels[j // lanes, :, j % lanes]
-        _pack_column(y[:, j - X.width], 1, rows, shift[j], roots, column)
-
-
-@inline
-def _pack_column(
-    cells: NDArray[Any], step: int, rows: Places, shift: float, roots: Floats, column: NDArray[Any]
-) -> None:
-    for r in range(len(rows)):
-        keep_loop_plain()
-        column[r] = (cells[np.uintp(rows[r] * step)] - shift) * roots[r]
-
-
-@inline
-def _fetch_share(X: Dense, rows: Places, done: int, n_shares: int) -> int:
-    """Prefetch some more rows of the next tile, or columns, while this one is multiplied."""
-    by_row = X.across == 1 or X.down > X.across
-    n_lines = len(rows) if by_row else X.width * (len(rows) > 0)
-    until = min(done + n_lines // n_shares + 1, n_lines)
-    for line in range(done, until):
-        start = rows[line] * X.down if by_row else rows[0] * X.down + line * X.across
-        for at in range(0, X.width * X.across if by_row else len(rows), LINE_CELLS):
-            keep_loop_plain()
-            prefetch(X.cells, start + at)
-    return until
 
 
 @kernel
