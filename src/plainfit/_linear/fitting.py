@@ -110,7 +110,7 @@ def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
 
 def with_signs(problem: Problem, positive: int = 1) -> Problem:
     """y as +1 for one class and −1 for the rest."""
-    return problem._replace(y=2.0 * (problem.y == positive) - 1)
+    return problem._replace(y=(2 * (problem.y == positive).view(np.int8) - 1).astype(np.float64))
 
 
 @contextmanager

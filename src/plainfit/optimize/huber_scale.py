@@ -7,8 +7,10 @@ slope Σ weight·(1 − min(|residual| / scale, epsilon)²), whose root a secant
 
 import numpy as np
 
+from plainfit._data.blocks import Block
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Huber
+from plainfit.optimize.design import block_scores
 from plainfit.optimize.kinks import typical_deviation
 from plainfit.optimize.minimise import solve_smooth, spread_rows
 from plainfit.optimize.newton import Limits
@@ -49,7 +51,7 @@ class ScaleSearch:
     def _search(self, objective: Objective, theta: Floats | None, limits: Limits) -> Solution:
         design, spread = objective.design, typical_deviation(objective)
         total, y = design.weights.sum(), design.y
-        lowest = np.log(2e-15 * max(spread, abs(y).max()))
+        lowest = np.log(2e-15 * max(spread, y.max(), -y.min()))
         here, low, high = max(np.log(self.scale or spread), lowest), -np.inf, np.inf
         before: tuple[float, float, float, Floats] | None = None
         n_iter, was_near = 0, False
@@ -59,13 +61,12 @@ class ScaleSearch:
             smooth = Objective(design, loss, objective.penalty.times(scale / 2))
             found = solve_smooth(smooth, theta, limits)
             theta, n_iter = found.theta, n_iter + found.n_iter
-            values, slopes, curvatures = loss.derivatives(y, design.scores(theta)[:, 0])
-            value = total * scale + 2 * (design.weights @ values) / scale
-            value += objective.penalty.value(theta[:, :-1])
-            squares = design.weights * np.square(slopes / scale)
-            slope = 1 - squares.sum() / total
+            at_fit = design.uncentred(theta), loss, scale
+            losses, squares, inside = design.rows.reduce(_residual_sums, *at_fit, cost=1)
+            value = total * scale + 2 * losses / scale + objective.penalty.value(theta[:, :-1])
+            slope = 1 - squares / total
             low, high = (low, here) if slope > 0 else (here, high)
-            bend = 2 * (squares @ curvatures) / total  # If the coefficients stood still.
+            bend = 2 * inside / total  # If the coefficients stood still.
             if before is not None:
                 bend = (slope - before[1]) / (here - before[0])
             step = np.clip(-slope / max(bend, 1e-12), -_MAX_LOG_STEP, _MAX_LOG_STEP)
@@ -82,6 +83,13 @@ class ScaleSearch:
             here = goal
         assert theta is not None
         return Solution(theta, n_iter, False)
+
+
+def _residual_sums(block: Block, uncentred: Floats, loss: Huber, scale: float) -> Floats:
+    """Weighted sums of the loss, of min(|residual| / scale, epsilon)², and of that over inliers."""
+    values, slopes, curvatures = loss.derivatives(block.y, block_scores(block, uncentred)[:, 0])
+    squares = block.weights * np.square(slopes / scale)
+    return np.array([block.weights @ values, squares.sum(), squares @ curvatures])
 
 
 def _best_scale(residuals: Floats, weights: Floats, epsilon: float) -> float:

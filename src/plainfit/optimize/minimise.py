@@ -174,10 +174,13 @@ def _from_point(objective: Objective, point: Point, limits: Limits) -> Solution:
 @singledispatch
 def constant_value(objective: Objective, constant: Floats) -> float:
     design, loss = objective.design, objective.loss
-    if isinstance(loss, CrossEntropy | Logistic):  # Few distinct rows, and a costly formula.
-        codes = design.y.astype(np.intp) if objective.is_softmax else (design.y > 0).astype(np.intp)
-        weights = np.bincount(codes, design.weights, max(2, len(constant)))
-        y = np.arange(len(weights)) if objective.is_softmax else np.array([-1.0, 1.0])
+    # For classes, there are few distinct rows, and the formula is costly.
+    if isinstance(loss, CrossEntropy):
+        weights = np.bincount(design.y.astype(np.intp), design.weights, len(constant))
+        y = np.arange(len(weights))
+    elif isinstance(loss, Logistic):
+        y = np.array([-1.0, 1.0])
+        weights = (design.weights.sum() + y * (design.weights @ design.y)) / 2
     else:
         y, weights = design.y, design.weights
     scores = np.broadcast_to(constant[:, -1], (len(y), len(constant)))

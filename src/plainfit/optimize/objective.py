@@ -49,33 +49,33 @@ class Objective(NamedTuple):
     def at(self, theta: Floats) -> Point:
         """One pass."""
         design = self.design
-        value, gradient, parts = self._pass(theta, self.loss, design.y, design.weights)
-        curvatures = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        curvatures = np.empty((design.rows.n_rows, len(theta)))
+        value, gradient = self._pass(theta, self.loss, design.y, design.weights, curvatures)
         return Point(theta, value + self.penalty.value(theta[:, :-1]), gradient, curvatures)
 
     def hessian_times(self, point: Point, vector: Floats) -> Floats:
         """One pass: the gradient of a weighted squared loss is this product."""
         if not self.is_softmax:
-            zeros = np.zeros(len(point.curvatures))
+            zeros, unused = np.zeros(len(point.curvatures)), np.empty(point.curvatures.shape)
             zeros.flags.writeable = point.curvatures.flags.writeable = False
-            return self._pass(vector, Squared(), zeros, point.curvatures.ravel())[1]
+            return self._pass(vector, Squared(), zeros, point.curvatures.ravel(), unused)[1]
         arguments = self.design.uncentred(vector), point.curvatures
         product = self.design.rows.reduce(_softmax_product, *arguments, cost=len(vector))
         return self._finished(product, vector)
 
-    def _pass(self, theta: Floats, loss: Loss, y: Floats, weights: Floats) -> tuple[Any, ...]:
-        design = self.design
+    def _pass(
+        self, theta: Floats, loss: Loss, y: Floats, weights: Floats, curvatures: Floats
+    ) -> tuple[float, Floats]:
+        """The loss and the gradient. Each block fills in its own rows' `curvatures`."""
+        design, rows = self.design, self.design.rows
         fused = len(theta) == 1 and not self.is_softmax and y.ndim == 1 and design.kernel_rows
-        arguments = design.uncentred(theta), loss, y, weights
+        arguments = design.uncentred(theta), loss, y, weights, curvatures
         with np.errstate(invalid="ignore", over="ignore"):
             if fused:
-                cost = pass_cost(design.rows)
-                value, gradient, parts = design.rows.reduce(
-                    _fused_sums, *arguments, fused, cost=cost
-                )
+                value, gradient = rows.reduce(_fused_sums, fused, *arguments, cost=pass_cost(rows))
             else:
-                value, gradient, parts = design.rows.reduce(_sums, *arguments, cost=2 * len(theta))
-            return value, self._finished(gradient, theta), parts
+                value, gradient = rows.reduce(_sums, *arguments, cost=2 * len(theta))
+            return value, self._finished(gradient, theta)
 
     def _finished(self, gradient: Floats, theta: Floats) -> Floats:
         gradient = self.design.centred(gradient)
@@ -83,24 +83,29 @@ class Objective(NamedTuple):
         return gradient
 
 
-def _sums(block: Block, theta: Floats, loss: Loss, y: Floats, weights: Floats) -> tuple[Any, ...]:
+def _sums(
+    block: Block, theta: Floats, loss: Loss, y: Floats, weights: Floats, curvatures: Floats
+) -> tuple[float, Floats]:
     scores, shares = block_scores(block, theta), weights[block.rows, None]
     with np.errstate(invalid="ignore", over="ignore"):
-        values, slopes, curvatures = loss.derivatives(
-            y[block.rows].reshape(len(scores), -1), scores
-        )
-        value = (shares * values).sum()
-        return value, block_gradient(block, shares * slopes), [shares * curvatures]
+        values, slopes, bends = loss.derivatives(y[block.rows].reshape(len(scores), -1), scores)
+        np.multiply(shares, bends, out=curvatures[block.rows])
+        return (shares * values).sum(), block_gradient(block, shares * slopes)
 
 
 def _fused_sums(
-    block: Block, theta: Floats, loss: Loss, y: Floats, weights: Floats, kernel_rows: Any
-) -> tuple[Any, ...]:
-    rows = block.rows
-    gradient, curvatures = np.zeros(theta.size + LANES), np.empty(rows.stop - rows.start)
+    block: Block,
+    kernel_rows: Any,
+    theta: Floats,
+    loss: Loss,
+    y: Floats,
+    weights: Floats,
+    curvatures: Floats,
+) -> tuple[float, Floats]:
+    rows, gradient, scratch = block.rows, np.zeros(theta.size + LANES), np.empty(TILE_ROWS)
     data = kernel_rows[rows.start], y[rows], weights[rows]
-    value = add_loss_and_gradient(*data, loss, theta[0], gradient, curvatures, np.empty(TILE_ROWS))
-    return value, gradient[None, : theta.size], [curvatures[:, None]]
+    value = add_loss_and_gradient(*data, loss, theta[0], gradient, curvatures[rows, 0], scratch)
+    return value, gradient[None, : theta.size]
 
 
 def _softmax_product(block: Block, vector: Floats, curvatures: Floats) -> Floats:
