@@ -33,7 +33,9 @@ def main(arguments):
         print(f"\n{report.nodeid}\n{report.longreprtext}")
     print("", *tally.summary(), sep="\n")
     if not arguments:
-        print(f"At least {LEAST_PASS_RATE:.0%} must pass, and no failure may be unexplained.")
+        print(
+            f"At least {LEAST_PASS_RATE:.0%} must pass in any words, and no failure be unexplained."
+        )
         for file in sorted(tally.unreached_files()):
             print(f"No case of {file} passed with our names.")
         for function, count in tally.outdated().items():

@@ -1,12 +1,13 @@
 """The harness swaps and counts as it says, and can fail."""
 
+import warnings
 from types import SimpleNamespace
 
 import pytest
 import sklearn.linear_model
 import sklearn.metrics
 
-from tests.drop_in import swap
+from tests.drop_in import swap, wording
 from tests.drop_in.privacy import uses_private_names
 from tests.drop_in.verdict import Tally
 
@@ -51,12 +52,28 @@ def test_a_patch_through_the_swap_reaches_the_module_and_is_undone():
     assert sklearn.metrics.auc is original
 
 
+def test_other_words_are_noted_and_another_type_still_fails(monkeypatch):
+    monkeypatch.setattr(wording, "mismatches", [])
+    raises, warns = wording.in_any_words(pytest.raises), wording.in_any_words(pytest.warns)
+    for pattern, n_noted in (("ours", 0), ("theirs", 2)):
+        with raises(ValueError, match=pattern):
+            raise ValueError("ours")
+        with warns(UserWarning, match=pattern):
+            warnings.warn("ours", stacklevel=1)
+        assert len(wording.mismatches) == n_noted
+    with pytest.raises(KeyError), raises(ValueError, match="ours"):
+        raise KeyError("ours")
+    with pytest.raises(pytest.fail.Exception), raises(ValueError, match="ours"):
+        pass
+
+
 def tally_of(outcomes, *other_files):
-    """Each letter is a case: passed, failed, private and failed, or passed without our names."""
+    """Each letter is a case: passed, failed, failed in wording, private, or without our names."""
     tally = Tally({"wording": {"tree/tree::toy": 2}}, ["tree/tests/test_tree.py", *other_files])
     for case, letter in enumerate(outcomes):
         report = SimpleNamespace(nodeid=f"tree/tests/test_tree.py::test_toy[{case}]", when="call")
-        report.passed, report.failed = letter in ".-", letter in "Fp"
+        report.passed, report.failed = letter in ".-", letter in "Fwp"
+        report.only_wording = letter == "w"
         report.private, report.calls_ours = letter == "p", letter != "-"
         tally.pytest_runtest_logreport(report)
     return tally
@@ -67,10 +84,17 @@ def tally_of(outcomes, *other_files):
     [
         ("FF" + 18 * "." + "ppp", True),
         ("FF" + 17 * "." + 50 * "-", False),
+        ("Fw" + 9 * ".", True),
         ("FFF" + 99 * ".", False),
         ("", False),
     ],
-    ids=["at the bar", "under the bar", "one more than listed", "nothing ran"],
+    ids=[
+        "at the bar",
+        "under the bar",
+        "at the bar in any words",
+        "one more than listed",
+        "nothing ran",
+    ],
 )
 def test_the_verdict(outcomes, holds):
     assert tally_of(outcomes).holds(is_complete=True) is holds

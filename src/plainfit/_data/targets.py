@@ -92,9 +92,7 @@ def _refuse_absent_or_sparse(y: Any) -> None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     refuse_dask(y, "y")
     if type(y) is not np.ndarray and scipy.sparse.issparse(y):
-        raise ParameterError(
-            "A sparse multilabel-indicator for y is not supported. Pass y.toarray()."
-        )
+        raise ParameterError("y must be dense, but is sparse. Pass y.toarray().")
 
 
 def _check_shape(shape: tuple[int, ...], n_rows: int, several_outputs: bool) -> None:

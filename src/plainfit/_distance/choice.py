@@ -94,8 +94,7 @@ def check_distance_matrix(X: Array, *, square: bool) -> None:
         raise ValueError(f"A precomputed matrix must be square, but has the shape {X.shape}.")
     if X.min() < 0:
         raise ValueError(
-            "Negative values in data passed to precomputed distance matrix. Distances must be "
-            "non-negative values."
+            "Negative values in data passed as precomputed distances, which must be at least 0."
         )
 
 

@@ -11,8 +11,8 @@ from plainfit._distance.terms import Array
 def check_graph_format(X: Any) -> None:
     if getattr(X, "format", None) in ("bsr", "dia", "dok"):
         raise TypeError(
-            f"Distances in the {X.format} format are not supported due to its handling of explicit "
-            "zeros: a distance of 0 cannot be told from an absent one. Pass CSR."
+            f"In the {X.format} format, a distance of 0 cannot be told from one that is "
+            "not stored. Pass CSR."
         )
 
 

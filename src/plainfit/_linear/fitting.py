@@ -103,7 +103,7 @@ def codes_among(classes: NDArray[Any], found: NDArray[Any], codes: NDArray[Any])
 def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
     if problem.y.min() == problem.y.max():
         raise ValueError(
-            "This solver needs samples of at least 2 classes in the data, but the rows with any "
+            "A classifier needs at least 2 classes, but the rows with any "
             f"weight hold only one class: {classes.tolist()[int(problem.y[0])]!r}."
         )
 

@@ -183,7 +183,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             return 10 if is_random and self.init != "k-means++" else 1
         n_init = check_integer("n_init", self.n_init, at_least=1)
         if n_init > 1 and not is_random:
-            message = "Explicit initial center position passed: performing only one init."
+            message = "init gives the starting centres, so n_init counts as 1."
             warnings.warn(message, RuntimeWarning, stacklevel=3)
         return n_init if is_random else 1
 
@@ -206,9 +206,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centres = stored_like(check_points(given, "init"), members.origin).astype(np.float64)
         if centres.shape != (self.n_clusters, X.shape[1]):
             raise ValueError(
-                f"The shape of the initial centers {centres.shape} does not match the number of "
-                f"{'clusters' if len(centres) != self.n_clusters else 'features of the data'}. "
-                f"It must be {self.n_clusters, X.shape[1]}."
+                f"The shape of the initial centers is {centres.shape}, but n_clusters and X "
+                f"need {self.n_clusters, X.shape[1]}."
             )
         return _MEASURES[self.metric].prepare(centres)
 

@@ -83,7 +83,7 @@ def _check_wanted(wanted: Any, most: int, is_wide: bool) -> tuple[int, float | N
     is_estimated = isinstance(wanted, str) and wanted == "mle"
     if is_estimated and is_wide:
         raise ValueError(
-            "n_components='mle' is only supported if n_samples >= n_features. Give a number of "
+            "n_components='mle' needs n_samples >= n_features. Give a number of "
             "components, or a share of the variance."
         )
     if wanted is None or is_estimated:

@@ -88,7 +88,7 @@ class Forest(TreeModel):
     def _check_requests(self, is_one_plan: bool) -> None:
         if callable(self.oob_score) or check_flag("oob_score", self.oob_score):
             if not self.bootstrap:
-                raise ValueError("Out of bag estimation only available if bootstrap=True.")
+                raise ValueError("No row is out of bag unless bootstrap=True.")
             if not is_one_plan:
                 raise mixed_data_error("oob_score")
 
@@ -97,7 +97,7 @@ class Forest(TreeModel):
         if n_trees < n_old:
             raise refuse("n_estimators", n_trees, f"at least the {n_old} that warm_start keeps")
         if n_trees == n_old:
-            message = "Warm-start fitting without increasing n_estimators does not fit new trees."
+            message = "A warm start does not fit new trees unless n_estimators is raised."
             warnings.warn(message, stacklevel=3)
         return tree_seeds(draw_seed(self.random_state), n_trees)[n_old:]
 
@@ -145,7 +145,7 @@ class Forest(TreeModel):
     def _out_of_bag(self, X: Matrix, y: NDArray[Any]) -> OutOfBag:
         bagging = self._known_bagging("out-of-bag rows")
         if not bagging.n_draws:
-            raise ValueError("Out of bag estimation only available if bootstrap=True.")
+            raise ValueError("No row is out of bag unless bootstrap=True.")
         if (X.shape[0], checksum(X, y)) != (bagging.n_rows, bagging.checksum):
             raise ValueError("Pass the X and y that the forest was fitted on, in the same order.")
         n_threads = self._count_threads(X, len(self._trees))

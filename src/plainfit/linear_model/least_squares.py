@@ -186,8 +186,8 @@ def solve_ridge(
     alphas, n_targets = check_strengths("alpha", alpha), math.prod(problem.y.shape[1:])
     if len(alphas) not in (1, n_targets):
         raise ValueError(
-            f"Number of targets and number of penalties do not correspond: {len(alphas)} != "
-            f"{n_targets}. Give one alpha, or one for each target."
+            f"There are {len(alphas)} alphas for {n_targets} targets. "
+            "Give one alpha, or one for each target."
         )
     alphas, positive = np.resize(alphas, n_targets), check_flag("positive", positive)
     with limits_of(model) as limits:

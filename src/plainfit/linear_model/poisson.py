@@ -131,7 +131,6 @@ def check_counts(y: Floats) -> Floats:
     if y.min() < 0:
         row = np.argmax(y < 0)
         raise ValueError(
-            "Some value(s) of y are out of the valid range of the loss: "
             f"Poisson regression needs y >= 0, but y[{row}] is {y[row]:g}. "
             "If that marks a missing value, drop those rows; if it is real, use Ridge."
         )

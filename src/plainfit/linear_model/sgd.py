@@ -99,7 +99,7 @@ class GradientDescent(Sparsifiable, LinearModel):
 
     def _check_streaming(self: Any) -> None:
         if self.early_stopping:
-            raise ValueError("early_stopping should be False with partial_fit.")
+            raise ValueError("partial_fit cannot stop early. Set early_stopping=False.")
 
     def _partial_fit(self: Any, problem: Problem, choice: Choice, n_outputs: int) -> None:
         totals = np.array([problem.total_weight, len(problem.y)], np.float64)

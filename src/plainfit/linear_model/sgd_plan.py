@@ -81,7 +81,7 @@ def target_units(problem: Problem, choice: Choice) -> Units:
 def check_penalty(model: Any) -> Penalty:
     ratio = _L1_RATIOS[check_choice("penalty", model.penalty, _L1_RATIOS)]
     if ratio is None and model.l1_ratio is None:
-        raise ValueError("l1_ratio must be set when penalty is 'elasticnet'. Give it 0 to 1.")
+        raise ValueError("penalty='elasticnet' needs an l1_ratio from 0 to 1.")
     if model.l1_ratio is not None:
         given = check_number("l1_ratio", model.l1_ratio, at_least=0, at_most=1)
         ratio = given if ratio is None else ratio

@@ -30,10 +30,7 @@ def rows_and_weights(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[int,
             "needs one true value, one prediction and, if there are weights, one weight."
         )
     if not lengths[0]:
-        raise ValueError(
-            "Found empty input array (e.g., `y_true` or `y_pred`) while a minimum of 1 row is "
-            "needed to score anything."
-        )
+        raise ValueError("Found empty input. A score needs at least one row.")
     return lengths[0], check_weights(sample_weight, lengths[0])
 
 
@@ -129,9 +126,8 @@ def label_columns(y: Any, n_rows: int, name: str) -> list[tuple[NDArray[Any], Co
         return check_label_columns(dense(y), n_rows, name)
     except ContinuousLabelsError:
         raise ValueError(
-            "Classification metrics can't handle a mix of binary and continuous targets, or any "
-            f"other continuous ones, and {name} holds fractions. Pass labels, as `predict` gives "
-            "them; for numbers, use a regression metric."
+            f"A metric of classes takes no continuous targets, but {name} holds fractions. Pass "
+            "labels, as `predict` gives them; for numbers, use a regression metric."
         ) from None
 
 
@@ -165,9 +161,7 @@ def class_indices(y_true: Any, labels: Any, n_rows: int) -> tuple[NDArray[Any], 
     places = places_among(column.labels, classes)
     if places.min() < 0:
         lacking = column.labels[places < 0].tolist()
-        raise ValueError(
-            f"'y_true' contains labels not in parameter 'labels': {lacking}. Add them."
-        )
+        raise ValueError(f"Classes of y_true are missing from 'labels': {lacking}. Add them.")
     return classes, places.take(column.places())
 
 
@@ -177,7 +171,5 @@ def positive_place(pos_label: Any, classes: NDArray[Any]) -> int:
     if pos_label in known:
         return int(known.index(pos_label))
     if len(known) > 1 or isinstance(pos_label, str) != isinstance(known[0], str):
-        raise ValueError(
-            f"pos_label={pos_label!r} is not a valid label. It should be one of {np.array(known)}."
-        )
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label. Choose from {known}.")
     return -1

@@ -87,7 +87,7 @@ def roc_auc_score(
         raise ValueError(f"average must be one of {averages} for multiclass problems.")
     if multi_class == "ovo":
         if average is None:
-            raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
+            raise NotImplementedError("'ovo' scores pairs of classes, so it needs an average.")
         return _one_against_one(truth, scores, weights, average == "weighted")
     return _average(area, truth, scores, weights, average)
 
@@ -172,8 +172,8 @@ def _of_two_classes(
 def _one_column_a_class(y_true: Any, labels: Any, scores: NDArray[Any]) -> NDArray[np.bool_]:
     if labels is not None and (n_listed := len(listed_labels(labels))) != scores.shape[1]:
         raise ValueError(
-            f"Number of given labels, {n_listed}, not equal to the number of columns in 'y_score', "
-            f"{scores.shape[1]}. List the class of each column."
+            f"There are {n_listed} labels, but y_score has {scores.shape[1]} columns. "
+            "List the class of each column."
         )
     classes, codes = class_indices(y_true, labels, len(scores))
     if labels is not None and not np.array_equal(classes, labels):
@@ -182,8 +182,8 @@ def _one_column_a_class(y_true: Any, labels: Any, scores: NDArray[Any]) -> NDArr
         )
     if len(classes) != scores.shape[1]:
         raise ValueError(
-            f"Number of classes in y_true not equal to the number of columns in 'y_score': "
-            f"{len(classes)} and {scores.shape[1]}. Pass a column for each class that occurs."
+            f"y_true has {len(classes)} classes, but y_score has {scores.shape[1]} columns. "
+            "Pass a column for each class that occurs."
         )
     return np.asarray(np.equal.outer(np.arange(len(classes)), codes).T)
 

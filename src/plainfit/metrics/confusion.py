@@ -54,7 +54,7 @@ def confusion_matrix(
         places = places_among(present, shown).astype(np.intp)
         truth, guess = places[truth], places[guess]
         if truth.max() < 0:
-            raise ValueError("At least one label specified must be in y_true.")
+            raise ValueError("None of `labels` occurs in y_true.")
     elif len(shown) == 1:
         message = "A single label was found in both, so the matrix is 1 by 1. Pass `labels`."
         warnings.warn(message, UserWarning, stacklevel=2)

@@ -108,8 +108,6 @@ def _rate(counts: Floats, kind: str) -> Floats:
     if counts[-1]:
         return np.append(0.0, counts / counts[-1])
     rate = "true" if kind == "positive" else "false"
-    message = (
-        f"No {kind} samples in y_true, {rate} positive value should be meaningless: it is NaN."
-    )
+    message = f"No {kind} samples in y_true, so the {rate} positive rate is NaN."
     warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
     return np.full(len(counts) + 1, np.nan)

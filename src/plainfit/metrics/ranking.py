@@ -73,7 +73,7 @@ def ndcg_score(
     """
     gains, scores, discounts, weights = _check(y_true, y_score, k, gain, ignore_ties, sample_weight)
     if gains.min() < 0:
-        raise ValueError("ndcg_score should not be used on negative y_true values.")
+        raise ValueError("y_true holds a negative relevance, which NDCG cannot take.")
 
     def share_of_ideal(gains: Floats, scores: NDArray[Any]) -> Floats:
         ideal = -np.sort(-gains, axis=1) @ discounts

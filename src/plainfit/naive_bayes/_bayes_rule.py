@@ -34,12 +34,10 @@ class NaiveBayes(Classifier):
         """Learn from one more batch of rows. The first call needs every label, as `classes`."""
         is_first = not hasattr(self, "classes_")
         if classes is None and is_first:
-            raise ValueError("classes must be passed on the first call to partial_fit.")
+            raise ValueError("The first partial_fit needs `classes`: every label that will occur.")
         known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
         if not is_first and not np.array_equal(known, self.classes_):
-            raise ValueError(
-                f"{known} is not the same as on last call to partial_fit: classes={self.classes_}."
-            )
+            raise ValueError(f"classes is {known}, but was {self.classes_} in the first call.")
         return self._learn(X, y, known, sample_weight, reset=is_first)
 
     @by_partition
@@ -107,14 +105,12 @@ class NaiveBayes(Classifier):
         prior = np.array(given, np.float64)
         if prior.shape != self.classes_.shape:
             raise ValueError(
-                f"Number of priors must match number of classes, {len(self.classes_)}."
+                f"Number of priors: {prior.size}. Give {len(self.classes_)}, one a class."
             )
         if not (prior >= 0).all():
             raise ValueError(f"Priors must be non-negative, but {name} is {given}.")
         if abs(prior.sum() - 1) > 1e-5:
-            raise ValueError(
-                f"The sum of the priors should be 1, but is {prior.sum():g} in {name}."
-            )
+            raise ValueError(f"In {name}, the sum of the priors is {prior.sum():g}. Make it 1.")
         return prior
 
     def _export_state(self) -> State:
@@ -167,9 +163,7 @@ def log_shares(parts: Floats, wholes: Floats) -> Floats:
 def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
     place = {label: index for index, label in enumerate(classes.tolist())}
     if unknown := [label for label in labels.tolist() if label not in place]:
-        raise ValueError(
-            f"The target labels {unknown} in y do not exist in the initial classes {classes}."
-        )
+        raise ValueError(f"y holds {unknown}, which do not exist among the classes {classes}.")
     return np.array([place[label] for label in labels.tolist()], np.int32)
 
 

@@ -42,8 +42,8 @@ class SmoothedNB(NaiveBayes):
             raise refuse("alpha", self.alpha, "a number of at least 0, or one for each column")
         if not check_flag("force_alpha", self.force_alpha) and alpha.min() < _LEAST_ALPHA:
             message = (
-                "alpha too small will result in numeric errors, setting alpha = "
-                f"{_LEAST_ALPHA:.1e}. Pass force_alpha=True to keep yours, which is safe here."
+                f"alpha is raised to {_LEAST_ALPHA:.1e}. Pass force_alpha=True to keep yours, "
+                "which is safe here."
             )
             warnings.warn(message, UserWarning, stacklevel=5)
             alpha = np.maximum(alpha, _LEAST_ALPHA)

@@ -250,9 +250,7 @@ class SVC(Classifier):
 
     def _probabilities(self, margins: Array) -> Array:
         if self._fitted.sigmoids is None:
-            raise NotFittedError(
-                "predict_proba is not available when fitted with probability=False."
-            )
+            raise NotFittedError("This SVC was fitted with probability=False. Fit it again.")
         shares = class_probabilities(margins, self._fitted.sigmoids, len(self.classes_))
         return with_winner_first(shares, self._winners(margins), np.abs(margins).mean(axis=1))
 

@@ -50,15 +50,13 @@ def read_signs(estimator: Any, n_classes: int | None) -> NDArray[np.int8] | None
     signs, n_features = np.asarray(estimator.monotonic_cst), estimator.n_features_in_
     if estimator.n_outputs_ > 1 or (n_classes or 0) > 2:
         task = "multiple outputs" if estimator.n_outputs_ > 1 else "multiclass classification"
-        raise ValueError(f"Monotonicity constraints are not supported with {task}.")
+        raise ValueError(f"monotonic_cst cannot be used with {task}.")
     if signs.shape != (n_features,):
         raise ValueError(
-            f"monotonic_cst has shape {signs.size} but the input data X has {n_features} features."
+            f"X has {n_features} features, so give monotonic_cst that many signs, not {signs.size}."
         )
     if not np.isin(signs, (-1, 0, 1)).all():
-        raise ValueError(
-            f"monotonic_cst must be None or an array-like of -1, 0 or 1; it is {signs}."
-        )
+        raise ValueError(f"monotonic_cst may hold only -1, 0 and 1, but is {signs}.")
     if estimator.is_categorical_ is not None and signs[estimator.is_categorical_].any():
         raise ValueError("monotonic_cst must be 0 for a categorical column, which has no order.")
     return signs.astype(np.int8) * np.int8(-1 if n_classes else 1) if signs.any() else None
