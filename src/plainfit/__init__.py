@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from plainfit.workflow.evaluate import evaluate as evaluate
     from plainfit.workflow.train import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
