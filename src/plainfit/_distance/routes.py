@@ -198,7 +198,8 @@ class SketchedRoute(_TreeRoute):
         """False if rows crowd into a few cells of the sketch, as in tight groups far apart."""
         if len(self.tree.cuts) == 1:
             return True
-        sides = (self.tree.highs - self.tree.lows)[len(self.tree.cuts) :]
+        leaves = slice(len(self.tree.cuts), None)  # There is no node 0, so its row is unset.
+        sides = self.tree.highs[leaves] - self.tree.lows[leaves]
         return bool(np.median(np.linalg.norm(sides, axis=1)) > 8 * self.frame.bound.slack)
 
     def _sketch(self, frame: Frame, X: Array) -> Sketch:
