@@ -19,7 +19,7 @@ from plainfit.cli.predict import predict
 from plainfit.cli.train import train
 from plainfit.cli.warmup import warmup
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     no_args_is_help=True,
