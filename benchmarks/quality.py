@@ -1,6 +1,6 @@
 """How well `plainfit.train` predicts, beside scikit-learn's default forest.
 
-python -m benchmarks.quality [--only NAME ...] [--cache FILE]
+python -m benchmarks.quality [--only NAME ...] [--splits N] [--cache FILE]
 
 Both learn from the same random three quarters of each table and predict the rest. The figure is the
 ratio of their squared errors (Brier scores, for classes), summed over a few such splits. The peer
@@ -28,8 +28,7 @@ import plainfit
 from benchmarks.data import TABLES
 
 MOST_ROWS = 20_000
-ROWS_TO_PREDICT = 1500  # Splits are repeated until this many have been, or MOST_SPLITS.
-MOST_SPLITS = 5
+ROWS_TO_PREDICT = 1500  # Splits are repeated until this many have been, or --splits times.
 
 
 def bundled(name: str) -> pl.DataFrame:
@@ -94,11 +93,13 @@ def squared_error(predicted: np.ndarray, known: pl.DataFrame, new: pl.DataFrame)
     return float(((predicted - truth) ** 2).sum() / len(new))
 
 
-def compare(table: pl.DataFrame, peer_errors: list[float]) -> tuple[float, float, list[object]]:
+def compare(
+    table: pl.DataFrame, peer_errors: list[float], most_splits: int
+) -> tuple[float, float, list[object]]:
     """The ratio of errors, our seconds a split, and our models. `peer_errors` is filled in."""
     errors, seconds, models = [], [], []
     n_new = min(len(table), MOST_ROWS) // 4
-    for seed in range(min(MOST_SPLITS, -(-ROWS_TO_PREDICT // n_new))):
+    for seed in range(min(most_splits, -(-ROWS_TO_PREDICT // n_new))):
         rows = table.sample(min(len(table), MOST_ROWS), shuffle=True, seed=seed)
         new, known = rows[:n_new], rows[n_new:]
         task = "classification" if table["target"].dtype == pl.String else "regression"
@@ -109,12 +110,13 @@ def compare(table: pl.DataFrame, peer_errors: list[float]) -> tuple[float, float
         errors.append(squared_error(predicted, known, new))
         if len(peer_errors) == seed:
             peer_errors.append(squared_error(predict_with_peer(known, new), known, new))
-    return sum(errors) / sum(peer_errors), min(seconds), models
+    return sum(errors) / sum(peer_errors[: len(errors)]), min(seconds), models
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=REAL_TABLES, default=list(REAL_TABLES))
+    parser.add_argument("--splits", type=int, default=5, help="The most splits of a small table.")
     parser.add_argument("--cache", type=Path, help="A JSON file that keeps the peer's errors.")
     arguments = parser.parse_args()
     logging.getLogger("plainfit").setLevel(logging.ERROR)
@@ -129,7 +131,7 @@ def main() -> None:
         except FileNotFoundError:
             print(f"{name:15} skipped: set PLAINFIT_TABLES")
             continue
-        ratio, seconds, _ = compare(table, peers.setdefault(name, []))
+        ratio, seconds, _ = compare(table, peers.setdefault(name, []), arguments.splits)
         ratios.append(ratio)
         print(f"{name:15}{min(len(table), MOST_ROWS):8,}{ratio:8.2f}{seconds:9.1f}", flush=True)
         if cache:

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 import plainfit
+from plainfit.preprocessing import TableEncoder
 from plainfit.workflow.results import Predictions
 from plainfit.workflow.training import scores
 from plainfit.workflow.training.rows import Rows
@@ -198,3 +199,18 @@ def test_score_intervals_cover_the_truth_when_rows_come_in_groups():
         low, high = scores.interval("rmse", squares.mean() ** 0.5, left_out, 40)
         covered.append(low < 1 < high)
     assert 0.91 < np.mean(covered) < 0.98
+
+
+def test_a_time_with_two_values_gives_a_true_account_of_the_split():
+    table = noisy(200).with_columns(year=pl.int_range(200) // 100)
+    result = plainfit.train(table, "y", model="linear", time="year").result_
+    assert (result.held_out_rows, result.split) == (100, "the latest 50% by 'year'")
+    assert "compared on random folds" in str(result.warnings)
+
+
+def test_a_fold_is_encoded_once_for_all_settings_and_from_its_own_rows(monkeypatch):
+    sizes, fit = [], TableEncoder.fit
+    monkeypatch.setattr(TableEncoder, "fit", lambda self, X: sizes.append(len(X)) or fit(self, X))
+    plainfit.train(noisy(200), "y", model="linear")
+    assert sizes[-7:] == [128] * 5 + [160, 200]
+    assert sizes.count(128) == 5

@@ -245,3 +245,18 @@ def test_evaluate_points_out_new_classes_and_training_rows():
     with pytest.raises(ValueError, match="no column 'y' with the true values"):
         plainfit.evaluate(model, table.drop("y"))
     assert plainfit.evaluate(model, table[:1]).scores["accuracy"].low == 0
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [
+        ("fire", "not fire", "fire"),
+        ("skin", "non_skin", "skin"),
+        ("Diabetes", "No", "Diabetes"),
+        ("south", "north", "north"),
+    ],
+)
+def test_a_denial_is_never_the_positive_class_though_it_is_rarer(common, rare, positive):
+    x = np.random.default_rng(0).normal(size=60)
+    model = plainfit.train({"x": x, "y": np.where(x > 0.5, rare, common)}, "y", model="tree")
+    assert model.positive == positive

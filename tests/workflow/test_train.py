@@ -175,7 +175,7 @@ def test_constants_and_rows_without_a_target_are_reported(table):
     y = table["y"].scatter([3, 8], None)
     model = plainfit.train(table.with_columns(empty=None, one=1, y=y), target="y", model="tree")
     assert noted(model, "constant") == ["empty", "one"]
-    assert "Left out 2 rows with no 'y': row 4, 9." in str(model.training_["warnings"])
+    assert "Left out 2 rows with no 'y': rows 4, 9." in str(model.training_["warnings"])
     assert model.training_["rows"] == N - 2
 
 

@@ -1,7 +1,7 @@
 """`plainfit train`."""
 
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -86,35 +86,48 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Compare models, score the best on held-out rows, then fit it to all rows and save it."""
-    given: dict[str, Any] = locals() | {
-        "model": model and model.value,
-        "metric": metric and metric.value,
-        "explain": bool(report),
-    }
     import_sklearn()
     from plainfit.cli.scores import say_training
     from plainfit.store import save
     from plainfit.tables.sources import open_table
     from plainfit.workflow.folder import opened_for_training
     from plainfit.workflow.output import check_outputs
-    from plainfit.workflow.train import call_to_train, run_training
+    from plainfit.workflow.train import call_to_train
     from plainfit.workflow.training.request import Request
+    from plainfit.workflow.training.run import run_training
     from plainfit.workflow.warmup import compiling_beside_training
 
     with reporting_bad_input(), ExitStack() as stack:
         check_outputs({"--out": out, "--report": report}, table, test)
-        stack.enter_context(compiling_beside_training(given["model"]))
-        raw = stack.enter_context(opened_for_training(table, reading, given))
-        for name in ("features", "drop", "categorical"):
-            given[name] = split_names(given[name], raw.cells.columns)
-        raw.options = replace(raw.options, categorical=given["categorical"])
-        request = Request(**{field.name: given[field.name] for field in fields(Request)})
-        call = call_to_train(
-            table, test, request, replace(reading, categorical=given["categorical"])
+        request = Request(
+            target=target,
+            model=model and model.value,
+            task=task,
+            features=features or (),
+            weight=weight,
+            time=time,
+            group=group,
+            metric=metric and metric.value,
+            positive=positive,
+            cost_fp=cost_fp,
+            cost_fn=cost_fn,
+            log_target=log_target,
+            seed=seed,
+            explain=bool(report),
+            scheduler=scheduler,
         )
+        stack.enter_context(compiling_beside_training(request.model))
+        raw, whole = stack.enter_context(opened_for_training(table, reading, request))
+        # Only the header can tell a list of names from one name with a comma in it.
+        features, drop, categorical = (
+            split_names(names, raw.cells.columns) for names in (features, drop, categorical)
+        )
+        request = replace(request, features=features, drop=drop)
+        raw.options = replace(raw.options, categorical=categorical)
+        call = call_to_train(table, test, request, replace(reading, categorical=categorical))
         test_table = None if test is None else open_table(test, reading)
         result, fitted = run_training(
-            raw, test_table, request, call, shows_progress(), refit=bool(out)
+            raw, whole, test_table, request, call, shows_progress(), refit=bool(out)
         )
         if out:
             save(fitted, out)

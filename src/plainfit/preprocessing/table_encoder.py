@@ -14,6 +14,7 @@ from plainfit._data.features import check_columns, check_fitted
 from plainfit._data.labels import factorize
 from plainfit._data.parameters import check_choice, check_flag, check_integer, refuse
 from plainfit._data.state import State, require
+from plainfit.preprocessing._clocks import are_times, as_minutes
 from plainfit.preprocessing._coders import CODERS, Coder, Codes, Number, OneHot, Ramps
 from plainfit.preprocessing._columns import (
     DATE_PARTS,
@@ -27,7 +28,10 @@ from plainfit.preprocessing._columns import (
 )
 from plainfit.preprocessing._words import Words, is_prose
 
-_PARTS_OF_KIND = {kind: (kind,) for kind in ("number", "category", "text")} | {"date": DATE_PARTS}
+_PARTS_OF_KIND = {kind: (kind,) for kind in ("number", "category", "text")} | {
+    "date": DATE_PARTS,
+    "time": ("number", "hour"),
+}
 _CYCLIC_PARTS = ("month", "weekday", "hour")
 
 
@@ -44,6 +48,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     A column's type decides its kind. A date becomes its days since 1970 and whichever of its month,
     day, weekday and hour vary. Free text becomes a column for each common word, and its length.
+    Strings such as "14:35", if there are over 48 different ones, become minutes and their hour.
 
     Parameters
     ----------
@@ -67,7 +72,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    kinds_ : list of "number", "category", "date", "text" or "empty", one for each input column
+    kinds_ : list of "number", "category", "date", "time", "text" or "empty", one for each column
     categories_ : dict from the index of a column of categories to their sorted array
     categorical_features_ : ndarray of bool, one for each output column
         True for codes: the value for a tree's `categorical_features`.
@@ -118,6 +123,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.kinds_ = [kind_of(column) or "empty" for column in columns]
         for index in self._text_columns(columns):
             self.kinds_[index] = "text"
+        for index, column in enumerate(columns):
+            if self.kinds_[index] == "category" and are_times(native(column)):
+                self.kinds_[index] = "time"
         self._variables = [
             _Variable(index, part, self._fit_coder(part, values))
             for index, column in enumerate(columns)
@@ -199,6 +207,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             yield from ((part, nothing) for part in _PARTS_OF_KIND.get(kind, ["number"]))
         elif kind == "text":
             yield "text", native(column)
+        elif kind == "time" and found == "category":
+            minutes = as_minutes(native(column))
+            yield from (("number", minutes), ("hour", np.floor(minutes / 60)))
         elif kind == "category" and (found == kind or self._has_other_labels(index)):
             yield "category", native(column)
         elif found != kind:

@@ -17,6 +17,7 @@ _MODELS = {
     "svm": "a support vector machine",
     "kernel ridge": "kernel ridge regression",
     "spline": "a linear model with bends",
+    "spline + forest": "a forest that corrects a linear model with bends",
     "bayes": "naive Bayes",
     BLEND: "an average of models",
     BASELINE: "the baseline itself",

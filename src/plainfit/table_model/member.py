@@ -1,6 +1,6 @@
 """One of the models that a table model averages."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,16 @@ from plainfit.preprocessing import TableEncoder
 from plainfit.table_model.calibration import Calibration
 
 _CELLS_AT_ONCE = 1 << 24
+
+
+class Lesson(NamedTuple):
+    """Training rows as an estimator takes them, and the fitted parts that made them so."""
+
+    encoder: TableEncoder
+    base: "TableMember | None"
+    matrix: Any
+    target: NDArray[Any]
+    weights: Floats | None
 
 
 class TableMember(BaseEstimator):
@@ -51,36 +61,48 @@ class TableMember(BaseEstimator):
         self.calibration = calibration
         self.max_rows = max_rows
 
+    @property
+    def is_calibrated(self) -> bool:
+        return Calibration(*self.calibration).is_fitted
+
     def fit(self, X: pl.DataFrame, y: NDArray[Any], sample_weight: Floats | None = None) -> Self:
-        self._check_calibration()
+        return self.learn(self.make_lesson(X, y, sample_weight))
+
+    def make_lesson(self, X: pl.DataFrame, y: NDArray[Any], weights: Floats | None) -> Lesson:
+        """The part of `fit` that stays the same while the estimator's settings are tuned."""
         if (rows := self._sample(y)) is not None:
-            X, y = X[rows], y[rows]
-            sample_weight = None if sample_weight is None else sample_weight[rows]
-        base = None if self.base is None else clone(self.base).fit(X, y, sample_weight)
-        estimator = self.prepare(X)
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        estimator.fit(
-            self.encoder_.transform(X), y if base is None else y - base.predict(X), **weights
-        )
-        self.estimator_, self.base_ = estimator, base
+            X, y, weights = X[rows], y[rows], None if weights is None else weights[rows]
+        base = None if self.base is None else clone(self.base).fit(X, y, weights)
+        encoder, rest = clone(self.encoder).fit(X), y if base is None else y - base.predict(X)
+        return Lesson(encoder, base, encoder.transform(X), rest, weights)
+
+    def learn(self, lesson: Lesson) -> Self:
+        self._check_calibration()
+        weights = {} if lesson.weights is None else {"sample_weight": lesson.weights}
+        self.estimator_ = self.adopt(lesson.encoder).fit(lesson.matrix, lesson.target, **weights)
+        self.base_ = lesson.base
         return self
 
-    def prepare(self, X: pl.DataFrame) -> Any:
-        """Fit the encoder, and return the unfitted estimator that is to take its output."""
-        self.encoder_, estimator = clone(self.encoder).fit(X), clone(self.estimator)
-        self.n_features_in_, self.feature_names_in_ = X.width, self.encoder_.feature_names_in_
+    def adopt(self, encoder: TableEncoder) -> Any:
+        """Keep a fitted encoder, and return the unfitted estimator that is to take its output."""
+        self.encoder_, estimator = encoder, clone(self.estimator)
+        self.n_features_in_ = encoder.n_features_in_
+        self.feature_names_in_ = encoder.feature_names_in_
         if "categorical_features" in estimator.get_params():
-            estimator.set_params(categorical_features=self.encoder_.categorical_features_)
+            estimator.set_params(categorical_features=encoder.categorical_features_)
         return estimator
 
-    def predict(self, X: pl.DataFrame) -> Floats:
-        """For numbers: the base's prediction, if there is one, plus the estimator's."""
-        own = self._in_parts(self.estimator_.predict, X)
+    def predict(self, X: pl.DataFrame, encoded: Any = None) -> Floats:
+        """For numbers: the base's prediction, if there is one, plus the estimator's.
+
+        `encoded` is the encoder's matrix for X, if that is at hand.
+        """
+        own = self._in_parts(self.estimator_.predict, X, encoded)
         return own if self.base_ is None else own + self.base_.predict(X)
 
-    def raw_probabilities(self, X: pl.DataFrame, n_classes: int) -> Floats:
+    def raw_probabilities(self, X: pl.DataFrame, n_classes: int, encoded: Any = None) -> Floats:
         """The estimator's own probabilities, with 0 for any class that it never saw."""
-        found = self._in_parts(self.estimator_.predict_proba, X)
+        found = self._in_parts(self.estimator_.predict_proba, X, encoded)
         if found.shape[1] == n_classes:
             return found
         probabilities = np.zeros((len(X), n_classes))
@@ -91,7 +113,9 @@ class TableMember(BaseEstimator):
         """The calibrated probabilities, given the classes' shares of the training rows."""
         return Calibration(*self.calibration).apply(self.raw_probabilities(X, len(shares)), shares)
 
-    def _in_parts(self, method: Any, X: pl.DataFrame) -> Floats:
+    def _in_parts(self, method: Any, X: pl.DataFrame, encoded: Any) -> Floats:
+        if encoded is not None:
+            return np.asarray(method(encoded))
         width = 1 if self.encoder_.sparse else self.estimator_.n_features_in_
         parts = row_slices(len(X), max(1, _CELLS_AT_ONCE // width))
         return np.concatenate([method(self.encoder_.transform(X[part])) for part in parts])

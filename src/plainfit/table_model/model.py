@@ -13,10 +13,11 @@ from plainfit._data.state import State, require
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
+from plainfit.preprocessing._clocks import as_minutes
 from plainfit.table_model.member import TableMember
 from plainfit.tables.inference import read_columns
 from plainfit.tables.options import ReadOptions
-from plainfit.tables.raw import RawTable, listed, log_notes
+from plainfit.tables.raw import RawTable, listed, log_notes, quoted
 from plainfit.tables.readings import Reading, read_column
 from plainfit.tables.sources import open_table
 from plainfit.tables.spelling import find_columns, match_labels
@@ -103,7 +104,12 @@ class TableModel(BaseEstimator):
         for member in self.members_:
             for index, categories in member.encoder_.categories_.items():
                 labels.setdefault(self.feature_names_in_[index], set()).update(categories.tolist())
-        return read_alike(table, self.readings_, labels)
+        columns = read_alike(table, self.readings_, labels)
+        kinds = zip(*(member.encoder_.kinds_ for member in self.members_), strict=True)
+        for column, own_kinds in zip(columns, kinds, strict=False):
+            if "time" in own_kinds:
+                _note_what_is_no_time(table, column.drop_nulls())
+        return columns
 
     def _read(self, X: Any) -> pl.DataFrame:
         table = open_table(X, ReadOptions())
@@ -152,6 +158,12 @@ class TableModel(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _note_what_is_no_time(table: RawTable, cells: pl.Series) -> None:
+    if len(others := cells.filter(np.isnan(as_minutes(cells))).unique(maintain_order=True)):
+        found = f"Read {listed(others)} in column {quoted(cells.name)} as missing"
+        table.note("unreadable", f"{found}: not a time of day such as 14:35.", cells.name)
 
 
 def read_alike(

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from plainfit.preprocessing._clocks import are_times
 from plainfit.tables.raw import Note, RawTable, listed, quoted
 from plainfit.tables.readings import Reading
 
@@ -40,7 +41,11 @@ def useful_columns(
     Nothing here looks at the target.
     """
     kinds = {column.name: reason_to_leave_out(column, readings[column.name]) for column in columns}
-    useless = {name: str(kind) for name, kind in kinds.items() if kind in REASONS}
+    useless = {
+        name: str(kind)
+        for name, kind in kinds.items()
+        if kind in REASONS and not (columns[name].dtype == pl.String and are_times(columns[name]))
+    }
     if len(useless) == len(kinds):  # Then 1, 2, 3, … is the dose or the day that is asked about.
         useless = {name: kind for name, kind in useless.items() if kind != "row_number"}
     table.notes += left_out_notes(useless, REASONS)

@@ -16,7 +16,12 @@ from plainfit.table_model.regressor import LARGEST_LOG
 Translate = Callable[[Any, Features], Outputs]
 
 _NOWHERE = -1
-_REFUSED_KINDS = {"date": "dates", "text": "free text", "empty": "no values"}
+_REFUSED_KINDS = {
+    "date": "dates",
+    "time": "times of day",
+    "text": "free text",
+    "empty": "no values",
+}
 
 
 def table_encoder(encoder: Any, X: Features) -> Outputs:

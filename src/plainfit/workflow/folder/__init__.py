@@ -6,26 +6,29 @@ Only this file may be imported without the dask extra.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plainfit._runtime.extras import require_extra
 from plainfit.tables.options import ReadOptions
 from plainfit.tables.raw import Note, RawTable
 from plainfit.tables.sources import open_table
+from plainfit.workflow.training.request import Request
+
+if TYPE_CHECKING:
+    from plainfit.workflow.folder.fitting import Whole
 
 MODELS = ("linear", "forest")
 
 
 @contextmanager
-def opened_for_training(source: Any, reading: ReadOptions, asked: Any) -> Iterator[RawTable]:
-    """The table; or with a scheduler a sample of it, whose `whole` fits models to all the rows.
-
-    `asked` maps the names of `train`'s arguments to their values.
-    """
-    if asked["scheduler"] is None:
-        yield open_table(source, reading)
+def opened_for_training(
+    source: Any, reading: ReadOptions, request: Request
+) -> Iterator[tuple[RawTable, "Whole | None"]]:
+    """The table; or with a scheduler a sample of it, and the whole to which models are fitted."""
+    if request.scheduler is None:
+        yield open_table(source, reading), None
         return
-    if asked["model"] not in MODELS:
+    if request.model not in MODELS:
         raise ValueError("With --scheduler, choose --model linear or --model forest.")
     require_extra("dask", "--scheduler")
     from plainfit._dask.scheduler import connected
@@ -33,8 +36,8 @@ def opened_for_training(source: Any, reading: ReadOptions, asked: Any) -> Iterat
     from plainfit.workflow.folder.sample import draw_sample
 
     folder = Folder(source, reading)
-    with connected(asked["scheduler"]):
-        yield draw_sample(folder, asked)
+    with connected(request.scheduler):
+        yield draw_sample(folder, request)
 
 
 def predict_folder(

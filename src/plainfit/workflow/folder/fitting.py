@@ -76,7 +76,7 @@ class Whole(NamedTuple):
             raise problem.table.error(
                 f"with --scheduler, --model linear takes no text, as {text} is. {cure}."
             )
-        estimator = member.prepare(known.columns)
+        estimator = member.adopt(clone(member.encoder).fit(known.columns))
         width = len(member.encoder_.categorical_features_)
         job = shared((reader, bar, member.encoder_))
         pieces = [later(partial(_encode, part), job) for part in self.folder.parts(width)]

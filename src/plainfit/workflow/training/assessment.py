@@ -60,7 +60,7 @@ def assess(
     if not beats_baseline:
         table.note(
             "no_signal",
-            f"On these {counted(len(rows), 'row')} the model is not clearly better than the "
+            f"On {counted(len(rows), 'row')} the model is not clearly better than the "
             "baseline, which ignores the inputs. The columns may say nothing about the target, or "
             "the rows may be too few to show it.",
         )

@@ -5,7 +5,8 @@ import numpy as np
 from plainfit.tables.raw import counted, listed, quoted
 from plainfit.workflow.training.problem import Problem
 from plainfit.workflow.training.rows import Rows
-from plainfit.workflow.training.splits import hold_out
+from plainfit.workflow.training.splits import HELD_OUT_SHARE, hold_out
+from plainfit.workflow.wording import percent
 
 _FEWEST_TO_LEARN_FROM = 5
 
@@ -18,7 +19,7 @@ def set_aside(problem: Problem, rng: np.random.Generator) -> tuple[Rows, Rows, s
         phrase = "the rows of the test table"
     else:
         known, held = (rows[part] for part in hold_out(rows, bool(len(problem.classes)), rng))
-        phrase = _in_words(request.time, request.group)
+        phrase = _in_words(request.time, request.group, len(held) / len(rows))
         if len(held) < 2 or len(known) < _FEWEST_TO_LEARN_FROM:
             what = "times" if request.time else "groups" if request.group else "rows"
             raise table.error(f"it has too few different {what} to hold some out. Add more.")
@@ -30,8 +31,10 @@ def set_aside(problem: Problem, rng: np.random.Generator) -> tuple[Rows, Rows, s
     return known, held, phrase
 
 
-def _in_words(time: str | None, group: str | None) -> str:
-    phrase = f"the latest fifth by {quoted(time)}" if time else "a random fifth of the rows"
+def _in_words(time: str | None, group: str | None, share: float) -> str:
+    """Tied times and large groups can make the share far from a fifth."""
+    part = "fifth" if abs(share - HELD_OUT_SHARE) <= 0.05 else percent(share, 2)
+    phrase = f"the latest {part} by {quoted(time)}" if time else f"a random {part} of the rows"
     return f"{phrase}, in whole groups of {quoted(group)}" if group else phrase
 
 

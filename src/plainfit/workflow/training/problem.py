@@ -1,5 +1,6 @@
 """From a table and a request to the rows to learn from. Bad requests end here, before any work."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.target import prepare_target
 
 _YES = {"true", "yes", "y", "t", "positive", "pos"}
+_DENIAL = re.compile(r"(false|negative|neg|none|not?|non)(\b|_)")
 
 
 @dataclass
@@ -50,14 +52,20 @@ class Problem:
         labels = self.classes.tolist()
         if len(labels) != 2:
             return None
-        says_yes = [str(label).lower() in _YES for label in labels]
+        leanings = [_leaning(label) for label in labels]
         if self.request.positive is not None:
             positive = labels.index(find_label(self.request.positive, labels, "--positive"))
-        elif str(labels[1]) == "1" or sum(says_yes) == 1:
-            positive = int(not says_yes[0])
+        elif str(labels[1]) == "1" or leanings[0] != leanings[1]:
+            positive = int(leanings[1] >= leanings[0])
         else:
             positive = int(known.target.mean() <= 0.5)
         return Stakes(positive, *self.request.costs)
+
+
+def _leaning(label: Any) -> int:
+    """1 for a label such as "yes", −1 for one such as "no" or "not fire", and else 0."""
+    text = str(label).lower()
+    return (text in _YES) - bool(_DENIAL.match(text))
 
 
 def pose_problem(table: RawTable, test_table: RawTable | None, request: Request) -> Problem:

@@ -41,6 +41,10 @@ class Rows:
         parts = (getattr(self, field.name) for field in fields(self))
         return type(self)(*(None if part is None else part[rows] for part in parts))  # type: ignore[arg-type]
 
+    @property
+    def mean_target(self) -> float:
+        return float(np.average(self.target, weights=self.weights))
+
     def sample(self, size: int) -> Self:
         """At most this many rows, from all over."""
         if len(self) <= size:

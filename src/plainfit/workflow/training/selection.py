@@ -7,7 +7,7 @@ import numpy as np
 
 from plainfit.table_model import TableClassifier, TableMember, TableRegressor
 from plainfit.table_model.intervals import ErrorBands
-from plainfit.tables.raw import counted
+from plainfit.tables.raw import counted, quoted
 from plainfit.workflow.results import Candidate, Skipped
 from plainfit.workflow.training.blending import choose
 from plainfit.workflow.training.families import family_for
@@ -26,30 +26,32 @@ _MOST_PROBABILITIES_A_FOLD = 1_000_000
 
 
 class Selection(NamedTuple):
-    """An unfitted table model, and how it was chosen.
-
-    fitted : its members as fitted in the only fold, if that had most of the training rows.
-    """
+    """An unfitted table model, and how it was chosen."""
 
     name: str
     model: Any
     errors: ErrorBands | None
-    fitted: list[TableMember] | None
+    stakes: Stakes | None
     validation: str
     comparison: list[Candidate]
     skipped: list[Skipped]
 
 
 def select(
-    problem: Problem, known: Rows, stakes: Stakes | None, rng: np.random.Generator, verbose: int
-) -> Selection:
-    request, n_classes = problem.request, len(problem.classes)
+    problem: Problem, known: Rows, rng: np.random.Generator, verbose: int
+) -> tuple[Selection, list[TableMember] | None]:
+    """Also returns the members as fitted in the only fold, if they can stand in for the model's."""
+    request, n_classes, stakes = problem.request, len(problem.classes), problem.stakes(known)
     named = family_for(request.model, problem.task) if request.model else None
     if problem.log_shift is not None:
         known = replace(known, target=np.log(known.target + problem.log_shift))
     folds, is_forward = make_folds(known, bool(n_classes), rng)
     if not folds:
         raise problem.table.error("it has too few different rows, or groups, to compare models.")
+    if request.time and not is_forward:
+        found = f"The training rows have too few values of {quoted(request.time)} to be split by it"
+        message = f"{found}, so models were compared on random folds. The held-out rows are later."
+        problem.table.note("split", message, request.time)
     validation = Validation(known, folds, n_classes, problem.metric, stakes)
     validation = validation.thinned(_MOST_PROBABILITIES_A_FOLD / max(1, n_classes))
     n_judged = validation.enough(_ROWS_TO_JUDGE_IF_NAMED if named else _ROWS_TO_JUDGE)
@@ -58,6 +60,8 @@ def select(
         known.columns, problem.readings, n_classes, bool(named), int(rng.integers(2**31))
     )
     finalists, skipped = search(validation, shape, named, verbose)
+    for each in skipped:
+        problem.table.note("skipped", each.reason)
     choice = choose(validation, finalists, bool(named))
 
     kept = [
@@ -75,11 +79,11 @@ def select(
         errors = ErrorBands.fit(judged.target, choice.outputs)
         if problem.log_shift is not None:
             model.log_factor = _log_factor(judged.target, choice.outputs, validation.weights)
-    is_reusable = len(validation.folds) == 1 < len(folds) and not is_forward
+    is_reusable = len(validation.folds) == 1 < len(folds) and not is_forward and not problem.test
     fitted = [trial.fitted for trial in kept if trial.fitted] if is_reusable else None
     phrase = _in_words(validation, is_forward, problem.log_shift is not None)
     name = request.model or choice.name
-    return Selection(name, model, errors, fitted, phrase, choice.comparison, skipped)
+    return Selection(name, model, errors, stakes, phrase, choice.comparison, skipped), fitted
 
 
 def _log_factor(logs: Any, predicted_logs: Any, weights: Any) -> float:

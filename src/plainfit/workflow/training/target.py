@@ -48,11 +48,7 @@ def prepare_target(
 def note_missing_targets(table: RawTable, target: pl.Series) -> None:
     if target.has_nulls():
         rows = target.is_null().arg_true()
-        where = (
-            f"row {listed(rows + 1)}"
-            if table.lines is None
-            else f"line {listed(table.lines[rows])}"
-        )
+        where = table.place_of(rows)
         message = f"Left out {counted(len(rows), 'row')} with no {quoted(target.name)}: {where}."
         table.note("missing_target", message, target.name)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -12,6 +12,7 @@ from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
 from plainfit.table_model import TableMember
 from plainfit.table_model.calibration import Calibration, fit_calibration
+from plainfit.table_model.member import Lesson
 from plainfit.workflow.choices import METRICS
 from plainfit.workflow.training import scores as scoring
 from plainfit.workflow.training.rows import Rows
@@ -20,6 +21,7 @@ from plainfit.workflow.training.splits import Split
 
 _RARE_ROWS_TO_JUDGE = 200
 _ROWS_FOR_ALL_CORES = 5000  # A fit to fewer leaves cores idle, so folds run side by side.
+_MOST_CELLS_TO_KEEP = 8_000_000
 
 
 class Trial(NamedTuple):
@@ -35,6 +37,14 @@ class Trial(NamedTuple):
     outputs: Floats
     loss: float
     fitted: TableMember | None
+
+
+class _Encoded(NamedTuple):
+    """A fold as one kind of member takes it. `held` is None if the fold is too large to keep."""
+
+    recipe: Any
+    lesson: Lesson
+    held: Any
 
 
 @dataclass(frozen=True)
@@ -105,22 +115,21 @@ class Validation:
         """Fit the member in each fold, but for the first ones whose outputs are `done`."""
         done, fitted = done or [], []
 
-        def run_fold(fold: Split) -> Floats:
-            known, held = self.rows[fold.known], self.rows.columns[fold.held]
-            model = clone(member).fit(known.columns, known.target, known.weights)
-            fitted.extend([model] * (len(self.folds) == 1))
-            return (
-                model.raw_probabilities(held, self.n_classes)
-                if self.n_classes
-                else model.predict(held)
-            )
+        def run_fold(k: int) -> Floats:
+            _, lesson, encoded = self._encode(k, member)
+            model, held = clone(member).learn(lesson), self.rows.columns[self.folds[k].held]
+            if len(self.folds) == 1:
+                fitted.append(model)
+            if self.n_classes:
+                return np.asarray(model.raw_probabilities(held, self.n_classes, encoded))
+            return np.asarray(model.predict(held, encoded))
 
-        to_do = self.folds[len(done) :]
+        to_do = range(len(done), len(self.folds))
         if len(self.rows) <= _ROWS_FOR_ALL_CORES:
             with single_threaded_blas():
                 parts = done + parallel_map(run_fold, to_do, count_threads())
         else:
-            parts = done + [run_fold(fold) for fold in to_do]
+            parts = done + [run_fold(k) for k in to_do]
         outputs = np.concatenate(parts)
         if not np.isfinite(outputs).all():
             raise ValueError("Its predictions overflow. Rescale the columns.")
@@ -130,6 +139,24 @@ class Validation:
             outputs = calibration.apply(outputs, self.class_shares)
         kept = fitted[0].set_params(calibration=member.calibration) if fitted else None
         return Trial(member, parts, outputs, self.loss(outputs), kept)
+
+    @cached_property
+    def _latest(self) -> dict[int, _Encoded]:
+        return {}
+
+    def _encode(self, k: int, member: TableMember) -> _Encoded:
+        """Fold k's latest encoding serves for as long as only the estimator's settings change."""
+        recipe = member.encoder.get_params(), member.base, member.max_rows
+        if (latest := self._latest.get(k)) and latest.recipe == recipe:
+            return latest
+        known, held = self.rows[self.folds[k].known], self.folds[k].held
+        lesson = member.make_lesson(known.columns, known.target, known.weights)
+        n_cells = lesson.matrix.size * (1 + len(held) / len(lesson.target))
+        if n_cells * len(self.folds) > _MOST_CELLS_TO_KEEP:
+            return _Encoded(recipe, lesson, None)
+        encoded = _Encoded(recipe, lesson, lesson.encoder.transform(self.rows.columns[held]))
+        self._latest[k] = encoded
+        return encoded
 
     def _calibrate(self, outputs: Floats, smoothings: tuple[float, ...]) -> Calibration:
         truth, shares = self.judged.target, self.class_shares

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from plainfit._runtime.arrays import Floats
+from plainfit.preprocessing._clocks import as_minutes
 from plainfit.tables.raw import quoted
 
 _TWINS = 0.9  # The correlation of ranks from which two columns are taken to measure one thing.
@@ -91,9 +92,13 @@ def _time_between(minutes: Floats, others: Floats) -> Floats:
 
 
 def _clock_minutes(column: pl.Series) -> Floats | None:
-    """The minutes since midnight, if the cells are times of day such as 1435 or 14:35."""
+    """The minutes since midnight, if the cells are times of day such as 1435 or 2:35 PM."""
     if column.dtype == pl.String:
-        column = column.str.extract(r"^(\d?\d:\d\d)(:\d\d)?$").str.replace(":", "").cast(pl.Int64)
+        if 2 * np.isfinite(minutes := as_minutes(column)).sum() > column.count():
+            return minutes
+        column = column.str.extract(r"^(\d{3,4})$").cast(
+            pl.Int64, strict=False
+        )  # 0835 keeps its 0.
     if not column.dtype.is_numeric() or not column.count():
         return None
     hours, minutes = np.divmod(column.cast(pl.Float64).to_numpy(), 100)
