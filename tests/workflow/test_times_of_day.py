@@ -33,3 +33,9 @@ def test_a_saved_model_predicts_at_times_that_it_never_saw(tmp_path, caplog):
     assert_allclose(model.predict({"at": ["06:30:30", "6:30 PM"]}), [6.508, 18.5], atol=0.01)
     model.predict({"at": ["noon"]})
     assert "Read 'noon' in column 'at' as missing" in caplog.text
+
+
+def test_a_time_has_one_coefficient():
+    table = {"at": MOMENTS.dt.strftime("%H:%M"), "y": MINUTES / 60}
+    _, slope = plainfit.train(table, "y", model="linear", explain=True).result_.coefficients.terms
+    assert (slope.term, slope.estimate) == ("at, in minutes", pytest.approx(1 / 60))

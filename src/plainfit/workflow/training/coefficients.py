@@ -76,6 +76,8 @@ def _design(columns: pl.DataFrame, y: Any) -> tuple[Floats, list[str]]:
             names = [f"{column.name}: {label} (against {labels[reference]})" for label in labels]
         elif encoder.kinds_ == ["date"]:
             kept = [0]
+        elif encoder.kinds_ == ["time"]:
+            kept, names = [0], [f"{column.name}, in minutes"]
         blocks.append(block[:, kept])
         terms += [names[k] for k in kept]
     X = np.hstack(blocks)
