@@ -1,6 +1,7 @@
 """Deciding from a column's cells how it is to be read, and reading it so."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -48,7 +49,7 @@ def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, d
     }
     columns |= _read_side_by_side(table, [name for name in names if name not in plain], categorical)
 
-    with_commas, sentinels = [], []
+    with_commas, with_unit, sentinels = [], defaultdict(list), []
     for name in names:
         if columns[name].reading.kind == "number":
             columns[name] = _dates_if_day_numbers(table, columns[name])
@@ -58,6 +59,10 @@ def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, d
             sentinels += find_sentinels(values)
         if name not in plain and reading.decimal == "," and not table.options.decimal:
             with_commas.append(name)
+        if reading.unit:
+            with_unit[reading.unit].append(name)
+    for unit, marked in with_unit.items():
+        readings.note_unit(table, marked, unit)
     if with_commas:
         how = "Read a comma as the decimal mark, and a dot as thousands"
         table.note("decimal", f"{how}, in {listed(with_commas)}.", *with_commas)
@@ -143,8 +148,6 @@ def _as_numbers(table: RawTable, cells: pl.Series, sample: pl.Series) -> Column 
         return None
     if (settled := decimal_mark(table, cells, unit)) != mark:
         numbers = to_numbers(cells, settled, unit)
-    if unit:
-        readings.note_unit(table, name, unit)
     reading = Reading("number", decimal=settled, unit=unit)
     return Column(
         readings.as_numbers(table, readings.checked(table, cells, numbers, reading)), reading

@@ -155,3 +155,7 @@ def find_code(cells: pl.Series, numbers: pl.Series) -> str | None:
         codes = cells.filter(numbers.is_not_null())
         codes = codes if codes.str.contains(r"^\d+$").all() else codes.clear()
     return None if codes.is_empty() else str(codes[0])
+
+
+def is_whole(numbers: pl.Series) -> bool:
+    return numbers.dtype.is_integer() or bool(((numbers % 1 == 0) & (numbers.abs() < 2**53)).all())

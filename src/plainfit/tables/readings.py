@@ -107,7 +107,7 @@ def _read_numbers(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Ser
         return numbers
     unit = find_unit(sample_of(cells.drop_nulls(), 50))
     if is_currency(unit) and not reading.unit:
-        note_unit(table, cells.name, unit)
+        note_unit(table, [cells.name], unit)
         reading = reading._replace(unit=unit)
     mark = decimal_mark(table, cells, reading.unit, trained=reading.decimal)
     numbers = to_numbers(cells, mark, reading.unit)
@@ -132,10 +132,8 @@ def _note_percentages(table: RawTable, name: str) -> None:
     table.note("unit", message, name)
 
 
-def note_unit(table: RawTable, name: str, unit: str) -> None:
-    table.note(
-        "unit", f"Read column {quoted(name)} as numbers, without their {quoted(unit)}.", name
-    )
+def note_unit(table: RawTable, names: list[str], unit: str) -> None:
+    table.note("unit", f"Read {listed(names)} as numbers, without their {quoted(unit)}.", *names)
 
 
 def _read_dates(table: RawTable, cells: pl.Series, reading: Reading) -> pl.Series:

@@ -13,8 +13,16 @@ from plainfit.tables.raw import RawTable, TableError, listed, quoted
 
 Label = TypeVar("Label")
 
+YES = {
+    *("yes", "y", "true", "t", "1", "ja", "oui", "si", "sí"),
+    *("positive", "pos", "success", "converted", "clicked"),
+}
+NO = {
+    *("no", "n", "false", "f", "0", "nein", "non"),
+    *("negative", "neg", "failure", "not converted", "not clicked"),
+}
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0+)?")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#")
 _NAMES_SHOWN = 12
 _INITIALS = "mfwynjt"  # Of the sexes, yes and no, and true and false.
 _MOST_ALWAYS_MERGED, _NEARLY_ALL = 10_000, 0.9

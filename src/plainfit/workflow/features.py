@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 
 from plainfit.preprocessing._clocks import are_times
+from plainfit.tables.numbers import is_whole
 from plainfit.tables.raw import Note, RawTable, listed, quoted
 from plainfit.tables.readings import Reading
+from plainfit.tables.spelling import words_of
 
 _NEARLY_ALL = 0.95
 _MANY_GROUPS = 20
 _FEW_DATES = 5
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?")
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "pid", "key"}
 _PEOPLE = {
@@ -76,16 +77,12 @@ def note_dates(table: RawTable, columns: pl.DataFrame) -> None:
 def note_groups(table: RawTable, columns: pl.DataFrame) -> None:
     """A random split lets a model recognise a person, which is easier than meeting a new one."""
     for column in columns:
-        words = _words_of(column.name)
+        words = words_of(column.name)
         is_key = bool(words) and (words[-1] in _KEY_WORDS or words[-1] in _PEOPLE)
         if is_key and _MANY_GROUPS <= column.n_unique() < _NEARLY_ALL * len(column):
             found = f"Held-out rows share values of {quoted(column.name)} with training rows"
             cure = f"If the model is to predict for new ones, pass --group {quoted(column.name)}"
             table.note("split", f"{found}. {cure}.", column.name)
-
-
-def _words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
 
 
 def reason_to_leave_out(column: pl.Series, reading: Reading) -> str | None:
@@ -104,14 +101,14 @@ def _is_identifier(column: pl.Series, reading: Reading) -> bool:
     if reading.kind == "category":
         return _is_distinct(column)
     if _PANDAS_INDEX.fullmatch(column.name) and reading.kind == "number":
-        return _is_whole(column)
-    words = _words_of(column.name)
+        return is_whole(column)
+    words = words_of(column.name)
     if reading.kind != "number" or not words:
         return False
     is_key = words[-1] in _KEY_WORDS or words[0] == "id"
     if not (is_key or words[-1] in _NUMBERING_WORDS or words[-1].endswith("id")):
         return False
-    if not (_is_whole(column) and _is_distinct(column)):
+    if not (is_whole(column) and _is_distinct(column)):
         return False
     numbers = column.drop_nulls().cast(pl.Float64).to_numpy()
     return is_key or bool(numbers.max() - numbers.min() < 1.25 * len(column))
@@ -121,14 +118,10 @@ def _is_distinct(column: pl.Series) -> bool:
     return column.drop_nulls().n_unique() >= _NEARLY_ALL * len(column)
 
 
-def _is_whole(column: pl.Series) -> bool:
-    return bool((column % 1 == 0).all())
-
-
 def _numbers_rows(column: pl.Series) -> bool:
     """Whether it holds 1, 2, 3, … in any order. In a file sorted by the target, that is a leak."""
     numbers = column.drop_nulls()
     first: Any = numbers.min()
     is_dense = first in (0, 1) and numbers.max() == first + len(numbers) - 1
     is_full = len(numbers) >= _NEARLY_ALL * len(column)
-    return is_dense and is_full and _is_whole(numbers) and numbers.n_unique() == len(numbers)
+    return is_dense and is_full and is_whole(numbers) and numbers.n_unique() == len(numbers)

@@ -7,10 +7,8 @@ import polars as pl
 
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, listed, quoted
-from plainfit.tables.spelling import find_label, words_of
+from plainfit.tables.spelling import NO, YES, find_label, words_of
 
-_YES = {"yes", "y", "true", "t", "1", "success", "converted", "clicked", "ja", "oui", "si", "sí"}
-_NO = {"no", "n", "false", "f", "0", "failure", "not converted", "not clicked", "nein", "non"}
 _NAMES_TRIALS = re.compile(
     r"(n |num |number of |total |unique )?(visitors|users|participants|recipients|trials)"
     r"|sample size"
@@ -29,8 +27,8 @@ def as_outcomes(table: RawTable, column: pl.Series, success: Any) -> pl.Series:
         return (column == find_label(success, values, "--success")).cast(pl.Float64)
     if column.dtype.is_numeric():
         return column.cast(pl.Float64)
-    yes = [value for value in values if value.casefold() in _YES]
-    no = [value for value in values if value.casefold() in _NO]
+    yes = [value for value in values if value.casefold() in YES]
+    no = [value for value in values if value.casefold() in NO]
     if len(yes) + len(no) < len(values) and not (len(values) == 2 and yes):
         raise table.error(
             f"the outcome {name} holds {listed(values)}. Name the one that counts with --success."

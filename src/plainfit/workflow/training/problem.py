@@ -13,7 +13,7 @@ from plainfit.table_model.model import read_alike
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, quoted
 from plainfit.tables.readings import Reading
-from plainfit.tables.spelling import as_names, find_columns, find_label
+from plainfit.tables.spelling import NO, YES, as_names, find_columns, find_label
 from plainfit.workflow.choices import CLASSIFICATION, DEFAULT_METRIC, METRICS, REGRESSION
 from plainfit.workflow.features import note_dates, note_groups, useful_columns
 from plainfit.workflow.training.labelled import Labelled, number_units, read_truth
@@ -22,8 +22,7 @@ from plainfit.workflow.training.rows import Rows
 from plainfit.workflow.training.scores import Stakes
 from plainfit.workflow.training.target import prepare_target
 
-_YES = {"true", "yes", "y", "t", "positive", "pos"}
-_DENIAL = re.compile(r"(false|negative|neg|none|not?|non)(\b|_)")
+_DENIAL = re.compile(r"(negative|none|not?|non)(\b|_)")
 
 
 @dataclass
@@ -64,8 +63,8 @@ class Problem:
 
 def _leaning(label: Any) -> int:
     """1 for a label such as "yes", −1 for one such as "no" or "not fire", and else 0."""
-    text = str(label).lower()
-    return (text in _YES) - bool(_DENIAL.match(text))
+    text = str(label).casefold()
+    return (text in YES) - bool(text in NO or _DENIAL.match(text))
 
 
 def pose_problem(table: RawTable, test_table: RawTable | None, request: Request) -> Problem:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from plainfit.tables.numbers import is_whole
 from plainfit.tables.raw import RawTable, counted, listed, quoted
 from plainfit.tables.readings import Reading
 from plainfit.workflow.choices import CLASSIFICATION, REGRESSION
@@ -53,15 +54,11 @@ def note_missing_targets(table: RawTable, target: pl.Series) -> None:
         table.note("missing_target", message, target.name)
 
 
-def _is_whole(numbers: pl.Series) -> bool:
-    return numbers.dtype.is_integer() or bool(((numbers % 1 == 0) & (numbers.abs() < 2**53)).all())
-
-
 def _infer_task(table: RawTable, present: pl.Series, reading: Reading) -> str:
     n_values = present.n_unique()
     if reading.kind != "number" or n_values == 2:
         return CLASSIFICATION
-    if not _is_whole(present) or n_values > min(_MOST_NUMBERS_IN_DOUBT, len(present) // 2):
+    if not is_whole(present) or n_values > min(_MOST_NUMBERS_IN_DOUBT, len(present) // 2):
         return REGRESSION
     is_few = n_values <= _MOST_NUMBERS_AS_CLASSES
     task, other = (CLASSIFICATION, REGRESSION) if is_few else (REGRESSION, CLASSIFICATION)
@@ -84,5 +81,5 @@ def _as_numbers(table: RawTable, target: pl.Series, reading: Reading) -> pl.Seri
 
 def as_labels(target: pl.Series) -> pl.Series:
     if target.dtype.is_float():
-        return target.cast(pl.Int64 if _is_whole(target) else pl.String)
+        return target.cast(pl.Int64 if is_whole(target) else pl.String)
     return target
