@@ -20,6 +20,7 @@ import plainfit
 from benchmarks.peers import optional
 from benchmarks.sweeping.tables import CELLS_IN_A_SPARSE_ROW, Rows, Shape, draw
 from benchmarks.trial import OURS, Trial
+from plainfit.store.atomic import atomic_write
 
 JUDGE = "scikit-learn"
 LIBRARIES = {OURS: "plainfit", "intelex": "sklearnex", JUDGE: "sklearn"}
@@ -153,14 +154,15 @@ def applying(estimator: Estimator, method: str, shape: Shape, n_rows: int, scale
 
 
 def storing(estimator: Estimator, step: str, shape: Shape, scale: float) -> Trial:
-    """Our checked file against the peers' pickles."""
+    """Our checked file against the peers' pickles, each synced to disk and then renamed."""
     folder = tempfile.TemporaryDirectory()
 
     def save(who: str, model: Any) -> None:
         if who == OURS:
             plainfit.save(model, Path(folder.name, who))
         else:
-            Path(folder.name, who).write_bytes(pickle.dumps(model))
+            with atomic_write(Path(folder.name, who)) as draft:
+                draft.write_bytes(pickle.dumps(model))
 
     def load(who: str) -> Any:
         path = Path(folder.name, who)

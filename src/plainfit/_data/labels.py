@@ -29,7 +29,7 @@ def factorize(column: Any) -> tuple[NDArray[Any], Codes]:
     if column.dtype.kind in "iub" and column.size:
         low, high = int(column.min()), int(column.max())
         if high - low < min(_MAX_COUNTED_RANGE, 16 * column.size) and high < 2**63:
-            return _factorize_small_integers(column, low)
+            return _factorize_small_integers(column, low, high)
     values = np.unique(column)
     values = values[values == values]  # NaN and NaT differ from themselves.
     codes = np.searchsorted(values, column).astype(np.int32)
@@ -65,9 +65,14 @@ def _comparable(*arrays: NDArray[Any]) -> list[NDArray[Any]]:
     return [each.astype(object) if each.dtype.kind in "US" else each for each in arrays]
 
 
-def _factorize_small_integers(column: NDArray[Any], low: int) -> tuple[NDArray[Any], Codes]:
-    offsets = column.astype(np.int64) - low
-    present = np.bincount(offsets) > 0
+def _factorize_small_integers(
+    column: NDArray[Any], low: int, high: int
+) -> tuple[NDArray[Any], Codes]:
+    offsets = column.astype(np.int64) - low if low else column
+    # The lowest and the highest occur, so two classes need no count.
+    present = np.bincount(offsets.astype(np.intp, copy=False)) > 0 if high - low > 1 else None
+    if present is None or present.all():
+        return (np.arange(high - low + 1) + low).astype(column.dtype), offsets.astype(np.int32)
     code_of_offset = np.cumsum(present, dtype=np.int32) - 1
     return (np.flatnonzero(present) + low).astype(column.dtype), code_of_offset[offsets]
 

@@ -93,7 +93,7 @@ EXERCISES: dict[str, Callable[[], None]] = {
         _estimators, "neighbors.KNeighborsClassifier", "neighbors.KNeighborsRegressor"
     ),
     "sgd": partial(_estimators, "linear_model.SGDRegressor", "linear_model.SGDClassifier"),
-    "svc": partial(_estimators, "svm.SVC"),
+    "svc": partial(_estimators, "svm.SVC", probability=True),
     "kmeans": partial(_estimators, "cluster.KMeans"),
     "trees": partial(_estimators, "tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor"),
     "bayes": partial(_estimators, *(f"naive_bayes.{name}" for name in _bayes)),
