@@ -66,7 +66,7 @@ def fit_svc(
     fits = fit_pairs(conditioned, members, n_threads, verbose)
     if training.folds is not None:
         sigmoids = fit_sigmoids(fits.held_out, members, training.costs, n_threads)
-    support = members.rows[fits.coefs.any(axis=0)[members.rows]]
+    support = members.rows[np.asarray(fits.coefs.any(axis=0))[members.rows]]
     is_given = kernel.name == "precomputed"
     fitted = FittedSvc(
         kernel=kernel,
