@@ -1,16 +1,18 @@
 """Dead workers, absent schedulers and bad input."""
 
 import os
+import time
 
 import dask.array as da
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from distributed.protocol import deserialize_bytes, serialize_bytes
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
 
-from plainfit._dask import tasks
+from plainfit._dask import partitions, tasks
 from plainfit._dask.scheduler import LOOPBACK
 from plainfit.cluster import KMeans
 from plainfit.decomposition import PCA
@@ -20,13 +22,14 @@ from plainfit.preprocessing import StandardScaler
 from tests.scale_out.samples import frame_in_pieces, in_pieces, table
 
 FATAL_PASS = 4
-
-
-@pytest.mark.parametrize(
+SOLVERS = pytest.mark.parametrize(
     ("model", "attribute"),
-    [(LogisticRegression(), "coef_"), (KMeans(3, random_state=0), "cluster_centers_")],
+    [(LogisticRegression(), "coef_"), (KMeans(6, random_state=0), "cluster_centers_")],
     ids=["logistic", "k-means"],
 )
+
+
+@SOLVERS
 def test_a_worker_killed_in_mid_fit_changes_no_bit(model, attribute, client, monkeypatch):
     X, targets, _ = table()
     data = in_pieces(X), in_pieces(targets["class"])
@@ -36,15 +39,38 @@ def test_a_worker_killed_in_mid_fit_changes_no_bit(model, attribute, client, mon
     def computed_after_a_death(pieces):
         calls.append(None)
         if len(calls) == FATAL_PASS:
-            held = client.has_what()
-            victims.append(max(held, key=lambda worker: len(held[worker])))
-            client.run(os._exit, 1, workers=victims, on_error="ignore")
+            victims.append(kill_the_fullest_worker(client))
         return computed(pieces)
 
     monkeypatch.setattr(tasks, "computed", computed_after_a_death)
     assert_array_equal(getattr(model.fit(*data), attribute), expected)
-    assert victims[0] not in client.nthreads()
+    assert victims
     assert len(calls) > FATAL_PASS
+
+
+def kill_the_fullest_worker(client):
+    held = client.has_what()
+    victim = max(held, key=lambda worker: len(held[worker]))
+    client.run(os._exit, 1, workers=[victim], on_error="ignore")
+    deadline = time.monotonic() + 120
+    while victim in client.nthreads():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return victim
+
+
+@SOLVERS
+def test_state_may_move_between_workers(model, attribute, in_process, monkeypatch):
+    X, targets, _ = table()
+    data = in_pieces(X), in_pieces(targets["class"])
+    expected = getattr(model.fit(*data), attribute)
+
+    def kept(pieces):
+        values = tasks.computed(pieces)
+        return [tasks.shared(deserialize_bytes(serialize_bytes(each))) for each in values]
+
+    monkeypatch.setattr(partitions, "kept", kept)
+    assert_array_equal(getattr(model.fit(*data), attribute), expected)
 
 
 def test_the_local_cluster_listens_on_loopback_only(client, two_workers):

@@ -22,7 +22,7 @@ PACKAGES = (
 FIT_ON_PARTITIONS = (
     "LinearRegression Ridge Lasso ElasticNet LogisticRegression PoissonRegressor KMeans PCA "
     "GaussianNB MultinomialNB BernoulliNB CategoricalNB StandardScaler RandomForestClassifier "
-    "RandomForestRegressor"
+    "RandomForestRegressor MixedNB"
 )
 generator = np.random.default_rng(0)
 X = generator.random((60, 2))

@@ -20,7 +20,7 @@ from plainfit.linear_model import (
     PoissonRegressor,
     Ridge,
 )
-from plainfit.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+from plainfit.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MixedNB, MultinomialNB
 from plainfit.preprocessing import StandardScaler
 from tests.scale_out.samples import frame_in_pieces, in_pieces, table
 
@@ -165,7 +165,9 @@ def test_y_may_be_cut_otherwise_than_X(cut, in_process):
     assert_allclose(model.coef_, Ridge(0.5).fit(X, y).coef_)
 
 
-@pytest.mark.parametrize("model", [GaussianNB(), StandardScaler()], ids=["bayes", "scaler"])
+@pytest.mark.parametrize(
+    "model", [GaussianNB(), MixedNB(), StandardScaler()], ids=["bayes", "mixed", "scaler"]
+)
 def test_partial_fit_adds_to_what_was_learnt(model, in_process):
     X, targets, _ = table()
     y, method = targets["class"], "transform" if hasattr(model, "transform") else "predict_proba"

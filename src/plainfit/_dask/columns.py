@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import dask
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +13,10 @@ from plainfit._dask.tasks import Piece, computed, in_partition, later, shared
 from plainfit._data.lazy import is_dask
 
 Check = Callable[[Any, int], NDArray[Any]]
+
+# Dask's usual shuffles, which joins and sorts make, leave rows in the order in which they arrive.
+_ORDERLY_SHUFFLES = {"dataframe.shuffle.method": "tasks"}
+_TASKS_OF_USUAL_SHUFFLES = ("zpartd", "shuffle-barrier")
 
 
 class Column:
@@ -29,8 +34,8 @@ class Column:
             self.pieces = list(values.to_delayed(optimize_graph=False).ravel())
             self.lengths = None if np.isnan(values.shape[0]) else list(values.chunks[0])
         else:
-            # Optimised apart, X and y would share no task, and a shuffle could order each anew.
-            self.pieces = values.to_delayed(optimize_graph=False)
+            with dask.config.set(_ORDERLY_SHUFFLES):  # Optimised, X and y could be cut otherwise.
+                self.pieces = values.to_delayed(optimize_graph=False)
 
     def each(self, task: Callable[[Any], Any]) -> list[Piece]:
         return [
@@ -59,6 +64,20 @@ class Column:
 
     def _number(self, index: Any) -> int | None:
         return int(index) if self.is_lazy else None
+
+
+def check_same_order(X: Column, other: Column) -> None:
+    """Arrays that were made from one shuffled frame each repeat its shuffle."""
+    if X.is_lazy and other.is_lazy and _usual_shuffles(X) != _usual_shuffles(other):
+        raise ValueError(
+            f"Dask would shuffle X and {other.name} apart, after a join or a sort, so their rows "
+            "might not match. Pass columns of the frame itself, or persist it before you split it."
+        )
+
+
+def _usual_shuffles(column: Column) -> set[str]:
+    names = (key[0] if isinstance(key, tuple) else key for key in column.pieces[0].dask)
+    return {name for name in names if str(name).startswith(_TASKS_OF_USUAL_SHUFFLES)}
 
 
 def measure(columns: list[Column]) -> None:

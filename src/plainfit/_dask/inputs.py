@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
-from plainfit._dask.columns import Check, Column, measure
+from plainfit._dask.columns import Check, Column, check_same_order, measure
 from plainfit._dask.partitions import Partition, Partitions
 from plainfit._dask.tasks import computed, is_on_workers, kept_on_a_cluster, later
 from plainfit._data.blocks import Block
@@ -21,7 +22,7 @@ Read = Callable[[Any], NDArray[Any]]
 
 
 def example_row(X: Any, *, missing: bool = False) -> Any:
-    """A row like X's, made without reading any: zeros, or `missing` cells where no number goes."""
+    """A row like X's, made without reading any: zeros, or `missing` cells in place of labels."""
     if getattr(X, "ndim", None) != 2:
         raise ValueError("X must be a Dask array of 2 dimensions, or a Dask data frame.")
     if hasattr(X, "chunks"):
@@ -30,13 +31,20 @@ def example_row(X: Any, *, missing: bool = False) -> Any:
         if np.isnan(X.shape[1]):
             raise ValueError("X's width is unknown. Call X.compute_chunk_sizes() first.")
         return np.zeros((1, X.shape[1]), X.dtype)
-    import pandas as pd  # type: ignore[import-untyped]
-
-    cells = [
-        pd.Series([0], dtype=dtype) if dtype.kind in "fiub" else pd.Series([None if missing else 0])
-        for dtype in X.dtypes
-    ]
+    cells = [_example_cell(name, dtype, missing) for name, dtype in X.dtypes.items()]
     return pd.concat(cells, axis=1).set_axis(X.columns, axis=1)
+
+
+def _example_cell(name: Any, dtype: Any, missing: bool) -> Any:
+    if dtype.kind in "fiub" or (missing and dtype.kind in "mM"):
+        return pd.Series([0], dtype=dtype)
+    if missing:
+        return pd.Series([None], dtype=dtype)
+    if dtype.kind in "MU" or isinstance(dtype, pd.StringDtype):
+        raise ValueError(
+            f"Column {name!r} of X holds {dtype}, but this model takes numbers. Encode or drop it."
+        )
+    return pd.Series([0])
 
 
 class Inputs:
@@ -60,6 +68,8 @@ class Inputs:
         self.same_weight = None if is_column else check_weights(sample_weight, 1)
 
         columns = [each for each in (self.X, self.y, self.weights) if each]
+        for other in columns[1:]:
+            check_same_order(self.X, other)
         pieces = iter(kept_on_a_cluster([piece for each in columns for piece in each.pieces]))
         for column in columns:
             column.pieces = [next(pieces) for _ in column.pieces]
@@ -81,8 +91,11 @@ class Inputs:
             weights = self.weights.beside(self.X, _checked_weights)
         elif self.same_weight is not None:
             weights = self.X.each(partial(_repeated, self.same_weight))
-        pieces = enumerate(zip(self.X.pieces, y, weights, lengths, lengths, strict=True))
-        parts = [Partition(number, *each) for number, each in pieces if each[-1]]
+        parts = [
+            Partition(i, self.X.pieces[i], y[i], weights[i], n_rows=length, weight=length)
+            for i, length in enumerate(lengths)
+            if length
+        ]
         return _settled(parts, self.n_columns, self.dtype)
 
     def _target(self) -> Column:
@@ -100,7 +113,9 @@ def check_inputs(model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool 
 def class_codes(classes: NDArray[Any], y: Any, n_rows: int) -> Codes:
     """Each label's index among classes that include it."""
     found, codes = check_labels(y, n_rows)
-    return classes.searchsorted(found).astype(np.int32)[codes]
+    if len(found) == len(classes):
+        return codes
+    return classes.searchsorted(found).astype(np.int32).take(codes)
 
 
 def with_class_weights(rows: Partitions, classes: NDArray[Any], class_weight: Any) -> Partitions:

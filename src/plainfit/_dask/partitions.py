@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from plainfit._dask.tasks import Combine, Piece, combined, computed, in_partition, kept, later
+from plainfit._dask.tasks import (
+    Combine,
+    Piece,
+    combined,
+    computed,
+    in_partition,
+    kept,
+    kept_on_a_cluster,
+    later,
+)
 from plainfit._data.blocks import Block, Rows, add, read_only
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
@@ -52,6 +61,11 @@ class Partitions:
     def without_X(self) -> "Partitions":
         """With y in X's place, so that a pass over y alone does not fetch X back from disk."""
         return Partitions([part._replace(X=part.y) for part in self.parts], 1, np.float64)
+
+    def with_y(self, convert: Task) -> "Partitions":
+        pieces = kept_on_a_cluster([later(convert, part.y) for part in self.parts])
+        parts = [part._replace(y=y) for part, y in zip(self.parts, pieces, strict=True)]
+        return Partitions(parts, self.n_columns, self.X.dtype)
 
     def pieces(self, task: Task, *arguments: Any, along: Sequence[Any] = ()) -> list[Piece]:
         """The task's result on each partition, not yet computed."""

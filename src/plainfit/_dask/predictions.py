@@ -10,8 +10,9 @@ import sklearn
 from numpy.typing import NDArray
 from sklearn.utils import get_tags
 
+from plainfit._dask.columns import Column
 from plainfit._dask.inputs import example_row
-from plainfit._dask.tasks import shared
+from plainfit._dask.tasks import as_array, later, shared
 
 
 def snapshot(model: Any) -> Any:
@@ -32,8 +33,8 @@ def lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
         raise TypeError(f"With several outputs, {name} takes no Dask collection.")
     task, empty = partial(_apply, name, arguments, options, example[:0]), example[:0]
     model = shared(snapshot(model))
-    if not hasattr(X, "chunks"):
-        return X.map_partitions(task, model, meta=empty)
+    if not hasattr(X, "chunks"):  # Read as y will be, so that the rows come in the same order.
+        return as_array([later(task, piece, model) for piece in Column(X, "X").pieces], empty)
     axes, widths = ("ik", {"k": empty.shape[1]}) if empty.ndim > 1 else ("i", {})
     return da.blockwise(
         task, axes, X, "ij", model, None, new_axes=widths, concatenate=True, meta=empty

@@ -11,13 +11,12 @@ from distributed import Client, KilledWorker, LocalCluster
 
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 30
+_NO_PROFILE = {"distributed.worker.profile.enabled": False}  # Only a dashboard would show it.
 
 
 def local_cluster(**options: Any) -> Any:
     """Worker processes that listen on loopback only, with no dashboard."""
-    with dask.config.set(
-        {"distributed.worker.profile.enabled": False}
-    ):  # Only a dashboard shows it.
+    with dask.config.set(_NO_PROFILE):
         return LocalCluster(
             host=LOOPBACK,
             scheduler_port=0,
@@ -38,7 +37,7 @@ def connected(address: str) -> Iterator[Any]:
         except (OSError, ValueError):
             raise ConnectionError(
                 f"No Dask scheduler answers at {address}. Check that `dask scheduler` is running "
-                "and pass the address that it prints, such as tcp://10.0.0.5:8786; or pass local."
+                "and pass the address that it prints, such as tcp://HOST:8786; or pass local."
             ) from None
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)

@@ -10,8 +10,11 @@ from functools import partial, reduce
 from typing import Any
 
 import dask
+import dask.array as da
+import numpy as np
 from dask.base import get_scheduler
 from dask.core import flatten
+from numpy.typing import NDArray
 
 Piece = Any
 Combine = Callable[[Any, Any], Any]
@@ -27,6 +30,12 @@ def later(task: Callable[..., Any], *pieces: Any) -> Piece:
 def shared(value: Any) -> Piece:
     """A value that is sent to the scheduler once, however many tasks take it."""
     return dask.delayed(value, pure=False, traverse=False)
+
+
+def as_array(pieces: Sequence[Piece], like: NDArray[Any]) -> Any:
+    """A Dask array of pieces that are like this one, but for their unknown lengths."""
+    shape = (np.nan, *like.shape[1:])
+    return da.concatenate([da.from_delayed(each, shape, meta=like) for each in pieces])
 
 
 def computed(pieces: Sequence[Piece]) -> list[Any]:

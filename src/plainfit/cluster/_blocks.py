@@ -74,7 +74,7 @@ class SketchedBlock(LabelledBlock):
 
     def start_seeding(self, first: engine.SketchedCentres) -> float:
         self.nearest = engine.none_so_far(self.rows)
-        self.to_seeds, self.masks = self.nearest.distances, np.full((1, len(self.rows.panels)), -1)
+        self.masks = np.full((1, len(self.rows.panels)), -1)
         return self.accept_seed(first, 0)
 
     def try_seeds(self, candidates: engine.SketchedCentres) -> Array:
@@ -85,4 +85,5 @@ class SketchedBlock(LabelledBlock):
         engine.accept_centre(
             self.rows, candidates.exact[best, None], self.masks[best], self.nearest
         )
+        self.to_seeds = self.nearest.distances  # Between Dask's workers, the two part company.
         return float(np.einsum("i,i", self.weights, self.to_seeds))

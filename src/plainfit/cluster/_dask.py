@@ -1,6 +1,7 @@
 """The rows being clustered, on Dask's partitions. Each partition is one sketched block."""
 
 import copy
+import zlib
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,7 @@ Attributes = dict[str, Any]
 _FRAME_ROWS = 1024
 _HOLD_X = ("rows", "addends")
 _FIXED = (*_HOLD_X, "weights")  # A block's other attributes change from pass to pass.
+_WRITES_IN_PLACE = "accept_seed"  # To `nearest`. The other methods replace what they change.
 
 
 class PartitionedMembers:
@@ -148,10 +150,12 @@ def _sketch(block: Block, frame: Frame) -> Attributes:
 def _restored(block: Block, sketch: Attributes, state: Any) -> SketchedBlock:
     labelled, X = object.__new__(SketchedBlock), read_only(block.X)
     vars(labelled).update(sketch | {name: sketch[name]._replace(X=X) for name in _HOLD_X})
+    order = zlib.crc32(X[:: len(X) // _FRAME_ROWS + 1].tobytes())  # It tells if labels still fit.
     if state is None:
         labelled.forget_labels()
-    else:
-        vars(labelled).update(copy.deepcopy(state[0]))
+    elif state[0]["order"] != order:
+        raise ValueError("The rows changed their order between passes. Call X.persist() first.")
+    vars(labelled).update(state[0] if state else {"order": order})
     return labelled
 
 
@@ -159,6 +163,8 @@ def _call(
     block: Block, sketch: Attributes, state: Any, method: str, arguments: Any
 ) -> tuple[Attributes, Any]:
     labelled = _restored(block, sketch, state)
+    if method == _WRITES_IN_PLACE:
+        labelled.nearest = copy.deepcopy(labelled.nearest)
     result = getattr(labelled, method)(*arguments)
     return {name: each for name, each in vars(labelled).items() if name not in _FIXED}, result
 

@@ -62,16 +62,18 @@ def _learn_columns(forest: Any, X: Any) -> None:
     read_features(forest, example_row(X, missing=True), reset=True)
     if forest.is_categorical_ is None:
         return
-    found = computed(Column(X, "X").each(partial(_categories_in, clone(forest))))
+    found = computed(Column(X, "X").each(partial(_categories_in, copy.copy(forest))))
     for column in np.flatnonzero(forest.is_categorical_):
         if lists := [each[column] for each in found if each and len(each[column])]:
             forest.categories_[column] = factorize(np.concatenate(lists))[0]
 
 
-def _categories_in(blank: Any, X: Any) -> list[Any]:
+def _categories_in(expected: Any, X: Any) -> list[Any]:
     if not len(X):
         return []
-    read_features(forest := copy.copy(blank), X, reset=True)
+    read_features(forest := clone(expected), X, reset=True)
+    if not np.array_equal(forest.is_categorical_, expected.is_categorical_):
+        raise ValueError("A column of objects holds no strings. Give it its type with astype.")
     return [[] if each is None else each for each in forest.categories_]
 
 

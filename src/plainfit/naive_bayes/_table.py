@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Rows
 from plainfit._data.labels import Codes, factorize
+from plainfit._data.moments import Moments
 from plainfit._data.parameters import check_choice, is_integer, refuse
 from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._normal import class_moments
@@ -72,15 +73,38 @@ def given_distributions(
     return given
 
 
-def choose_distribution(field: Field, codes: Codes, weights: Floats | None, n_classes: int) -> str:
+class Evidence(NamedTuple):
+    """What a column's distribution is chosen by. Only a column of numbers has values `seen`."""
+
+    kind: str | None
+    moments: Moments
+    seen: Floats
+
+    def abridged(self) -> "Evidence":
+        """With a few values that lead to the same choice: the least, the greatest, a fraction."""
+        values = np.unique(self.seen)
+        fraction = values[np.rint(values) != values][:1]
+        return self._replace(seen=np.concatenate([values[:_MAX_LEVELS], values[-1:], fraction]))
+
+    def merged(self, other: "Evidence") -> "Evidence":
+        moments, seen = self.moments.merged(other.moments), np.append(self.seen, other.seen)
+        return Evidence(self.kind or other.kind, moments, seen).abridged()
+
+
+def evidence_of(field: Field, codes: Codes, weights: Floats | None, n_classes: int) -> Evidence:
     if field.kind != "number":
-        return "categorical" if field.kind == "category" else "normal"
+        return Evidence(field.kind, Moments(*np.zeros((3, n_classes, 1))), np.empty(0))
     values = np.ascontiguousarray(field.values())
     moments = class_moments(Rows(values[:, None], codes, weights), n_classes, skip_nan=True)
-    weight, mean, variance = (each[moments.weight > 0] for each in moments)
-    seen = values[(values == values) & (weights is None or weights > 0)]
+    is_seen = (values == values) & (weights is None or weights > 0)
+    return Evidence(field.kind, moments, values[is_seen])
+
+
+def choose_distribution(evidence: Evidence) -> str:
+    kind, moments, seen = evidence
     if not len(seen):
-        return "normal"
+        return "categorical" if kind == "category" else "normal"
+    weight, mean, variance = (each[moments.weight > 0] for each in moments)
     is_whole, lowest = (np.rint(seen) == seen).all(), seen.min()
     if is_whole and lowest >= 0 and seen.max() <= 1:
         return "bernoulli"

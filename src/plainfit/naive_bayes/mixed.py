@@ -22,6 +22,7 @@ from plainfit.naive_bayes._table import (
     check_possible,
     choose_distribution,
     coded,
+    evidence_of,
     given_distributions,
 )
 from plainfit.naive_bayes._tallies import added, category_counts
@@ -104,7 +105,8 @@ class MixedNB(NaiveBayes):
         if reset:
             given = given_distributions(X.fields, self.distributions, self.categorical_features)
             self.distributions_: list[str] = [
-                given.get(index) or choose_distribution(field, codes, weights, n_classes)
+                given.get(index)
+                or choose_distribution(evidence_of(field, codes, weights, n_classes))
                 for index, field in enumerate(X.fields)
             ]
         self.categories_: dict[int, list[Any]] = {
@@ -119,6 +121,25 @@ class MixedNB(NaiveBayes):
         counts = category_counts(tabulated, codes, weights, sizes, n_classes) if sizes else []
         self._moments: Moments = moments if reset else self._moments.merged(moments)
         self._counts: list[Floats] = counts if reset else added(self._counts, counts)
+
+    def _add_totals(self, other: "MixedNB") -> None:
+        """The other model has the same distributions, but may have met other categories."""
+        for index, (own, new) in enumerate(zip(self._kinds, other._kinds, strict=True)):
+            if own and new and own != new:
+                raise ValueError(f"Column {index} was a {own}, but is a {new}. Convert it.")
+        self._kinds = [own or new for own, new in zip(self._kinds, other._kinds, strict=True)]
+        self._moments = self._moments.merged(other._moments)
+        known = {j: sorted({*own, *other.categories_[j]}) for j, own in self.categories_.items()}
+        self._counts = added(self._counts_among(known), other._counts_among(known))
+        self.categories_ = known
+
+    def _counts_among(self, categories: dict[int, list[Any]]) -> list[Floats]:
+        tables = []
+        for (index, own), counts in zip(self.categories_.items(), self._counts, strict=True):
+            place = {category: at for at, category in enumerate(categories[index])}
+            tables.append(np.zeros((len(counts), len(place))))
+            tables[-1][:, [place[category] for category in own]] = counts
+        return tables
 
     def _as_matrix(self, X: Table, learn_from: Any = None) -> Floats:
         """The columns in the order that `Densities` takes, with categories as codes."""

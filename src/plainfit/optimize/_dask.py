@@ -62,13 +62,11 @@ class _Layout(NamedTuple):
 
     fit_intercept: bool
     origin: Floats
-    has_signs: bool
     columns: NDArray[np.intp] | None = None
 
     def design(self, block: Block, n_jobs: int | None = 1) -> Design:
-        y = _SIGNS.take(block.y) if self.has_signs else block.y
         design = Design(
-            block.X, y, weights_in(block), self.fit_intercept, n_jobs, origin=self.origin
+            block.X, block.y, weights_in(block), self.fit_intercept, n_jobs, origin=self.origin
         )
         return design if self.columns is None else design.on_columns(self.columns)
 
@@ -77,15 +75,12 @@ class PartitionedDesign:
     """Stands for a `Design`. Its `y` and `weights` are a few values with the same totals."""
 
     def __init__(self, rows: Partitions, fit_intercept: bool, loss: Loss) -> None:
-        self.rows, self.ones, self.has_signs = (
-            rows,
-            float(fit_intercept),
-            isinstance(loss, Logistic),
-        )
+        self.rows, self.ones = rows, float(fit_intercept)
         self._few: Block | None = None
         if isinstance(loss, CrossEntropy | Logistic):
             self.weights = rows.without_X().total(class_totals, getattr(loss, "n_classes", 2))
-            self.y = _SIGNS if self.has_signs else np.arange(len(self.weights))
+            self.y = _SIGNS if isinstance(loss, Logistic) else np.arange(float(len(self.weights)))
+            self.rows = rows.with_y(self.y.take)  # Once, and not in every pass.
         else:
             self.weights = np.array([part.weight for part in rows.parts], np.float64)
             self.y = np.array(rows.without_X().each(_mean_of_y))
@@ -93,9 +88,7 @@ class PartitionedDesign:
     @cached_property
     def layout(self) -> _Layout:
         self._few = few = self._few or self.rows.spread(_FIRST_LOOK)
-        return _Layout(
-            bool(self.ones), rough_centre(few.X, few.weights) * self.ones, self.has_signs
-        )
+        return _Layout(bool(self.ones), rough_centre(few.X, few.weights) * self.ones)
 
     @cached_property
     def of_few(self) -> Design:

@@ -5,13 +5,12 @@ from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import dask.array as da
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from plainfit._dask.tasks import later, shared
+from plainfit._dask.tasks import as_array, later, shared
 from plainfit._runtime.arrays import Floats
 from plainfit.table_model import TableMember
 from plainfit.table_model.model import read_alike
@@ -200,6 +199,4 @@ def _encode(part: Part, job: tuple[_Reader, _Bar | None, Any]) -> tuple[Any, Any
 
 
 def _joined(pieces: list[Any], index: int, like: NDArray[Any]) -> Any:
-    shape = (np.nan, *like.shape[1:])
-    chunks = [da.from_delayed(later(itemgetter(index), each), shape, meta=like) for each in pieces]
-    return da.concatenate(chunks)
+    return as_array([later(itemgetter(index), each) for each in pieces], like)
