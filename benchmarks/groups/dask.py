@@ -30,15 +30,15 @@ from plainfit.naive_bayes import GaussianNB
 IN_MEMORY = "in memory"
 N_WORKERS = joblib.cpu_count()
 LARGE_PARTITION, USUAL_PARTITION, SMALL_PARTITION = 400e6, 128e6, 32e6  # Bytes.
-SMALL_WORKER_BYTES = 750e6
+SMALL_WORKER_BYTES = 600e6  # Python and its libraries take half of this.
 N_CENTRES, N_ITERATIONS = 100, 10
 JUDGED_ROWS = 100_000
 
 
 @cache
-def cluster(memory_limit: float | str = "auto") -> Client:
+def cluster(n_workers: int = N_WORKERS, memory_limit: float | str = "auto") -> Client:
     logging.getLogger("distributed").setLevel(logging.ERROR)
-    workers = local_cluster(n_workers=N_WORKERS, threads_per_worker=1, memory_limit=memory_limit)
+    workers = local_cluster(n_workers=n_workers, threads_per_worker=1, memory_limit=memory_limit)
     return Client(workers, set_as_default=False)  # Dask closes both when this process ends.
 
 
@@ -94,10 +94,10 @@ def overhead(
 
 
 def beyond_memory(scale: float) -> Trial:
-    """The rows take four times all the workers' memory, so most wait on disk."""
-    n_rows = 4 * N_WORKERS * SMALL_WORKER_BYTES / 800 * scale
-    table = Table(n_rows, 100, cluster(SMALL_WORKER_BYTES), SMALL_PARTITION)
-    return table.against_memory(LogisticRegression())
+    """The rows take four times the memory of the only worker, so most wait on disk."""
+    n_rows = 4 * SMALL_WORKER_BYTES / (8 * 100) * scale
+    table = Table(n_rows, 100, cluster(1, SMALL_WORKER_BYTES), SMALL_PARTITION)
+    return table.against_memory(Ridge())
 
 
 def _dask_ml(module: str, name: str) -> Any:
@@ -146,7 +146,7 @@ WORKLOADS = {
         KMeans(8, max_iter=10, tol=0, random_state=0), 8_000_000, 16
     ),
     "forest 400k×16": overhead(RandomForestClassifier(20, random_state=0), 400_000, 16),
-    "logistic on 4× the workers' memory": beyond_memory,
+    "ridge on 4× the worker's memory": beyond_memory,
     "logistic 1M×100, against dask-ml": logistic_against_dask_ml,
     "k-means 1M×16, against dask-ml": kmeans_against_dask_ml,
 }
