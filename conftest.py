@@ -1,5 +1,10 @@
+import signal
+
 import numpy as np
 import pytest
+
+# A job started in the background ignores Ctrl-C, and the tests that press it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

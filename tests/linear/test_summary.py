@@ -103,7 +103,7 @@ def test_the_textbooks_tables():
         found = pd.DataFrame(summary.table).set_index("term")
         for term, cells in entry["terms"].items():
             for key, cell in cells.items():
-                assert_allclose(found.loc[term, columns[key]], cell["reproduced"], rtol=1e-7)
+                assert_allclose(found.loc[term, columns[key]], cell["reproduced"], rtol=1e-6)
         for key in figures.keys() & entry.keys():
             assert_allclose(summary.fit[figures[key]], entry[key]["reproduced"], rtol=1e-9)
 

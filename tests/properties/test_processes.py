@@ -1,5 +1,6 @@
 """Every estimator in threads, in forked and spawned children, and after Ctrl-C."""
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -89,5 +90,6 @@ def test_ctrl_c_ends_a_fit_and_spoils_nothing(name, ctrl_c_after):
     for seconds in (0.001, 0.003, 0.01):
         with pytest.raises(KeyboardInterrupt):
             fit_until_stopped(seconds)
+    gc.collect()  # The tracebacks hold whatever was interrupted.
     assert_equal(answer(model.fit(X, y), queries), expected)
     assert threadpool_info() == libraries

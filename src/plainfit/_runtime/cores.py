@@ -6,6 +6,8 @@ import threading
 from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
+from typing import ClassVar
+from weakref import WeakSet
 
 import joblib
 from threadpoolctl import LibController, ThreadpoolController
@@ -49,47 +51,48 @@ def _libraries(api: str) -> ThreadpoolController:
     return ThreadpoolController().select(user_api=api)
 
 
-class _BlasLimit:
-    """BLAS's thread count is global, so the first caller lowers it and the last restores it."""
+class _BlasHold:
+    """BLAS's thread count is global, so the first holder lowers it and the last restores it.
 
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.callers = 0
-        self.lowered: list[tuple[LibController, int]] = []
+    Ctrl-C can land between any two steps here. So holders are known only weakly, and each step can
+    be repeated: the next holder to leave finishes what an interrupted one began.
+    """
+
+    lock = threading.Lock()
+    holders: ClassVar[WeakSet["_BlasHold"]] = WeakSet()
+    lowered: ClassVar[dict[LibController, int]] = {}
 
     def __enter__(self) -> None:
         with self.lock:
-            if self.callers == 0:
+            if not self.holders:
                 # The controller's own `limit` describes each library first, which takes 30 µs.
                 for library in _libraries("blas").lib_controllers:
-                    self.lowered.append((library, library.get_num_threads()))
+                    self.lowered.setdefault(library, library.get_num_threads())
                     library.set_num_threads(1)
-            self.callers += 1
+            self.holders.add(self)
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
-            self.callers -= 1
-            if self.callers == 0:
+            self.holders.discard(self)
+            if not self.holders:
                 self.restore()
 
-    def restore(self) -> None:
-        while self.lowered:
-            library, n_threads = self.lowered.pop()
+    @classmethod
+    def restore(cls) -> None:
+        for library, n_threads in cls.lowered.items():
             library.set_num_threads(n_threads)
-
-
-_blas = _BlasLimit()
+        cls.lowered.clear()
 
 
 def single_threaded_blas() -> AbstractContextManager[None]:
     """Hold BLAS to one thread, so that our threads can each call it."""
-    return _blas
+    return _BlasHold()
 
 
 def _forget_callers() -> None:
-    global _blas
-    _blas.restore()
-    _blas = _BlasLimit()
+    _BlasHold.lock = threading.Lock()
+    _BlasHold.holders.clear()
+    _BlasHold.restore()
 
 
 if hasattr(os, "register_at_fork"):
