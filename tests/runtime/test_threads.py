@@ -126,3 +126,17 @@ def test_blas_gets_its_threads_back_after_the_last_caller():
                 pass
             assert 1 in blas_threads() or not before
         assert blas_threads() == before
+
+
+def test_any_thread_can_hold_blas_and_the_last_to_leave_restores_it():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with single_threaded_blas():
+        pass
+    before, hold = counts(), single_threaded_blas()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(hold.__enter__).result()
+        assert counts() == {1}
+        hold.__exit__()
+        assert counts() == before

@@ -68,7 +68,7 @@ class _BlasHold:
                 # The controller's own `limit` describes each library first, which takes 30 µs.
                 for library in _libraries("blas").lib_controllers:
                     self.lowered.setdefault(library, library.get_num_threads())
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
             self.holders.add(self)
 
     def __exit__(self, *_: object) -> None:
@@ -80,8 +80,15 @@ class _BlasHold:
     @classmethod
     def restore(cls) -> None:
         for library, n_threads in cls.lowered.items():
-            library.set_num_threads(n_threads)
+            _set_threads(library, n_threads)
         cls.lowered.clear()
+
+
+def _set_threads(library: LibController, n_threads: int) -> None:
+    library.set_num_threads(n_threads)
+    # Newer threadpoolctl heeds only the first thread to set OpenBLAS, until that one lets go.
+    if let_go := getattr(library, "clear_controlling_thread", None):
+        let_go()
 
 
 def single_threaded_blas() -> AbstractContextManager[None]:

@@ -116,8 +116,8 @@ def choose_distribution(evidence: Evidence) -> str:
         return "categorical"
     if lowest >= 0 and (varied := (variance > 0) & (mean > 0)).any():
         # Each one's mean log density at its best fit.
-        normal = -np.log(2 * np.pi * np.e * variance[varied]) / 2
-        exponential = -np.log(np.e * mean[varied])
+        normal = -(np.log(2 * np.pi * variance[varied]) + 1) / 2
+        exponential = -(np.log(mean[varied]) + 1)
         if weight[varied] @ (exponential - normal) > 0:
             return "exponential"
     return "normal"
