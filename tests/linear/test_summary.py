@@ -69,7 +69,7 @@ def published_problem(name, file):
     data = pd.read_csv(shared(f"tables/{file}"))
     if name.startswith("default"):
         data = data.assign(student=data.student == "Yes", income=data.income / 1000)
-        return LogisticRegression(penalty=None), data, data["default"]
+        return LogisticRegression(penalty=None, tol=1e-13), data, data["default"]
     if name.startswith("prostate"):
         X = data.iloc[:, :8]
         return (
@@ -103,7 +103,7 @@ def test_the_textbooks_tables():
         found = pd.DataFrame(summary.table).set_index("term")
         for term, cells in entry["terms"].items():
             for key, cell in cells.items():
-                assert_allclose(found.loc[term, columns[key]], cell["reproduced"], rtol=1e-6)
+                assert_allclose(found.loc[term, columns[key]], cell["reproduced"], rtol=1e-7)
         for key in figures.keys() & entry.keys():
             assert_allclose(summary.fit[figures[key]], entry[key]["reproduced"], rtol=1e-9)
 
