@@ -1,5 +1,6 @@
 """The pytest plugin that swaps our names in, and notes what each test did with them."""
 
+import numpy as np
 import pytest
 
 from tests.drop_in import swap, wording
@@ -13,6 +14,7 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup():
+    np.random.seed(0)  # noqa: NPY002  Some tests draw from it, and the verdict must not vary.
     swap.called.clear()
     wording.mismatches.clear()
 

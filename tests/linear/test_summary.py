@@ -69,7 +69,7 @@ def published_problem(name, file):
     data = pd.read_csv(shared(f"tables/{file}"))
     if name.startswith("default"):
         data = data.assign(student=data.student == "Yes", income=data.income / 1000)
-        return LogisticRegression(penalty=None, tol=1e-13), data, data["default"]
+        return LogisticRegression(penalty=None), data, data["default"]
     if name.startswith("prostate"):
         X = data.iloc[:, :8]
         return (

@@ -46,7 +46,9 @@ class FactoredSteps:
     def __init__(self, objective: Objective, shape: tuple[int, ...]) -> None:
         self.objective, self.n_outputs, self.size = objective, shape[0], shape[0] * shape[1]
         self.n_rows = objective.design.rows.n_rows
-        wanted = max(min(300 * self.size, self.n_rows // 8), 20 * self.size, _MIN_SAMPLE)
+        # Unpenalised estimates are quoted to many digits, which an exact Hessian's last step gives.
+        fewest = _MIN_SAMPLE * (4 if objective.penalty == (0, 0) else 1)
+        wanted = max(min(300 * self.size, self.n_rows // 8), 20 * self.size, fewest)
         self.n_sample = wanted * 2 // max(2, self.n_outputs)  # For each pair of classes.
         self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self.solve: Solve | None = None
