@@ -37,7 +37,7 @@ def draw(runs: list[dict]) -> Figure:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chart", description=__doc__)
     parser.add_argument("figures", nargs="+", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("docs/pictures/benchmarks.png"))
+    parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
     runs = [run for path in options.figures for run in json.loads(path.read_bytes())["runs"]]
     draw(runs).savefig(options.out, metadata={"Software": None})
