@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from plainfit import metrics
 from plainfit._dask import is_dask
+from plainfit._data.targets import check_labels
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -26,3 +29,14 @@ class Regressor(RegressorMixin, BaseEstimator):
 
             return r2_on_partitions(self.predict(X), y, sample_weight)
         return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))
+
+
+def classes_of_stream(model: Any, classes: Any) -> NDArray[Any]:
+    """The sorted classes for `partial_fit`: the first call names them, and later ones agree."""
+    is_first = not hasattr(model, "classes_")
+    if classes is None and is_first:
+        raise ValueError("The first partial_fit needs `classes`: every label that will occur.")
+    known = model.classes_ if classes is None else check_labels(classes, len(classes))[0]
+    if not is_first and not np.array_equal(known, model.classes_):
+        raise ValueError(f"classes is {known}, but was {model.classes_} in the first call.")
+    return known

@@ -7,10 +7,10 @@ import scipy.special
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from plainfit._base import classes_of_stream
 from plainfit._dask import by_partition
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_choice, check_number, refuse
-from plainfit._data.targets import check_labels
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (
     check_classification,
@@ -155,11 +155,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         """
         self._check_streaming()
         is_first = not hasattr(self, "classes_")
-        if classes is None and is_first:
-            raise ValueError("The first partial_fit needs `classes`: every label that will occur.")
-        known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
-        if not is_first and not np.array_equal(known, self.classes_):
-            raise ValueError(f"classes is {known}, but was {self.classes_} in the first call.")
+        known = classes_of_stream(self, classes)
         if len(known) < 2:
             raise ValueError(f"classes must list at least 2 classes, but has one class: {known}.")
         if isinstance(self.class_weight, str):

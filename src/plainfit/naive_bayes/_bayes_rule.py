@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._base import Classifier
+from plainfit._base import Classifier, classes_of_stream
 from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_fitted
@@ -33,11 +33,7 @@ class NaiveBayes(Classifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch of rows. The first call needs every label, as `classes`."""
         is_first = not hasattr(self, "classes_")
-        if classes is None and is_first:
-            raise ValueError("The first partial_fit needs `classes`: every label that will occur.")
-        known = self.classes_ if classes is None else check_labels(classes, len(classes))[0]
-        if not is_first and not np.array_equal(known, self.classes_):
-            raise ValueError(f"classes is {known}, but was {self.classes_} in the first call.")
+        known = classes_of_stream(self, classes)
         return self._learn(X, y, known, sample_weight, reset=is_first)
 
     @by_partition
