@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from plainfit.cli.findings import deliver
-from plainfit.cli.options import Json, ReadOptions, Table, reads_tables
+from plainfit.cli.options import Json, ReadOptions, Table, column_option, reads_tables
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import Report, reporting_bad_input
 from plainfit.workflow.wording import p_value
@@ -89,12 +89,8 @@ def read(
     success: Annotated[
         str | None, typer.Option(metavar="LABEL", help="The outcome that counts, if not a yes.")
     ] = None,
-    trials: Annotated[
-        str | None, typer.Option(metavar="COL", help="For rows of totals: the number of users.")
-    ] = None,
-    unit: Annotated[
-        str | None, typer.Option(metavar="COL", help="Names each user, if users repeat.")
-    ] = None,
+    trials: Annotated[str | None, column_option("For rows of totals: the number of users.")] = None,
+    unit: Annotated[str | None, column_option("Names each user, if users repeat.")] = None,
     per_unit: Annotated[
         Literal["mean", "sum", "max"], typer.Option(help="How a user's rows become one outcome.")
     ] = "mean",

@@ -12,6 +12,7 @@ from plainfit.cli.options import (
     TABLE_HELP,
     Json,
     ReadOptions,
+    column_option,
     columns_option,
     reads_tables,
     split_names,
@@ -34,7 +35,7 @@ def drift(
     ] = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="COL", help="Cut one table into periods by these dates or labels."),
+        column_option("Cut one table into periods by these dates or labels."),
     ] = None,
     period: Annotated[
         Literal["hour", "day", "week", "month", "quarter", "year"] | None,

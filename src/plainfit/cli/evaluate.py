@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from plainfit.cli.options import Json, ReadOptions, Table, reads_tables
+from plainfit.cli.options import Json, ReadOptions, Table, column_option, reads_tables
 from plainfit.cli.predict import Model
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import (
@@ -13,7 +13,6 @@ from plainfit.cli.terminal import (
     say_notes,
     shows_progress,
 )
-from plainfit.cli.train import column_option
 
 
 @reads_tables

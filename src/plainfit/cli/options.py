@@ -57,6 +57,10 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     return with_flags
 
 
+def column_option(help: str) -> Any:
+    return typer.Option(metavar="COL", help=help)
+
+
 def columns_option(help: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option(metavar="COL,...", help=help)
     return option

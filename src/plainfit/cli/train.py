@@ -13,6 +13,7 @@ from plainfit.cli.options import (
     ReadOptions,
     Scheduler,
     Table,
+    column_option,
     columns_option,
     reads_tables,
     split_names,
@@ -30,10 +31,6 @@ from plainfit.workflow.choices import CRITERIA, MODELS
 
 Family = StrEnum("Family", MODELS)  # type: ignore[misc]
 Criterion = StrEnum("Criterion", CRITERIA)  # type: ignore[misc]
-
-
-def column_option(help: str) -> Any:
-    return typer.Option(metavar="COL", help=help)
 
 
 def _cost_option(mistake: str) -> Any:
