@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -10,9 +9,12 @@ import pytest
 from numpy.testing import assert_equal
 from threadpoolctl import threadpool_info
 
+import plainfit
 from plainfit._runtime import cores
 from tests.properties.catalogue import CASES, answer
+from tests.runtime.interrupts import ctrl_c_at
 
+PACKAGE = plainfit.__path__[0]
 PATIENCE = 600  # Seconds. Only a hang takes this long, even if every kernel has to be compiled.
 
 
@@ -63,33 +65,21 @@ def test_a_child_process_gives_the_same_answers(method, expected):
         assert_equal(list(child.map(answer_of, CASES, timeout=PATIENCE)), expected)
 
 
-@pytest.fixture
-def ctrl_c_after():
-    """A timer that does what Ctrl-C does."""
-    if not hasattr(signal, "setitimer"):
-        pytest.skip("needs timer signals")
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    yield lambda seconds: signal.setitimer(signal.ITIMER_REAL, seconds)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, before)
-
-
 @pytest.mark.usefixtures("eager_threads")
 @pytest.mark.parametrize("name", CASES)
-def test_ctrl_c_ends_a_fit_and_spoils_nothing(name, ctrl_c_after):
+def test_ctrl_c_ends_a_fit_and_spoils_nothing(name):
     case = CASES[name]
     X, y, queries = case.table(1, case.many_rows // 2)
     model, libraries = case.fit(X, y), threadpool_info()
     expected = answer(model, queries)
 
-    def fit_until_stopped(seconds):
-        ctrl_c_after(seconds)
-        for _ in range(100_000):
+    def fit_again_and_again():
+        for _ in range(100):
             answer(model.fit(X, y), queries)
 
-    for seconds in (0.001, 0.003, 0.01):
-        with pytest.raises(KeyboardInterrupt):
-            fit_until_stopped(seconds)
+    for step in (10, 40, 130, 400):
+        with pytest.raises(KeyboardInterrupt), ctrl_c_at(step, within=PACKAGE):
+            fit_again_and_again()
     gc.collect()  # The tracebacks hold whatever was interrupted.
     assert_equal(answer(model.fit(X, y), queries), expected)
     assert threadpool_info() == libraries

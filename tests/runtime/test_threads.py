@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import interruptible_map, parallel_map
+from tests.runtime.interrupts import ctrl_c_at
 
 PATIENCE = 60  # Seconds. Only a hang takes this long.
 
@@ -100,6 +102,27 @@ def test_ctrl_c_stops_a_kernel_in_mid_tree():
             assert fit.wait(PATIENCE) == 42
         finally:
             fit.kill()
+
+
+@pytest.mark.parametrize("share", [parallel_map, interruptible_map])
+def test_ctrl_c_at_any_step_leaves_no_task_running_and_no_lock_held(share):
+    running, caller = set(), threading.get_ident()
+
+    def task(item, *_):
+        if threading.get_ident() != caller:
+            running.add(item)
+            time.sleep(0.001)
+            running.remove(item)
+
+    def share_again_and_again():
+        for _ in range(100):
+            share(task, range(4), 3)
+
+    for step in range(150):
+        with pytest.raises(KeyboardInterrupt), ctrl_c_at(step):
+            share_again_and_again()
+        assert not running
+        assert interruptible_map(lambda item, _: -item, range(3), 3) == [0, -1, -2]
 
 
 def test_thread_count_respects_the_job_and_other_libraries_limits():

@@ -18,11 +18,14 @@ from plainfit.tables import limits, records, sources
 from plainfit.tables.options import ReadOptions
 from plainfit.tables.raw import Origin, RawTable
 
-# Memory that is in use, since Polars reserves far more addresses than it touches.
+# Memory that is in use, since Polars reserves far more addresses than it touches. `getrusage`
+# would not do: a child starts with its parent's peak.
 READ_UNDER_A_CAP = """
-import os, resource, sys, threading, time
+import os, pathlib, resource, sys, threading, time
+def peak_kilobytes():
+    return int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 def watch():
-    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 1_500_000:
+    while peak_kilobytes() < 1_500_000:
         time.sleep(0.02)
     os._exit(9)
 threading.Thread(target=watch, daemon=True).start()

@@ -1,14 +1,18 @@
 """The one thread pool.
 
 Numba's `parallel=True` is not used: its threading layers either die in forked children or abort
-under concurrent callers.
+under concurrent callers. Nor is `concurrent.futures`: it takes and frees its locks in Python code,
+and a Ctrl-C between the two leaves them held for ever. Here each step that threads share is one
+call into C, and any step may be the last.
 """
 
 import os
+from _thread import get_ident, start_new_thread
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from itertools import count
-from typing import Any, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +22,14 @@ from plainfit._runtime.progress import Advance, no_progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 StopFlag = NDArray[np.uint8]
+Inbox = SimpleQueue[Callable[[], None]]
 
-_MAX_THREADS = 1024  # For all callers together. A thread starts only when none is idle.
 _SIGNAL_POLL_SECONDS = 0.1  # On Windows an endless wait would not see Ctrl-C.
+
+_idle_threads: list[Inbox] = []
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits this list but not the threads, and would wait for ever.
+    os.register_at_fork(after_in_child=_idle_threads.clear)
 
 
 def parallel_map(
@@ -34,7 +43,7 @@ def parallel_map(
     The calling thread takes tasks too, and sees Ctrl-C between them.
     """
     if n_threads > 1 and len(items) > 1:
-        return _share(lambda item, _: task(item), items, n_threads, advance, caller_works=True)
+        return _Job(lambda item, _: task(item), items, advance).run(n_threads, caller_works=True)
     results = []
     for item in items:
         results.append(task(item))
@@ -53,7 +62,7 @@ def interruptible_map(
     Only Python code in the main thread sees Ctrl-C, so the caller just waits. Kernels poll
     `stop_requested(stop)` and return early; what they return then is thrown away.
     """
-    return _share(task, items, n_threads, advance, caller_works=False)
+    return _Job(task, items, advance).run(n_threads, caller_works=False)
 
 
 def new_stop_flag() -> StopFlag:
@@ -61,50 +70,73 @@ def new_stop_flag() -> StopFlag:
     return np.zeros(1, np.uint8)
 
 
-def _share(
-    task: Callable[[Item, StopFlag], Result],
-    items: Sequence[Item],
-    n_threads: int,
-    advance: Advance,
-    caller_works: bool,
-) -> list[Result]:
-    results: list[Any] = [None] * len(items)
-    tickets, stop, errors = count(), new_stop_flag(), []
+class _Job(Generic[Item, Result]):
+    """Items that several threads take in turn."""
 
-    def work() -> None:
+    def __init__(
+        self, task: Callable[[Item, StopFlag], Result], items: Sequence[Item], advance: Advance
+    ) -> None:
+        self.task, self.items, self.advance = task, items, advance
+        self.results: list[Any] = [None] * len(items)
+        self.errors: list[BaseException] = []
+        self.tickets, self.stop = count(), new_stop_flag()
+        self.helping: set[int] = set()
+        self.departures: SimpleQueue[bool] = SimpleQueue()
+
+    def run(self, n_threads: int, caller_works: bool) -> list[Result]:
+        helpers = [_borrow_thread() for _ in range(min(n_threads, len(self.items)) - caller_works)]
         try:
-            while not stop[0] and (index := next(tickets)) < len(items):
-                results[index] = task(items[index], stop)
-                advance()
+            for inbox in helpers:
+                inbox.put(self.help)
+            if caller_works:
+                self.work()
+            elif helpers:
+                while not self.await_departure():
+                    pass
+            while self.helping:
+                self.await_departure()
+        finally:
+            self.stop[0] = 1
+            while self.helping:
+                self.await_departure()
+            # One that has not even woken will find nothing left to do, so nobody waits for it.
+            _idle_threads.extend(helpers)
+        if self.errors:
+            raise self.errors[0]
+        return self.results
+
+    def work(self) -> None:
+        while not self.stop[0] and (index := next(self.tickets)) < len(self.items):
+            self.results[index] = self.task(self.items[index], self.stop)
+            self.advance()
+
+    def help(self) -> None:
+        self.helping.add(get_ident())
+        try:
+            self.work()
         except BaseException as error:
-            errors.append(error)
-            stop[0] = 1
+            self.errors.append(error)
+            self.stop[0] = 1
+        self.helping.remove(get_ident())
+        self.departures.put(True)
 
-    workers = []
+    def await_departure(self) -> bool:
+        """Wait a moment for a helper to run out of items, and tell whether one did."""
+        with suppress(Empty):
+            return self.departures.get(timeout=_SIGNAL_POLL_SECONDS)
+        return False
+
+
+def _borrow_thread() -> Inbox:
+    """The inbox of a thread that serves no other caller."""
     try:
-        for _ in range(min(n_threads, len(items)) - caller_works):
-            workers.append(_pool.submit(work))
-        if caller_works:
-            work()
-            workers = [worker for worker in workers if not worker.cancel()]
-        while wait(workers, _SIGNAL_POLL_SECONDS).not_done:
-            pass
-    except BaseException:
-        stop[0] = 1
-        wait([worker for worker in workers if not worker.cancel()])
-        raise
-    if errors:
-        raise errors[0]
-    return results
+        return _idle_threads.pop()
+    except IndexError:
+        inbox: Inbox = SimpleQueue()
+        start_new_thread(_serve, (inbox,))
+        return inbox
 
 
-def _start_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(_MAX_THREADS, "plainfit")
-
-
-_pool: ThreadPoolExecutor
-_start_pool()
-if hasattr(os, "register_at_fork"):
-    # A forked child inherits the pool but not its threads, and would wait for ever.
-    os.register_at_fork(after_in_child=_start_pool)
+def _serve(inbox: Inbox) -> None:
+    while True:
+        inbox.get()()
