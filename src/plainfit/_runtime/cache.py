@@ -22,6 +22,11 @@ def cache_folders() -> list[Path]:
     return [folder for folder in folders if folder.is_absolute()]
 
 
+def filled_folders() -> list[Path]:
+    """Those of the folders that hold any kernel."""
+    return [folder for folder in cache_folders() if any(folder.glob("*.kernel"))]
+
+
 def read_entry(kernel: str, variant: str, sources: str) -> bytes | None:
     """Return the stored code, unless it is absent, damaged or compiled from other sources."""
     for path in _paths(kernel, variant):

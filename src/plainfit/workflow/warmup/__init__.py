@@ -5,9 +5,8 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
-from plainfit._runtime.cache import cache_folders
+from plainfit._runtime.cache import cache_folders, filled_folders
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.progress import progress_bar
 from plainfit.workflow.warmup.exercises import EXERCISES, FOR_TRAINING, exercise
@@ -26,7 +25,7 @@ def warm_up(names: Sequence[str] = (), verbose: int = 0) -> str:
     ):
         for _ in finished:
             advance()
-    if not (filled := _filled_folders()):
+    if not (filled := filled_folders()):
         tried = " or ".join(map(str, cache_folders()))
         raise ValueError(f"Cannot write to {tried}. Set PLAINFIT_CACHE_DIR to a folder of yours.")
     return str(filled[0])
@@ -35,15 +34,11 @@ def warm_up(names: Sequence[str] = (), verbose: int = 0) -> str:
 @contextmanager
 def compiling_beside_training(family: str | None) -> Iterator[None]:
     """On a first run, let the idle cores compile the families that training comes to last."""
-    if family or _filled_folders() or count_threads() == 1:
+    if family or filled_folders() or count_threads() == 1:
         yield
         return
     with _exercising(FOR_TRAINING[::-1], count_threads() - 1):
         yield
-
-
-def _filled_folders() -> list[Path]:
-    return [folder for folder in cache_folders() if any(folder.glob("*.kernel"))]
 
 
 @contextmanager
