@@ -107,6 +107,7 @@ def read(
     """Compare each arm with the control, and check that the test was sound."""
     import_sklearn()
     from plainfit.tables.sources import open_table
+    from plainfit.workflow.abtest.arms import Design
     from plainfit.workflow.abtest.read import judge
     from plainfit.workflow.abtest.result import spell_lift
     from plainfit.workflow.output import check_outputs
@@ -114,8 +115,8 @@ def read(
     with reporting_bad_input():
         shares = None if split is None else _shares(split)
         check_outputs({"--report": report}, table)
-        raw = open_table(table, reading)
-        result = judge(raw, arm, outcome, control, success, trials, unit, per_unit, shares, alpha)
+        design = Design(arm, outcome, control, success, trials, unit, per_unit, shares, alpha)
+        result = judge(open_table(table, reading), design)
 
     rows = [
         ["arm", "users", result.kind, "difference", f"{result.confidence} interval", "lift", "p"]

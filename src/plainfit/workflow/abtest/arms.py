@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -20,6 +20,21 @@ _SAYS_CONTROL = re.compile(r"(group)?(control|ctrl|baseline|holdout|placebo|orig
 _USUALLY_CONTROL = re.compile(r"(group|variant|arm)?(a|0)|false")
 
 Split = Mapping[Any, float] | Sequence[float] | None
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the caller says of the test and its table, as `read_abtest` explains."""
+
+    arm: str
+    outcome: str
+    control: Any
+    success: Any
+    trials: str | None
+    unit: str | None
+    per_unit: str
+    split: Split
+    alpha: float
 
 
 class Sample(NamedTuple):
@@ -40,19 +55,11 @@ class Experiment(NamedTuple):
     is_rate: bool
 
 
-def find_arms(
-    table: RawTable,
-    arm: str,
-    outcome: str,
-    control: Any,
-    success: Any,
-    trials: str | None,
-    unit: str | None,
-    per_unit: str,
-) -> Experiment:
+def find_arms(table: RawTable, design: Design) -> Experiment:
+    trials, unit, success, per_unit = design.trials, design.unit, design.success, design.per_unit
     if trials is not None and (unit is not None or success is not None):
         raise ValueError("--trials is for rows of totals, which take no --unit or --success.")
-    wanted = [str(name) for name in (arm, outcome, trials, unit) if name is not None]
+    wanted = [str(name) for name in (design.arm, design.outcome, trials, unit) if name is not None]
     arm, outcome, *other = names = [find_columns(table, [name], "to read")[0] for name in wanted]
     if len(set(names)) < len(names):
         raise table.error(f"{listed(names)} name one column twice. Give each option its own.")
@@ -76,7 +83,7 @@ def find_arms(
             raise ValueError("--per-unit needs --unit, the column that names each user.")
         samples = _from_users(rows.drop_nulls("arm"))
     _check_sizes(table, samples, frame[arm])
-    first = _find_control(table, [sample.name for sample in samples], control)
+    first = _find_control(table, [sample.name for sample in samples], design.control)
     samples.sort(key=lambda sample: (sample.name != first, sample.name))
     return Experiment(samples, outcome, unit, is_rate)
 

@@ -11,7 +11,7 @@ from plainfit.stats.multiple_tests import bonferroni
 from plainfit.tables.account import how_read
 from plainfit.tables.raw import RawTable, ReadOptions, log_notes
 from plainfit.tables.sources import open_table
-from plainfit.workflow.abtest.arms import Sample, Split, find_arms, planned_shares
+from plainfit.workflow.abtest.arms import Design, Sample, Split, find_arms, planned_shares
 from plainfit.workflow.abtest.checks import check_outcomes, check_sample_ratio
 from plainfit.workflow.abtest.result import ABReading, Arm, Effect, summarise
 from plainfit.workflow.abtest.units import PER_UNIT
@@ -73,33 +73,23 @@ def read_abtest(
     (True, 0.2)
     """
     raw = open_table(table, ReadOptions(encoding, decimal, date_order, sheet=sheet))
-    result = judge(raw, arm, outcome, control, success, trials, unit, per_unit, split, alpha)
+    design = Design(arm, outcome, control, success, trials, unit, per_unit, split, alpha)
+    result = judge(raw, design)
     log_notes(result.warnings)
     return result
 
 
-def judge(
-    table: RawTable,
-    arm: str,
-    outcome: str,
-    control: Any,
-    success: Any,
-    trials: str | None,
-    unit: str | None,
-    per_unit: str,
-    split: Split,
-    alpha: float,
-) -> ABReading:
-    call = Call.of(read_abtest, **(locals() | table_arguments(table=table)))
-    check_choice("per_unit", per_unit, PER_UNIT)
-    alpha = check_number("alpha", alpha, above=0, below=0.5)
-    experiment = find_arms(table, arm, outcome, control, success, trials, unit, per_unit)
+def judge(table: RawTable, design: Design) -> ABReading:
+    call = Call.of(read_abtest, **(table_arguments(table=table) | vars(design)))
+    check_choice("per_unit", design.per_unit, PER_UNIT)
+    alpha = check_number("alpha", design.alpha, above=0, below=0.5)
+    experiment = find_arms(table, design)
     samples = experiment.samples
-    shares = planned_shares(split, [sample.name for sample in samples])
+    shares = planned_shares(design.split, [sample.name for sample in samples])
     are_counts = all(
         isinstance(each.outcomes, int) or np.isin(each.outcomes, (0, 1)).all() for each in samples
     )
-    ratio_p = check_sample_ratio(table, samples, shares, split is not None)
+    ratio_p = check_sample_ratio(table, samples, shares, design.split is not None)
     check_outcomes(table, experiment, are_counts)
     total = sum(sample.assigned for sample in samples)
     reading = ABReading(
@@ -118,7 +108,7 @@ def judge(
         effects=_effects(samples, alpha, are_counts),
         test="z" if are_counts else "Welch",
         unit=experiment.unit,
-        per_unit=per_unit if experiment.unit else None,
+        per_unit=design.per_unit if experiment.unit else None,
         alpha=alpha,
         sample_ratio_p=ratio_p,
         summary=[],
