@@ -11,6 +11,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._data.labels import factorize
+from plainfit._data.prose import is_prose
 from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.arrays import Floats
 
@@ -18,18 +19,14 @@ from plainfit._runtime.arrays import Floats
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,30}}|[^\s\0]")
 _DIGIT = re.compile(r"[1-9]")
-_WORDS_OF_PROSE = 6
-_FEWEST_TEXTS = 20
 _SAMPLE = 500
 
 
-def is_prose(values: Any) -> bool:
-    """Whether the cells are mostly different sentences."""
+def holds_prose(values: Any) -> bool:
     texts, codes = factorize(values)
-    if 2 * len(texts) <= max(int((codes >= 0).sum()), _FEWEST_TEXTS):
-        return False
     sample = texts[:: len(texts) // _SAMPLE + 1]
-    return sum(len(str(text).split()) for text in sample) > _WORDS_OF_PROSE * len(sample)
+    words_per_cell = sum(len(str(text).split()) for text in sample) / max(len(sample), 1)
+    return is_prose(words_per_cell, len(texts), int((codes >= 0).sum()))
 
 
 def _split(values: Any) -> tuple[list[list[str]], NDArray[Any]]:

@@ -26,7 +26,7 @@ from plainfit.preprocessing._columns import (
     kind_of,
     native,
 )
-from plainfit.preprocessing._words import Words, is_prose
+from plainfit.preprocessing._words import Words, holds_prose
 
 _PARTS_OF_KIND = {kind: (kind,) for kind in ("number", "category", "text")} | {
     "date": DATE_PARTS,
@@ -193,7 +193,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _text_columns(self, columns: list[Column]) -> list[int]:
         strings = [index for index, kind in enumerate(self.kinds_) if kind == "category"]
         if isinstance(self.text_features, str) and self.text_features == "auto":
-            return [index for index in strings if is_prose(native(columns[index]))]
+            return [index for index in strings if holds_prose(native(columns[index]))]
         names, wanted = self._input_names(), self.text_features
         if np.ndim(wanted) != 1 or not set(wanted) <= {*names, *range(len(names))}:
             raise refuse("text_features", wanted, "'auto' or a list of X's columns")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from plainfit._data.prose import is_prose
 from plainfit._runtime.threads import parallel_map
 from plainfit.tables import dates, readings
 from plainfit.tables.markers import MISSING_LABELS, MISSING_VALUES, are_markers, label_markers
@@ -23,8 +24,6 @@ from plainfit.tables.spelling import find_columns, merge_spellings, words_of
 _NEARLY_ALL = 0.9
 # ...unless the numbers are so few that they may be labels too, as in 1, 2, 3+.
 _FEW_LEVELS = 10
-_WORDS_OF_PROSE = 6
-_MANY_SENTENCES = 2000
 _FEW_ROWS = 10_000  # With so few, threads would only wait for Python.
 _PARTS_OF_TIME = {"day", "month", "week", "hour", "minute", "second"}
 _DATE_WORDS = {"date", "datum", "fecha", "dob", "datetime", "timestamp", "birthday"}
@@ -105,7 +104,7 @@ def _read(table: RawTable, cells: pl.Series, is_categorical: bool) -> Column:
     if len(sample) < _FEW_LEVELS**2 < len(cells):
         sample = sample_of(_present(cells))
     found = len(sample) and (_as_dates(table, cells, sample) or _as_numbers(table, cells, sample))
-    return found or _as_labels(table, cells, may_be_prose=_is_wordy(sample))
+    return found or _as_labels(table, cells, _words_per_cell(sample))
 
 
 def _present(cells: pl.Series) -> pl.Series:
@@ -201,15 +200,13 @@ def _dates_if_day_numbers(table: RawTable, column: Column) -> Column:
     return column
 
 
-def _is_wordy(sample: pl.Series) -> bool:
-    return sample.str.count_matches(r"\S+").sum() > _WORDS_OF_PROSE * len(sample)
+def _words_per_cell(sample: pl.Series) -> float:
+    return int(sample.str.count_matches(r"\S+").sum()) / max(len(sample), 1)
 
 
-def _as_labels(table: RawTable, cells: pl.Series, may_be_prose: bool = False) -> Column:
+def _as_labels(table: RawTable, cells: pl.Series, words_per_cell: float = 0) -> Column:
     distinct = cells.unique().drop_nulls().cast(pl.String)
-    if may_be_prose and 2 * len(distinct) > min(
-        max(cells.count(), 2 * _FEW_LEVELS), _MANY_SENTENCES
-    ):
+    if is_prose(words_per_cell, len(distinct), cells.count()):
         reading = Reading("text", MISSING_LABELS)
         return Column(readings.read_labels(table, cells, reading, distinct), reading)
     reading = Reading("category", label_markers(distinct))
