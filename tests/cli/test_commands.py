@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import plainfit
 from plainfit.cli import app
@@ -158,7 +158,7 @@ def imported_by(*arguments):
 
 def test_imports_are_lazy():
     modules = imported_by("-m", "plainfit.cli", "train", "--help")
-    assert "typer" in modules
+    assert "click" in modules
     assert not modules & {"numba", "sklearn", "numpy", "polars"}
     assert "polars" not in imported_by("-c", "import plainfit.preprocessing, plainfit.store")
 

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 import scipy.special
 import scipy.stats
+from click.testing import CliRunner
 from numpy.testing import assert_allclose
-from typer.testing import CliRunner
 
 import plainfit
 from plainfit.cli import app

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
-from typer.testing import CliRunner
 
 from plainfit.cli import app
 

@@ -8,9 +8,9 @@ from contextlib import nullcontext
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from polars.testing import assert_frame_equal
-from typer.testing import CliRunner
 
 import plainfit
 from plainfit._dask import scheduler

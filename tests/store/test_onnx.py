@@ -8,11 +8,11 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler as TheirScaler
-from typer.testing import CliRunner
 
 import plainfit
 from plainfit import linear_model as linear

@@ -4,9 +4,8 @@ import atexit
 import gc
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from plainfit import __version__
 from plainfit.cli.abtest import abtest
@@ -21,35 +20,20 @@ from plainfit.cli.warmup import warmup
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    "plainfit",
+    cls=_InOrderOfUse,
+    commands=[describe, train, predict, evaluate, cluster, drift, abtest, export, warmup],
+    context_settings={"show_default": True, "max_content_width": 100},
 )
-app.command(no_args_is_help=True)(describe)
-app.command(no_args_is_help=True)(train)
-app.command(no_args_is_help=True)(predict)
-app.command(no_args_is_help=True)(evaluate)
-app.command(no_args_is_help=True)(cluster)
-app.command(no_args_is_help=True)(drift)
-app.command(no_args_is_help=True)(export)
-app.command()(warmup)
-app.add_typer(abtest, name="abtest")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"plainfit {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="plainfit %(version)s", help="Print the version.")
+def app() -> None:
     """From a table to an honestly scored model, and the statistics around it."""
 
 

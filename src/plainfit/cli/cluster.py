@@ -2,37 +2,40 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from plainfit.cli import options
 from plainfit.cli.findings import deliver
-from plainfit.cli.options import Json, ReadOptions, Table, columns_option, reads_tables, split_names
+from plainfit.cli.options import ReadOptions, split_names
 from plainfit.cli.startup import import_sklearn
-from plainfit.cli.terminal import Report, reporting_bad_input, say, shows_progress
+from plainfit.cli.terminal import reporting_bad_input, say, shows_progress
 from plainfit.workflow.wording import percent
 
 
-@reads_tables
+@click.command(no_args_is_help=True)
+@options.table_argument
+@options.count_option("--k", "-k", help="By default, the best up to --max-k.")
+@options.count_option("--max-k", default=10, help="The most clusters to try.")
+@options.file_option("--out", "Write each row with its cluster here.")
+@options.report_option
+@options.columns_option("--features", "Cluster on exactly these.")
+@options.drop_option
+@options.categorical_option
+@options.seed_option
+@options.json_option
+@options.reading_options
 def cluster(
-    table: Table,
-    k: Annotated[
-        int | None,
-        typer.Option("--k", "-k", min=2, metavar="N", help="By default, the best up to --max-k."),
-    ] = None,
-    max_k: Annotated[int, typer.Option(min=2, metavar="N", help="The most clusters to try.")] = 10,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write each row with its cluster here.")
-    ] = None,
-    report: Report = None,
-    features: Annotated[list[str] | None, columns_option("Cluster on exactly these.")] = None,
-    drop: Annotated[list[str] | None, columns_option("Leave these out.")] = None,
-    categorical: Annotated[list[str] | None, columns_option("Read these as categories.")] = None,
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random choice.")
-    ] = 0,
-    json: Json = False,
-    *,
+    table: Path,
+    k: int | None,
+    max_k: int,
+    out: Path | None,
+    report: Path | None,
+    features: tuple[str, ...],
+    drop: tuple[str, ...],
+    categorical: tuple[str, ...],
+    seed: int,
+    json: bool,
     reading: ReadOptions,
 ) -> None:
     """Find groups of similar rows, and say whether they are real."""

@@ -1,20 +1,21 @@
 """`plainfit describe`."""
 
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
 
-from plainfit.cli.options import Json, ReadOptions, Table, columns_option, reads_tables, split_names
+import click
+
+from plainfit.cli import options
+from plainfit.cli.options import ReadOptions, split_names
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, say_table
 
 
-@reads_tables
-def describe(
-    table: Table,
-    categorical: Annotated[list[str] | None, columns_option("Read these as categories.")] = None,
-    json: Json = False,
-    *,
-    reading: ReadOptions,
-) -> None:
+@click.command(no_args_is_help=True)
+@options.table_argument
+@options.categorical_option
+@options.json_option
+@options.reading_options
+def describe(table: Path, categorical: tuple[str, ...], json: bool, reading: ReadOptions) -> None:
     """Show how a table is read, and what each column holds."""
     from plainfit.tables.sources import open_table
     from plainfit.workflow.describe import describe_table

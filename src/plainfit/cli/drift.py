@@ -3,22 +3,14 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+from plainfit.cli import options
 from plainfit.cli.findings import Shown, deliver
-from plainfit.cli.options import (
-    TABLE_HELP,
-    Json,
-    ReadOptions,
-    column_option,
-    columns_option,
-    reads_tables,
-    split_names,
-)
-from plainfit.cli.startup import import_sklearn
-from plainfit.cli.terminal import Report, reporting_bad_input, say, shows_progress
+from plainfit.cli.options import PATH, TABLE_HELP, ReadOptions, split_names
+from plainfit.cli.terminal import reporting_bad_input, say, shows_progress
 
 if TYPE_CHECKING:
     from plainfit.workflow.drift.result import DriftResult
@@ -27,40 +19,45 @@ DRIFTED = 1
 _MOST_LINES = 40
 
 
-@reads_tables
+@click.command(no_args_is_help=True)
+@click.argument("reference", type=PATH, help=TABLE_HELP)
+@click.argument("current", type=PATH, required=False, help="The table to compare with it.")
+@options.column_option("--by", help="Cut one table into periods by these dates or labels.")
+@click.option(
+    "--period",
+    type=click.Choice(["hour", "day", "week", "month", "quarter", "year"]),
+    help="For dates. By default months, unless very few or many.",
+)
+@click.option(
+    "--baseline", metavar="LABEL", help="The period to compare with; by default the first."
+)
+@click.option(
+    "--fail-above",
+    type=float,
+    metavar="PSI",
+    help="Exit with status 1 if a column passes this, or has disappeared.",
+)
+@options.report_option
+@options.columns_option("--features", "Compare exactly these.")
+@options.drop_option
+@options.categorical_option
+@options.json_option
+@options.reading_options
 def drift(
-    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help=TABLE_HELP)],
-    current: Annotated[
-        Path | None, typer.Argument(metavar="[CURRENT]", help="The table to compare with it.")
-    ] = None,
-    by: Annotated[
-        str | None,
-        column_option("Cut one table into periods by these dates or labels."),
-    ] = None,
-    period: Annotated[
-        Literal["hour", "day", "week", "month", "quarter", "year"] | None,
-        typer.Option(help="For dates. By default months, unless very few or many."),
-    ] = None,
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="LABEL", help="The period to compare with; by default the first."),
-    ] = None,
-    fail_above: Annotated[
-        float | None,
-        typer.Option(
-            metavar="PSI", help="Exit with status 1 if a column passes this, or has disappeared."
-        ),
-    ] = None,
-    report: Report = None,
-    features: Annotated[list[str] | None, columns_option("Compare exactly these.")] = None,
-    drop: Annotated[list[str] | None, columns_option("Leave these out.")] = None,
-    categorical: Annotated[list[str] | None, columns_option("Read these as categories.")] = None,
-    json: Json = False,
-    *,
+    reference: Path,
+    current: Path | None,
+    by: str | None,
+    period: str | None,
+    baseline: str | None,
+    fail_above: float | None,
+    report: Path | None,
+    features: tuple[str, ...],
+    drop: tuple[str, ...],
+    categorical: tuple[str, ...],
+    json: bool,
     reading: ReadOptions,
 ) -> None:
     """Measure how far each column has moved: between two tables, or over time."""
-    import_sklearn()
     from plainfit._data.parameters import check_number
     from plainfit.tables.raw import listed
     from plainfit.tables.sources import open_table
@@ -83,7 +80,7 @@ def drift(
     if failed:
         cause = f"above a PSI of {fail_above:g}{', or gone' * bool(result.gone)}"
         say(f"failed: {listed(failed)}: {cause}. To excuse a column, --drop it.", sys.stderr)
-        raise typer.Exit(DRIFTED)
+        sys.exit(DRIFTED)
 
 
 def _table(result: "DriftResult") -> Shown:

@@ -1,32 +1,32 @@
 """`plainfit evaluate`."""
 
-from typing import Annotated
+from pathlib import Path
 
-from plainfit.cli.options import Json, ReadOptions, Table, column_option, reads_tables
-from plainfit.cli.predict import Model
+import click
+
+from plainfit.cli import options
+from plainfit.cli.options import ReadOptions, column_option
 from plainfit.cli.startup import import_sklearn
-from plainfit.cli.terminal import (
-    Report,
-    reporting_bad_input,
-    say,
-    say_json,
-    say_notes,
-    shows_progress,
-)
+from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, shows_progress
 
 
-@reads_tables
+@click.command(no_args_is_help=True)
+@options.model_argument
+@options.table_argument
+@options.report_option
+@column_option("--target", help="The true values, if named otherwise.")
+@options.weight_option
+@column_option("--time", help="Each row's time, for the intervals.")
+@column_option("--group", help="Each row's group, for the intervals.")
+@options.json_option
+@options.reading_options
 def evaluate(
-    model: Model,
-    table: Table,
-    report: Report = None,
-    target: Annotated[str | None, column_option("The true values, if named otherwise.")] = None,
-    weight: Annotated[str | None, column_option("How much each row counts.")] = None,
-    time: Annotated[str | None, column_option("Each row's time, for the intervals.")] = None,
-    group: Annotated[str | None, column_option("Each row's group, for the intervals.")] = None,
-    json: Json = False,
-    *,
+    model: Path,
+    table: Path,
+    report: Path | None,
+    json: bool,
     reading: ReadOptions,
+    **roles: str | None,
 ) -> None:
     """Score a saved model on a table that holds the true values."""
     import_sklearn()
@@ -34,7 +34,6 @@ def evaluate(
     from plainfit.workflow.evaluate import run_evaluation
     from plainfit.workflow.output import check_outputs
 
-    roles = {"target": target, "weight": weight, "time": time, "group": group}
     with reporting_bad_input():
         check_outputs({"--report": report}, model, table)
         result = run_evaluation(model, table, reading, roles, bool(report), shows_progress())

@@ -1,21 +1,20 @@
 """`plainfit export`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from plainfit._runtime.extras import require_extra
-from plainfit.cli.options import Json
+from plainfit.cli import options
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_table
 
 
-def export(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A .plainfit file.")],
-    onnx: Annotated[Path, typer.Option(metavar="FILE", help="Where to write, as in m.onnx.")],
-    json: Json = False,
-) -> None:
+@click.command(no_args_is_help=True)
+@options.model_argument
+@options.file_option("--onnx", "Where to write, as in m.onnx.", required=True)
+@options.json_option
+def export(model: Path, onnx: Path, json: bool) -> None:
     """Translate a model into ONNX, to predict without Python."""
     with reporting_bad_input():
         require_extra("onnx", "Export to ONNX")

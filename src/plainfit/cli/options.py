@@ -1,72 +1,89 @@
-"""Options that several commands share."""
+"""Arguments and options that several commands share."""
 
 import functools
-import inspect
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
+from plainfit.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from plainfit.tables.options import ReadOptions as ReadOptions
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
 TABLE_HELP = "A CSV, TSV, Excel or Parquet file, which may be gzipped."
-
-Table = Annotated[Path, typer.Argument(metavar="TABLE", help=TABLE_HELP)]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The file's encoding, such as cp1251, if not UTF-8."),
-]
-Decimal = Annotated[
-    Literal[".", ","] | None, typer.Option(help="The decimal mark, if the numbers leave it open.")
-]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read dates such as 01/02/2024.")
-]
-Sheet = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A workbook's sheet: its name, or 1, 2, …")
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ADDRESS",
-        help="Read TABLE, a folder of Parquet files, on this Dask cluster; or on a new one: local.",
-    ),
-]
-_READ_FLAGS = {"encoding": Encoding, "sheet": Sheet, "decimal": Decimal, "date_order": DateOrder}
+# The commands check their paths themselves, and say more.
+PATH = click.Path(path_type=Path, readable=False)
 
 
-def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags for reading tables, in place of its `reading: ReadOptions`."""
+def file_option(flag: str, help: str, **settings: Any) -> Decorator:
+    return click.option(flag, type=PATH, metavar="FILE", help=help, **settings)
 
+
+def column_option(*flags: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*flags, metavar="COL", help=help, **settings)
+
+
+def columns_option(flag: str, help: str) -> Decorator:
+    """Its values go through `split_names`."""
+    return click.option(flag, multiple=True, metavar="COL,...", help=help)
+
+
+def count_option(*flags: str, help: str, default: int | None = None) -> Decorator:
+    return click.option(*flags, type=click.IntRange(2), default=default, metavar="N", help=help)
+
+
+table_argument = click.argument("table", type=PATH, help=TABLE_HELP)
+model_argument = click.argument("model", type=PATH, help="A .plainfit file, as `train` saves.")
+json_option = click.option("--json", is_flag=True, help="Print the result as one JSON object.")
+report_option = file_option("--report", "Write a report here, as in report.html.")
+drop_option = columns_option("--drop", "Leave these out.")
+categorical_option = columns_option("--categorical", "Read these as categories.")
+weight_option = column_option("--weight", help="How much each row counts.")
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Fixes every random choice.",
+)
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Read TABLE, a folder of Parquet files, on this Dask cluster; or on a new one: local.",
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags for reading tables, which reach the command as one `reading: ReadOptions`."""
+
+    @click.option("--encoding", metavar="NAME", help="Such as cp1251, if the file is not UTF-8.")
+    @click.option("--sheet", metavar="NAME", help="A workbook's sheet: its name, or 1, 2, …")
+    @click.option(
+        "--decimal",
+        type=click.Choice(DECIMAL_MARKS),
+        help="The decimal mark, if the numbers leave it open.",
+    )
+    @click.option(
+        "--date-order",
+        type=click.Choice(DATE_ORDERS),
+        help="How to read dates such as 01/02/2024.",
+    )
     @functools.wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        reading = ReadOptions(**{name: arguments.pop(name) for name in _READ_FLAGS})
-        command(**arguments, reading=reading)
+    def with_reading(
+        encoding: str | None,
+        sheet: str | None,
+        decimal: str | None,
+        date_order: str | None,
+        **others: Any,
+    ) -> None:
+        command(**others, reading=ReadOptions(encoding, decimal, date_order, sheet=sheet))
 
-    own = [
-        each for each in inspect.signature(command).parameters.values() if each.name != "reading"
-    ]
-    flags = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
-        for name, flag in _READ_FLAGS.items()
-    ]
-    with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
-    return with_flags
+    return with_reading
 
 
-def column_option(help: str) -> Any:
-    return typer.Option(metavar="COL", help=help)
-
-
-def columns_option(help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="COL,...", help=help)
-    return option
-
-
-def split_names(values: list[str] | None, columns: Collection[str]) -> list[str]:
+def split_names(values: Collection[str], columns: Collection[str]) -> list[str]:
     """Names from an option that may be repeated, or list several. A name may hold a comma."""
-    parts = ([value] if value in columns else value.split(",") for value in values or [])
+    parts = ([value] if value in columns else value.split(",") for value in values)
     return list(dict.fromkeys(name for names in parts for name in names))

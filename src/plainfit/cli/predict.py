@@ -1,31 +1,32 @@
 """`plainfit predict`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from plainfit.cli.options import Json, ReadOptions, Scheduler, Table, reads_tables
+from plainfit.cli import options
+from plainfit.cli.options import ReadOptions
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `plainfit train`.")]
 
-
-@reads_tables
+@click.command(no_args_is_help=True)
+@options.model_argument
+@options.table_argument
+@options.file_option("--out", "Where to write: a .csv, .tsv or .parquet file.", required=True)
+@click.option(
+    "--interval", type=float, metavar="LEVEL", help="For numbers: add an interval, such as 0.9."
+)
+@options.scheduler_option
+@options.json_option
+@options.reading_options
 def predict(
-    model: Model,
-    table: Table,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="Where to write: a .csv, .tsv or .parquet file.")
-    ],
-    interval: Annotated[
-        float | None,
-        typer.Option(metavar="LEVEL", help="For numbers: add an interval, such as 0.9."),
-    ] = None,
-    scheduler: Scheduler = None,
-    json: Json = False,
-    *,
+    model: Path,
+    table: Path,
+    out: Path,
+    interval: float | None,
+    scheduler: str | None,
+    json: bool,
     reading: ReadOptions,
 ) -> None:
     """Write every row of a table with a model's prediction beside it."""

@@ -7,10 +7,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any, TextIO
-
-import typer
+from typing import Any, TextIO
 
 from plainfit._runtime.extras import MissingExtraError
 from plainfit.workflow.wording import printable, shortened
@@ -18,10 +15,6 @@ from plainfit.workflow.wording import printable, shortened
 BAD_INPUT = 2
 _WIDEST_CELL = 48
 _WIDEST_PARAGRAPH = 100
-
-Report = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write a report here, as in report.html.")
-]
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:
@@ -97,4 +90,4 @@ def reporting_bad_input() -> Iterator[None]:
         elif isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}. Check the path."
         say(f"error: {message}", sys.stderr)
-        raise typer.Exit(BAD_INPUT) from None
+        sys.exit(BAD_INPUT)

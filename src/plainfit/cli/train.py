@@ -1,86 +1,67 @@
 """`plainfit train`."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
-from plainfit.cli.options import (
-    Json,
-    ReadOptions,
-    Scheduler,
-    Table,
-    column_option,
-    columns_option,
-    reads_tables,
-    split_names,
-)
+from plainfit.cli import options
+from plainfit.cli.options import PATH, Decorator, ReadOptions, column_option, split_names
 from plainfit.cli.startup import import_sklearn
-from plainfit.cli.terminal import (
-    Report,
-    reporting_bad_input,
-    say,
-    say_json,
-    say_notes,
-    shows_progress,
-)
+from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, shows_progress
 from plainfit.workflow.choices import CRITERIA, MODELS
 
-Family = StrEnum("Family", MODELS)  # type: ignore[misc]
-Criterion = StrEnum("Criterion", CRITERIA)  # type: ignore[misc]
+
+def _cost_option(flag: str, mistake: str) -> Decorator:
+    help = f"The cost of a {mistake}; tunes the threshold."
+    return click.option(flag, type=float, metavar="COST", help=help)
 
 
-def _cost_option(mistake: str) -> Any:
-    return typer.Option(metavar="COST", help=f"The cost of a {mistake}; tunes the threshold.")
-
-
-@reads_tables
+@click.command(no_args_is_help=True)
+@options.table_argument
+@column_option("--target", required=True, help="The column to predict.")
+@options.file_option("--out", "Save the model here, as in m.plainfit.")
+@options.report_option
+@click.option(
+    "--model", type=click.Choice(MODELS), help="Only this family; by default, compare all."
+)
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="By default, inferred from the target.",
+)
+@options.columns_option("--features", "Learn from exactly these.")
+@options.drop_option
+@options.categorical_option
+@options.weight_option
+@click.option("--test", type=PATH, metavar="TABLE", help="Score on this table; hold no rows out.")
+@column_option("--time", help="Judge models on later rows than their own.")
+@column_option("--group", help="Judge models on other groups than their own.")
+@click.option(
+    "--metric", type=click.Choice(CRITERIA), help="Compare by this, in place of log loss or RMSE."
+)
+@click.option("--positive", metavar="CLASS", help="Which of two classes counts as yes.")
+@_cost_option("--cost-fp", "false positive")
+@_cost_option("--cost-fn", "false negative")
+@click.option("--log-target", is_flag=True, help="Learn the target's logarithm.")
+@options.seed_option
+@options.scheduler_option
+@options.json_option
+@options.reading_options
 def train(
-    table: Table,
-    target: Annotated[str, column_option("The column to predict.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the model here, as in m.plainfit.")
-    ] = None,
-    report: Report = None,
-    model: Annotated[
-        Family | None, typer.Option(help="Only this family; by default, compare all.")
-    ] = None,
-    task: Annotated[
-        Literal["classification", "regression"] | None,
-        typer.Option(help="By default, inferred from the target."),
-    ] = None,
-    features: Annotated[list[str] | None, columns_option("Learn from exactly these.")] = None,
-    drop: Annotated[list[str] | None, columns_option("Leave these out.")] = None,
-    categorical: Annotated[list[str] | None, columns_option("Read these as categories.")] = None,
-    weight: Annotated[str | None, column_option("How much each row counts.")] = None,
-    test: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Score on this table; hold no rows out.")
-    ] = None,
-    time: Annotated[str | None, column_option("Judge models on later rows than their own.")] = None,
-    group: Annotated[
-        str | None, column_option("Judge models on other groups than their own.")
-    ] = None,
-    metric: Annotated[
-        Criterion | None, typer.Option(help="Compare by this, in place of log loss or RMSE.")
-    ] = None,
-    positive: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="Which of two classes counts as yes.")
-    ] = None,
-    cost_fp: Annotated[float | None, _cost_option("false positive")] = None,
-    cost_fn: Annotated[float | None, _cost_option("false negative")] = None,
-    log_target: Annotated[
-        bool, typer.Option("--log-target", help="Learn the target's logarithm.")
-    ] = False,
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Fixes every random choice.")
-    ] = 0,
-    scheduler: Scheduler = None,
-    json: Json = False,
-    *,
+    table: Path,
+    out: Path | None,
+    report: Path | None,
+    test: Path | None,
+    features: Sequence[str],
+    drop: Sequence[str],
+    categorical: Sequence[str],
+    json: bool,
     reading: ReadOptions,
+    **settings: Any,
 ) -> None:
     """Compare models, score the best on held-out rows, then fit it to all rows and save it."""
     import_sklearn()
@@ -96,23 +77,7 @@ def train(
 
     with reporting_bad_input(), ExitStack() as stack:
         check_outputs({"--out": out, "--report": report}, table, test)
-        request = Request(
-            target=target,
-            model=model and model.value,
-            task=task,
-            features=features or (),
-            weight=weight,
-            time=time,
-            group=group,
-            metric=metric and metric.value,
-            positive=positive,
-            cost_fp=cost_fp,
-            cost_fn=cost_fn,
-            log_target=log_target,
-            seed=seed,
-            explain=bool(report),
-            scheduler=scheduler,
-        )
+        request = Request(**settings, features=features, explain=bool(report))
         stack.enter_context(compiling_beside_training(request.model))
         raw, whole = stack.enter_context(opened_for_training(table, reading, request))
         # Only the header can tell a list of names from one name with a comma in it.
