@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 
 class ParameterError(ValueError, TypeError):
@@ -69,7 +68,7 @@ def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**32))
     if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
+        return int(random_generator(random_state).randint(2**32, dtype=np.uint32))
     raise refuse("random_state", random_state, "None, an integer below 2**32 or a NumPy generator")
 
 
@@ -77,4 +76,6 @@ def random_generator(random_state: Any) -> Any:
     """A NumPy generator that, for an integer or a RandomState, draws what scikit-learn's would."""
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return random_state
+    from sklearn.utils import check_random_state  # The statistics start sooner without it.
+
     return check_random_state(None if random_state is None else draw_seed(random_state))

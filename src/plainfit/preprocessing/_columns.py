@@ -8,7 +8,6 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_array
 
 from plainfit._data.labels import factorize
 from plainfit._data.lazy import refuse_dask
@@ -30,6 +29,8 @@ def as_table(X: Any) -> tuple[Any, list[Column]]:
         if 0 in frame.shape:
             raise ValueError(f"X needs at least one row and column, but has shape {frame.shape}.")
         return X, list(frame.iter_columns())
+    from sklearn.utils import check_array  # The statistics start sooner without it.
+
     dtype = object if isinstance(X, list | tuple) else None  # Or numbers would turn into strings.
     array = check_array(X, dtype=dtype, ensure_all_finite=False)
     return array, list(array.T)

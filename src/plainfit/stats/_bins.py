@@ -5,8 +5,8 @@ from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
+import scipy  # Loads `special` at its first use.
 from numpy.typing import NDArray
-from scipy.special import pdtrc
 
 from plainfit._data.labels import factorize
 from plainfit._runtime.arrays import Floats
@@ -110,5 +110,7 @@ def _confined(counts: NDArray[Any], sample: int, sizes: NDArray[Any]) -> NDArray
     is_telling = (both > 1) & (chances < _UNLIKELY)
     is_confined = is_telling & (counts[sample] == both)
     n_confined, expected = np.count_nonzero(is_confined), chances[is_telling].sum()
-    is_beyond_chance = n_confined > 0 and pdtrc(n_confined - 1, expected) < _BEYOND_CHANCE
+    is_beyond_chance = (
+        n_confined > 0 and scipy.special.pdtrc(n_confined - 1, expected) < _BEYOND_CHANCE
+    )
     return np.asarray(is_confined & is_beyond_chance)

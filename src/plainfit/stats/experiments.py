@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.optimize
+import scipy  # Loads `optimize` at its first use.
 from scipy.special import ndtr, stdtr, stdtrit
 
 from plainfit._data.parameters import check_choice, check_integer, check_number, is_integer, refuse

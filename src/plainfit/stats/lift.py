@@ -2,7 +2,7 @@
 
 import math
 
-import scipy.optimize
+import scipy  # Loads `optimize` at its first use.
 from scipy.special import ndtri
 
 from plainfit._runtime.arrays import Floats
