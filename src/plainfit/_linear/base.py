@@ -11,6 +11,7 @@ from plainfit._base import Classifier, Regressor
 from plainfit._dask import by_partition
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_features, check_finite, check_fitted
+from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
 from plainfit._runtime.arrays import Floats
@@ -30,19 +31,26 @@ class LinearModel(BaseEstimator):
 
     def _scores(self, X: Any) -> Floats:
         """Of shape (n_rows,) for a 1-D `coef_`, or else (n_rows, n_outputs)."""
+        return self._checked_scores(self._check_new_rows(X))
+
+    def _check_new_rows(self, X: Any) -> Any:
         check_fitted(self, "coef_")
-        return self._checked_scores(
-            check_features(self, X, reset=False, sparse="csr", values="unchecked", ordered=False)
-        )
+        return check_features(self, X, reset=False, sparse="csr", values="unchecked", ordered=False)
 
     def _checked_scores(self, X: Any) -> Floats:
-        coef = dense_coef(self)
+        intercept = unrounded(self, "intercept_")
+        if is_rounded(self) and not isinstance(X, np.ndarray) and X.nnz < X.shape[1]:
+            # A few rows of text read few of the coefficients, so restore only those.
+            coef = np.atleast_2d(unrounded(self, "coef_", np.s_[..., X.indices]))
+            rows = type(X)((X.data, np.arange(X.nnz), X.indptr), (X.shape[0], X.nnz))
+        else:
+            coef, rows = dense_coef(self), X
         if X.size <= _SMALL_CELLS * (1 if isinstance(X, np.ndarray) else 8):
             with np.errstate(invalid="ignore", over="ignore"):
-                scores = X @ coef.T + self.intercept_
+                scores = rows @ coef.T + intercept
         else:
-            theta = np.column_stack([coef, np.broadcast_to(self.intercept_, len(coef))])
-            scores = all_scores(Rows(X), theta)
+            theta = np.column_stack([coef, np.broadcast_to(intercept, len(coef))])
+            scores = all_scores(Rows(rows), theta)
         if not np.isfinite(scores).all():
             check_finite(X)
         return np.asarray(scores[:, 0] if np.ndim(self.coef_) == 1 else scores)
@@ -52,7 +60,8 @@ class LinearModel(BaseEstimator):
         coef = dense_coef(self)
         state = {
             "coef": coef[0] if np.ndim(self.coef_) == 1 else coef,
-            "intercept": self.intercept_,
+            "intercept": unrounded(self, "intercept_"),
+            "is_rounded": is_rounded(self),
         }
         return state | {
             each[:-1]: getattr(self, each) for each in self._records if hasattr(self, each)
@@ -60,14 +69,14 @@ class LinearModel(BaseEstimator):
 
     def _import_state(self, state: State) -> None:
         outputs = (None,) * (np.ndim(state["coef"]) > 1)
-        self.coef_ = stored_array(state, "coef", np.float64, (*outputs, self.n_features_in_))
+        coef = stored_array(state, "coef", np.float64, (*outputs, self.n_features_in_))
         intercept = np.asarray(state["intercept"])
-        n_outputs = len(np.atleast_2d(self.coef_))
+        n_outputs = len(np.atleast_2d(coef))
         require(n_outputs and intercept.shape in ((), (n_outputs,)), "intercept has another shape")
         require(
             intercept.dtype == np.float64 and np.isfinite(intercept).all(), "intercept is invalid"
         )
-        self.intercept_ = state["intercept"]
+        set_fitted(self, state.get("is_rounded") is True, coef_=coef, intercept_=state["intercept"])
         for name in self._records:
             if name[:-1] in state:
                 setattr(self, name, state[name[:-1]])
@@ -79,15 +88,24 @@ class LinearModel(BaseEstimator):
 
 
 class LinearRegressor(Regressor, LinearModel):
-    @by_partition
-    def predict(self, X: Any) -> Floats:
-        """X @ coef_.T + intercept_, of shape (n_samples,) or (n_samples, n_targets)."""
-        return self._scores(X)
+    _flattens_one_column = True  # Whether a y of shape (n_samples, 1) gives a 1-D `coef_`.
 
-    def _keep(self, fit: Fit, is_flat: bool = True) -> None:
-        """With `is_flat`, keep one output's vector and number, not a matrix and a vector."""
-        self.coef_ = fit.coef[0] if is_flat else fit.coef
-        self.intercept_ = fit.intercept[0] if is_flat or not self.fit_intercept else fit.intercept
+    @by_partition
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's expected target, of shape (n_samples,) or (n_samples, n_targets)."""
+        X = self._check_new_rows(X)
+        means = self._means(self._checked_scores(X))
+        return means.astype(X.dtype, copy=False) if is_rounded(self) else means
+
+    def _means(self, scores: Floats) -> Floats:
+        return scores
+
+    def _keep(self, fit: Fit, is_flat: bool = True, *, to_float32: bool = False) -> None:
+        """With `is_flat`, y was a vector, so the intercept is a number."""
+        is_vector = is_flat or (len(fit.coef) == 1 and self._flattens_one_column)
+        coef = fit.coef[0] if is_vector else fit.coef
+        intercept = fit.intercept[0] if is_flat or not self.fit_intercept else fit.intercept
+        set_fitted(self, to_float32, coef_=coef, intercept_=intercept)
 
 
 class SeveralOutputs(BaseEstimator):
@@ -131,8 +149,9 @@ class LinearClassifier(Sparsifiable, Classifier, LinearModel):
             (scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(1)
         )
 
-    def _keep(self, fit: Fit, classes: NDArray[Any]) -> None:
-        self.coef_, self.intercept_, self.classes_ = fit.coef, fit.intercept, classes
+    def _keep(self, fit: Fit, classes: NDArray[Any], *, to_float32: bool = False) -> None:
+        set_fitted(self, to_float32, coef_=fit.coef, intercept_=fit.intercept)
+        self.classes_ = classes
 
     def _export_state(self) -> State:
         return super()._export_state() | {"classes": self.classes_}

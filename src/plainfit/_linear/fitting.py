@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from plainfit._data.features import check_features, check_finite
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer, check_number
+from plainfit._data.precision import unrounded
 from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
@@ -137,13 +138,13 @@ def warm_start(model: Any, n_outputs: int) -> Model | None:
             f"warm_start needs {n_outputs} × {model.n_features_in_} coefficients, but the last fit "
             f"left {coef.shape[0]} × {coef.shape[1]}. Clone the model to fit other data."
         )
-    return coef, np.broadcast_to(getattr(model, "intercept_", 0), n_outputs).astype(np.float64)
+    intercept = unrounded(model, "intercept_") if hasattr(model, "intercept_") else 0
+    return coef, np.broadcast_to(intercept, n_outputs).astype(np.float64)
 
 
 def dense_coef(model: Any) -> Floats:
-    """`coef_` as a matrix, even after `sparsify`."""
-    coef = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
-    return np.atleast_2d(np.asarray(coef, np.float64))
+    """`coef_` as a float64 matrix, even after `sparsify`."""
+    return np.atleast_2d(np.asarray(unrounded(model, "coef_"), np.float64))
 
 
 def warn_unless_converged(model: Any, fit: Fit) -> None:

@@ -119,7 +119,7 @@ def score_on_partitions(model: Any, X: Any, sample_weight: Any) -> float:
     check_fitted(model, "cluster_centers_")
     rows = check_inputs(model, X, None, sample_weight, reset=False).partitions()
     bare = type(model)(metric=model._metric)
-    bare._metric, bare.cluster_centers_ = model._metric, model.cluster_centers_
+    bare._metric, bare.cluster_centers_ = model._metric, model._centres
     bare.n_features_in_ = model.n_features_in_
     return float(rows.total(_score, bare))
 

@@ -21,6 +21,7 @@ from plainfit._data.parameters import (
     check_number,
     random_generator,
 )
+from plainfit._data.precision import are_float32, is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._distance.inputs import (
@@ -76,7 +77,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     Attributes
     ----------
-    cluster_centers_ : float64 array of shape (n_clusters, n_features)
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
     labels_ : ndarray of shape (n_samples,)
     inertia_ : float
     n_iter_ : int
@@ -148,10 +149,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         assert best is not None
         _warn_of_faults(best, tol)
 
-        self._metric, self.cluster_centers_, self.labels_ = metric, best.centres, best.labels
+        self._metric, centres, self.labels_ = metric, best.centres, best.labels
         if columns is not None:
-            self.cluster_centers_ = np.zeros((len(best.centres), X.shape[1]))
-            self.cluster_centers_[:, columns] = best.centres
+            centres = np.zeros((len(best.centres), X.shape[1]))
+            centres[:, columns] = best.centres
+        set_fitted(self, are_float32(X), cluster_centers_=centres)
         self.inertia_, self.n_iter_ = self._in_metric(best.inertia), best.n_iter
         if is_dask(X):
             self.labels_ = self.predict(X)
@@ -216,7 +218,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _new_members(self, X: Any, sample_weight: Any = None) -> tuple[Members, Array]:
         """Checked new rows, and the centres."""
-        centres = check_points(self.cluster_centers_, "cluster_centers_")  # Users do set these.
+        centres = check_points(self._centres, "cluster_centers_")  # Users do set these.
         check_width(X := best_stored(X), centres)
         return self._members(X, sample_weight, self._metric, len(centres), once=True), centres
 
@@ -245,12 +247,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """The distance from each row to each centre, shaped (n_samples, n_clusters)."""
         X, measure = best_stored(self._check_new_rows(X)), _MEASURES[self._metric]
         if not is_sparse(X):
-            targets = Targets(measure, self.cluster_centers_, self.n_jobs)
+            targets = Targets(measure, self._centres, self.n_jobs)
             return targets.matrix(measure.prepare(X), X.dtype)
         members, centres = self._new_members(X)
         squares = members.in_passing(MeasuredBlock.squares, centres)[:, : len(centres)].copy()
         squares[members.weights == 0] = 2  # A row that has no direction is at right angles to all.
         return measure.finish(squares).astype(X.dtype, copy=False)
+
+    @property
+    def _centres(self) -> Any:
+        return unrounded(self, "cluster_centers_")
 
     @property
     def _n_features_out(self) -> int:
@@ -259,7 +265,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _export_state(self) -> State:
         return {
             "metric": self._metric,
-            "centers": self.cluster_centers_,
+            "centers": self._centres,
+            "is_rounded": is_rounded(self),
             "labels": self.labels_ if isinstance(self.labels_, np.ndarray) else None,
             "inertia": self.inertia_,
             "n_iter": self.n_iter_,
@@ -268,7 +275,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _import_state(self, state: State) -> None:
         self._metric = check_choice("metric", state["metric"], _MEASURES)
         centres = stored_array(state, "centers", np.float64, (None, self.n_features_in_))
-        self.cluster_centers_ = check_points(centres, "centers")
+        centres = check_points(centres, "centers")
+        set_fitted(self, state.get("is_rounded") is True, cluster_centers_=centres)
         self.labels_ = None  # A fit on Dask's partitions saves none.
         if state["labels"] is not None:
             self.labels_ = labels = stored_array(state, "labels", np.int32, (None,))

@@ -13,6 +13,7 @@ from plainfit._data.dense import add_to_rows
 from plainfit._data.features import check_features, check_fitted, check_matrix
 from plainfit._data.moments import require_finite
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
+from plainfit._data.precision import are_float32, is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
@@ -90,14 +91,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self, X, reset=True, dtypes=_UNCOPIED_TYPES, sparse="csr", values="unchecked"
         )
         weights = check_weights(sample_weight, X.shape[0])
-        self._store(find_components(X, weights, self.n_components))
+        self._store(find_components(X, weights, self.n_components), are_float32(X))
         return self
 
     @by_partition
     def transform(self, X: Any) -> NDArray[Any]:
         """Each row's score on each component. float32 stays float32."""
         X = self._check_new_data(X)
-        return self._project(X, self.components_ / self._scales()[:, None])
+        return self._project(X, self._axes / self._scales()[:, None])
 
     @by_partition
     def inverse_transform(self, X: Any) -> NDArray[Any]:
@@ -106,8 +107,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         scores = check_matrix(X)
         if scores.shape[1] != self.n_components_:
             raise ValueError(f"X has {scores.shape[1]} columns, not one for each component.")
-        restored = scores @ (self.components_ * self._scales()[:, None]).astype(scores.dtype)
-        restored += self.mean_
+        restored = scores @ (self._axes * self._scales()[:, None]).astype(scores.dtype)
+        restored += self._mean
         return np.asarray(restored)
 
     def get_covariance(self) -> Floats:
@@ -122,12 +123,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @by_partition
     def score_samples(self, X: Any) -> Floats:
         """Each row's log density under the normal of `mean_` and `get_covariance`."""
-        X = check_features(self, X, reset=False) - self.mean_
+        X = check_features(self, X, reset=False) - self._mean
         variances, noise = self._positive_variances()
-        scores, n_left_out = X @ self.components_.T, self.n_features_in_ - self.n_components_
+        scores, n_left_out = X @ self._axes.T, self.n_features_in_ - self.n_components_
         distances = scores**2 @ (1 / variances)
         if n_left_out:
-            distances += ((X - scores @ self.components_) ** 2).sum(axis=1) / noise
+            distances += ((X - scores @ self._axes) ** 2).sum(axis=1) / noise
         log_volume = np.log(2 * np.pi * variances).sum() + n_left_out * np.log(2 * np.pi * noise)
         return np.asarray(-(distances + log_volume) / 2)
 
@@ -151,23 +152,41 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_fitted(self, "components_")
         return check_features(self, X, reset=False, sparse="csr", values="unchecked")
 
-    def _store(self, found: Components) -> None:
-        self._found = found
-        self.components_, squares, left_out, self.mean_ = found[:4]
-        self.n_samples_, self.n_components_ = found.n_samples, len(squares)
-        self.singular_values_, self.explained_variance_ = np.sqrt(squares), squares / found.divisor
-        self.explained_variance_ratio_ = squares / (squares.sum() + left_out or 1)
-        n_left_out = min(self.n_samples_, self.n_features_in_) - len(squares)
-        self.noise_variance_ = left_out / found.divisor / n_left_out if n_left_out else 0.0
+    def _store(self, found: Components, to_float32: bool = False) -> None:
+        self._found, (directions, squares, left_out, mean, n_samples, divisor) = found, found
+        set_fitted(
+            self,
+            to_float32,
+            components_=directions,
+            mean_=mean,
+            singular_values_=np.sqrt(squares),
+            explained_variance_=squares / divisor,
+            explained_variance_ratio_=squares / (squares.sum() + left_out or 1),
+        )
+        self.n_samples_, self.n_components_ = n_samples, len(squares)
+        n_left_out = min(n_samples, self.n_features_in_) - len(squares)
+        self.noise_variance_ = left_out / divisor / n_left_out if n_left_out else 0.0
+
+    @property
+    def _axes(self) -> Any:
+        return unrounded(self, "components_")
+
+    @property
+    def _mean(self) -> Any:
+        return unrounded(self, "mean_")
+
+    @property
+    def _explained(self) -> Any:
+        return unrounded(self, "explained_variance_")
 
     def _scales(self) -> Floats:
-        deviations = np.sqrt(self.explained_variance_)
+        deviations = np.sqrt(self._explained)
         return np.where((deviations > 0) & self.whiten, deviations, 1.0)
 
     def _project(self, X: Any, directions: Floats) -> NDArray[Any]:
-        reach = _NEAR_THE_ORIGIN * np.sqrt(self.explained_variance_.min(initial=np.inf))
-        centre = np.where(abs(self.mean_) > reach, self.mean_, 0).astype(X.dtype)
-        offset = (directions @ (self.mean_ - centre)).astype(X.dtype)
+        reach = _NEAR_THE_ORIGIN * np.sqrt(self._explained.min(initial=np.inf))
+        centre = np.where(abs(self._mean) > reach, self._mean, 0).astype(X.dtype)
+        offset = (directions @ (self._mean - centre)).astype(X.dtype)
         matrix = np.ascontiguousarray(directions.T, X.dtype)
         scores = np.empty((X.shape[0], len(offset)), X.dtype)
         rows, cost = Rows(X, scores), 0.5 + len(offset) / 16
@@ -178,7 +197,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _variances(self) -> tuple[Floats, float]:
         check_fitted(self, "components_")
-        return np.maximum(self.explained_variance_, self.noise_variance_), self.noise_variance_
+        return np.maximum(self._explained, self.noise_variance_), self.noise_variance_
 
     def _positive_variances(self) -> tuple[Floats, float]:
         variances, noise = self._variances()
@@ -191,7 +210,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return variances, noise
 
     def _matrix_with(self, along_components: Floats, elsewhere: float) -> Floats:
-        excess = (self.components_.T * (along_components - elsewhere)) @ self.components_
+        excess = (self._axes.T * (along_components - elsewhere)) @ self._axes
         return np.asarray(excess + elsewhere * np.eye(self.n_features_in_))
 
     @property
@@ -200,12 +219,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _export_state(self) -> State:
         return {
-            "components": self.components_,
+            "components": self._axes,
             "squares": self._found.squares,
             "left_out_squares": self._found.left_out,
-            "mean": self.mean_,
+            "mean": self._mean,
             "n_samples": self.n_samples_,
             "divisor": self._found.divisor,
+            "is_rounded": is_rounded(self),
         }
 
     def _import_state(self, state: State) -> None:
@@ -218,7 +238,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         n_samples = check_integer("n_samples", state["n_samples"], at_least=len(squares))
         require(len(squares) <= width and (squares >= 0).all(), "its variances are invalid")
         divisor = check_number("divisor", state["divisor"], above=0)
-        self._store(Components(directions, squares, left_out, mean, n_samples, divisor))
+        found = Components(directions, squares, left_out, mean, n_samples, divisor)
+        self._store(found, state.get("is_rounded") is True)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

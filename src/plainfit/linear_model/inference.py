@@ -7,6 +7,7 @@ import scipy.special
 
 from plainfit._data.features import check_features, check_fitted
 from plainfit._data.parameters import check_choice, check_number
+from plainfit._data.precision import unrounded
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit._linear.fitting import dense_coef, weighted_rows
 from plainfit._runtime.arrays import Floats
@@ -60,7 +61,7 @@ class Inference:
                 "A penalised, constrained or reweighted fit is biased, so its standard errors and "
                 f"p-values would mislead. Fit again with {cure}."
             )
-        coef = dense_coef(self)
+        coef, intercept = dense_coef(self), np.ravel(unrounded(self, "intercept_"))
         if len(coef) > 1:
             raise ValueError("summary describes one target or two classes. Fit one model for each.")
         X = check_features(self, X, reset=False, sparse="csr")
@@ -71,7 +72,7 @@ class Inference:
         problem = weighted_rows(Problem(X, y, weights, self.fit_intercept))
         names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
         scores = self._checked_scores(problem.X).ravel()
-        estimates = np.append(np.ravel(self.intercept_)[: int(self.fit_intercept)], coef)
+        estimates = np.append(intercept[: int(self.fit_intercept)], coef)
         information = Information(problem, self._likelihood, scores, names)
         return _summarise(information, estimates, cov_type, confidence)
 

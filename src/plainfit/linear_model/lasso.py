@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse
 
 from plainfit._data.parameters import check_choice, check_flag, check_number
+from plainfit._data.precision import are_float32
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import (
-    dense_coef,
     limits_of,
     warm_start,
     warn_unless_converged,
@@ -113,15 +113,14 @@ class ElasticNet(LinearRegressor, SeveralOutputs):
 
         fit, is_single = joined(fits), len(fits) == 1
         warn_unless_converged(self, fit)
-        self._keep(fit, problem.y.ndim == 1)
-        self.coef_ = fit.coef[0] if is_single else fit.coef
+        self._keep(fit, problem.y.ndim == 1, to_float32=are_float32(problem.X, y))
         self.n_iter_ = fit.n_iter if is_single else [each.n_iter for each in fits]
         self.dual_gap_ = gaps[0] if is_single else np.array(gaps)
         return self
 
     @property
     def sparse_coef_(self) -> Any:
-        return scipy.sparse.csr_array(dense_coef(self))
+        return scipy.sparse.csr_array(np.atleast_2d(self.coef_))
 
 
 def _path_of(problem: Any, target: int, positive: bool, start: Any) -> LassoPath:

@@ -10,6 +10,7 @@ from plainfit._data.parameters import (
     check_flag,
     is_integer,
 )
+from plainfit._data.precision import are_float32
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import (
     check_regression,
@@ -109,7 +110,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
                 fit = path.solve(penalty, limits.quiet())
 
         warn_unless_converged(self, next((each for _, each in found if not each.converged), fit))
-        self._keep(fit)
+        self._keep(fit, to_float32=are_float32(problem.X, y))
         self.alpha_, self.l1_ratio_, self.n_iter_ = grid[row, best], ratios[row], fit.n_iter
         self.dual_gap_ = path.duality_gap(penalty) / whole.total_weight
         self.alphas_ = grid if len(ratios) > 1 and is_integer(self.alphas) else grid[0]

@@ -9,6 +9,7 @@ from sklearn.utils import check_scalar
 
 from plainfit._dask import is_dask
 from plainfit._data.parameters import check_choice, check_flag, refuse
+from plainfit._data.precision import are_float32
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import (
     check_regression,
@@ -64,6 +65,7 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
     """
 
     _records = ("rank_", "singular_")
+    _flattens_one_column = False
     _likelihood = Squared()
 
     def __init__(
@@ -86,7 +88,7 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
         problem = check_least_squares(self, X, y, sample_weight)
         fit, root = solve_ridge(self, problem, 0.0, self.positive)
         warn_unless_converged(self, fit)
-        self._keep(fit, problem.y.ndim == 1)
+        self._keep(fit, problem.y.ndim == 1, to_float32=are_float32(problem.X, y))
         for name in self._records:
             self.__dict__.pop(name, None)
         if root is not None:
@@ -160,8 +162,7 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
         problem = check_least_squares(self, X, y, sample_weight)
         fit, _ = solve_ridge(self, problem, self.alpha, self.positive)
         warn_unless_converged(self, fit)
-        self._keep(fit, problem.y.ndim == 1)
-        self.coef_ = fit.coef[0] if len(fit.coef) == 1 else fit.coef
+        self._keep(fit, problem.y.ndim == 1, to_float32=are_float32(problem.X, y))
         self.n_iter_ = np.full(len(fit.coef), fit.n_iter)
         iterative = "coordinate_descent" if self.positive else "sparse_cg"
         route = iterative if self.positive or fit.n_iter > 1 else "cholesky"

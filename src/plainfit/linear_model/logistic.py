@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._dask import by_partition, is_dask
 from plainfit._data.parameters import check_choice, check_number, refuse
+from plainfit._data.precision import are_float32
 from plainfit._data.targets import check_labels
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (
@@ -43,6 +44,10 @@ class LogisticModel(LinearClassifier):
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, finite even where that rounds to 0."""
         return log_probabilities(self.decision_function(X))
+
+    def _shows_float32(self, X: Any) -> bool:
+        """Programs that name liblinear have always had float64."""
+        return are_float32(X) and self.solver != "liblinear"
 
 
 def with_log_loss(problem: Problem, classes: NDArray[Any]) -> tuple[Problem, Loss]:
@@ -141,6 +146,7 @@ class LogisticRegression(Inference, LogisticModel):
             fit, classes, is_unbounded = logistic_on_partitions(self, X, y, sample_weight, penalty)
         else:
             problem, classes = check_classification(self, X, y, sample_weight)
+            X = problem.X
             problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))
             posed, loss = with_log_loss(problem, classes)
             start = warm_start(self, 1 if len(classes) == 2 else len(classes))
@@ -156,7 +162,7 @@ class LogisticRegression(Inference, LogisticModel):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         else:
             warn_unless_converged(self, fit)
-        self._keep(fit, classes)
+        self._keep(fit, classes, to_float32=self._shows_float32(X))
         self.n_iter_ = np.array([fit.n_iter], np.int32)
         return self
 

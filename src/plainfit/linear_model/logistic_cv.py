@@ -149,7 +149,7 @@ random_state
                 )
 
         warn_unless_converged(self, next((each for each in fits if not each.converged), fit))
-        self._keep(fit, classes)
+        self._keep(fit, classes, to_float32=self._shows_float32(problem.X))
         paths = np.array([np.column_stack(each[: 1 + problem.fit_intercept]) for each in fits])
         self.coefs_paths_ = paths.reshape(*shape, *paths.shape[1:])
         self.n_iter_ = np.reshape([each.n_iter for each in fits], shape)

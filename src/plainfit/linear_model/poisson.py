@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from plainfit._dask import by_partition, is_dask
+from plainfit._dask import is_dask
 from plainfit._data.parameters import check_choice, check_number
+from plainfit._data.precision import are_float32
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import (
@@ -82,20 +83,18 @@ class PoissonRegressor(Inference, LinearRegressor):
         else:
             problem = check_regression(self, X, y, sample_weight)
             check_counts(problem.y)
-            problem = weighted_rows(problem)
+            X, problem = problem.X, weighted_rows(problem)
             penalty = Penalty(l2=alpha * problem.total_weight)
             with limits_of(self) as limits:
                 fit = minimise(problem, Poisson(), penalty, limits, start=warm_start(self, 1))
 
         warn_unless_converged(self, fit)
-        self._keep(fit)
+        self._keep(fit, to_float32=are_float32(X, y))
         self.n_iter_ = fit.n_iter
         return self
 
-    @by_partition
-    def predict(self, X: Any) -> Floats:
-        """The expected count of each row."""
-        return np.asarray(np.exp(self._scores(X)))
+    def _means(self, scores: Floats) -> Floats:
+        return np.asarray(np.exp(scores))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """D², the share of the deviance about the mean that the predictions explain."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.parameters import check_choice, check_flag
+from plainfit._data.precision import are_float32
 from plainfit._linear.base import LinearRegressor, SeveralOutputs
 from plainfit._linear.fitting import check_regression, warn_unless_converged, weighted_rows
 from plainfit._runtime.arrays import Floats
@@ -94,8 +95,7 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
             fit, best, top = solve(chosen), alphas[chosen], scores.max(axis=1)
 
         warn_unless_converged(self, fit)
-        self._keep(fit, problem.y.ndim == 1)
-        self.coef_ = fit.coef[0] if len(fit.coef) == 1 else fit.coef
+        self._keep(fit, problem.y.ndim == 1, to_float32=are_float32(problem.X, y))
         self.alpha_, self.best_score_ = (
             each if len(each) > 1 else each.item() for each in (best, top)
         )

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._data.features import check_finite
 from plainfit._data.parameters import check_flag, check_number, draw_seed, is_integer
+from plainfit._data.precision import are_float32, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.base import LinearModel, Sparsifiable
 from plainfit._linear.fitting import dense_coef, warm_start, weighted_median
@@ -107,7 +108,8 @@ class GradientDescent(Sparsifiable, LinearModel):
             check_finite(problem.X)
             progress, units, totals = replace(self._progress), self._units, totals + self._totals
             if not progress.n_averaged:  # The user may have set the coefficients since.
-                progress.theta = progress.standard.to_theta(dense_coef(self), self.intercept_)
+                model = dense_coef(self), unrounded(self, "intercept_")
+                progress.theta = progress.standard.to_theta(*model)
             require(
                 progress.theta.shape == (n_outputs, problem.X.shape[1] + 1), "coef_ is misshapen"
             )
@@ -174,7 +176,11 @@ class GradientDescent(Sparsifiable, LinearModel):
         return found
 
     def _keep_model(self, coef: Floats, intercept: Floats) -> None:
-        self.coef_, self.intercept_ = coef[0] if self._is_regression else coef, intercept
+        coef = coef[0] if self._is_regression else coef
+        set_fitted(self, False, coef_=coef, intercept_=intercept)
+
+    def _round_for(self, X: Any, *targets: Any) -> None:
+        set_fitted(self, are_float32(X, *targets), coef_=self.coef_, intercept_=self.intercept_)
 
     def _descend(self: Any, task: _Task, progress: Progress, units: Units) -> Descent:
         """Run the epochs, and keep the result unless it diverged."""

@@ -145,6 +145,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         posed, choice, n_outputs = self._pose(problem, classes)
         validation = validation and self._pose(validation, classes)[0]
         self._fit(posed, validation, choice, n_outputs, (coef_init, intercept_init))
+        self._round_for(problem.X)
         self.classes_ = classes
         return self
 
@@ -163,6 +164,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         problem = self._known(X, y, sample_weight, known, reset=is_first)
         problem = weighted_rows(weighted_classes(problem, known, self.class_weight))
         self._partial_fit(*self._pose(problem, known))
+        self._round_for(problem.X)
         self.classes_ = known
         return self
 

@@ -144,6 +144,7 @@ class SGDRegressor(LinearRegressor, GradientDescent):
             validation = check_regression(self, X_val, y_val, None, reset=False)
             check_finite(validation.X, "X_val")
         self._fit(problem, validation, self._choice(), 1, (coef_init, intercept_init))
+        self._round_for(problem.X, y)
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -151,6 +152,7 @@ class SGDRegressor(LinearRegressor, GradientDescent):
         self._check_streaming()
         problem = check_regression(self, X, y, sample_weight, reset=not hasattr(self, "coef_"))
         self._partial_fit(weighted_rows(problem), self._choice(), 1)
+        self._round_for(problem.X, y)
         return self
 
     def _choice(self) -> Choice:

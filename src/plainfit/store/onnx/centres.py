@@ -9,7 +9,7 @@ from plainfit.store.onnx.graph import Outputs, labels_at
 
 
 def kmeans(model: Any, X: Features) -> Outputs:
-    rows, centres = X.matrix(), np.asarray(model.cluster_centers_, np.float64)
+    rows, centres = X.matrix(), np.asarray(model._centres, np.float64)
     if model._metric == "cosine":
         lengths = rows.along_rows("ReduceSumSquare").apply("Sqrt")
         directions = centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-300)

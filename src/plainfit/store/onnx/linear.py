@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from plainfit._data.precision import unrounded
 from plainfit._linear.fitting import dense_coef
 from plainfit.store.onnx.features import Features
 from plainfit.store.onnx.graph import Outputs, Value, labels_at
@@ -38,14 +39,12 @@ def scaler(model: Any, X: Features) -> Outputs:
 
 
 def pca(model: Any, X: Features) -> Outputs:
-    deviations = np.sqrt(model.explained_variance_)
-    scales = np.where((deviations > 0) & model.whiten, deviations, 1.0)
-    return {"transformed": (X.matrix() - model.mean_) @ (model.components_.T / scales)}
+    return {"transformed": (X.matrix() - model._mean) @ (model._axes.T / model._scales())}
 
 
 def _scores(model: Any, X: Features) -> Value:
-    coef = dense_coef(model)
-    return X.matrix() @ coef.T + np.broadcast_to(model.intercept_, len(coef)).astype(np.float64)
+    coef, intercept = dense_coef(model), unrounded(model, "intercept_")
+    return X.matrix() @ coef.T + np.broadcast_to(intercept, len(coef)).astype(np.float64)
 
 
 def _probabilities(by_class: Value, loss: str | None, is_binary: bool) -> Value:
