@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 from benchmarks.sweeping import functions
 from benchmarks.sweeping.estimators import (
@@ -31,8 +32,9 @@ def _of_estimator(each: Estimator) -> Workloads:
     for form in ("pandas", "Polars"):
         frame = Shape(rows=2000, form=form)
         yield f"{method}, 1 row of {form}", partial(applying, each, method, frame, 1)
-    for step in ("save", "load"):
-        yield f"{step}, 2k×20", partial(storing, each, step, usual)
+    for step, label in product(("save", "load"), ("2k×20", "20k×20")):
+        if each.takes(SHAPES[label]):
+            yield f"{step}, {label}", partial(storing, each, step, SHAPES[label])
     for n_jobs in (None, -1) if each.search else ():
         yield f"GridSearchCV, n_jobs={n_jobs}", partial(searching, each, n_jobs, usual)
 
