@@ -73,7 +73,7 @@ def test_batches_teach_what_all_rows_do_and_a_bad_one_nothing(name):
         assert_allclose(batched.predict_proba(X).sum(axis=1), 1)
         with pytest.raises(ValueError, match="infinity"):
             batched.partial_fit(np.full((2, 6), np.inf), y[:2])
-        with pytest.raises(ValueError, match="do not exist"):
+        with pytest.raises(ValueError, match="not among the classes"):
             batched.partial_fit(X[:1], ["d"])
     assert_allclose(batched.predict_log_proba(X), whole.fit(X, y).predict_log_proba(X), atol=1e-10)
 

@@ -122,6 +122,8 @@ def test_narrow_numbers_do_not_overflow(name, dtype):
     lowest = 0 if dtype is np.uint8 or "NB" in name else -120
     X, queries = (np.rint(30 * each).clip(lowest, 120) for each in (X, queries))
     found = case.answer(X.astype(dtype), y, queries.astype(dtype))
+    if (name, dtype) == ("StandardScaler", np.float16):  # It answers in float16 too.
+        case = case._replace(slack=1e-3)
     assert_same(case, found, case.answer(X, y, queries))
 
 

@@ -57,11 +57,11 @@ def test_plot_has_scikit_learns_captions_in_boxes_that_do_not_overlap(task, opti
     boxes = plot_tree(ours, ax=ax, **options)
     captions = [box.get_text() for box in sklearn.tree.plot_tree(theirs, ax=new_axes(), **options)]
     # Its counts come back from shares with rounding errors, and then print as floats.
-    expected = [re.sub(r"\.0\b", "", text) for text in captions if "\n" in text]
+    expected = [re.sub(r"\.0\b", "", text) for text in captions]
     assert [re.sub(r"\.0\b", "", box.get_text()) for box in boxes] == expected
     ax.figure.canvas.draw()
-    extents = [box.get_bbox_patch().get_window_extent() for box in boxes]
-    assert [extent.count_overlaps(extents) for extent in extents] == [1] * len(boxes)
+    extents = [box.get_bbox_patch().get_window_extent() for box in boxes if box.get_bbox_patch()]
+    assert [extent.count_overlaps(extents) for extent in extents] == [1] * (len(boxes) - 2)
 
 
 def test_plot_cuts_off_deep_branches_and_shows_dollar_signs_as_text():
@@ -69,7 +69,8 @@ def test_plot_cuts_off_deep_branches_and_shows_dollar_signs_as_text():
     ax = new_axes()
     boxes = plot_tree(model, ax=ax, max_depth=0, feature_names=[r"$\pay$"], class_names=["n", "y"])
     ax.figure.canvas.draw()
-    assert [box.get_text().split("\n")[-1] for box in boxes] == ["class = y", "(...)", "(...)"]
+    last_lines = [box.get_text().split("\n")[-1].strip() for box in boxes]
+    assert last_lines == ["class = y", "(...)", "True", "(...)", "False"]
 
 
 def test_wrong_model_or_names_are_explained():

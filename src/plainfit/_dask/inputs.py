@@ -15,6 +15,7 @@ from plainfit._data.blocks import Block
 from plainfit._data.features import FLOATS, check_columns, check_matrix
 from plainfit._data.labels import Codes
 from plainfit._data.lazy import is_dask
+from plainfit._data.limits import check_class_count
 from plainfit._data.targets import check_labels, check_weights, class_weights
 from plainfit._runtime.arrays import Floats
 
@@ -77,10 +78,12 @@ class Inputs:
         if not any(self.X.lengths or ()):
             raise ValueError("X has no rows: every one of its partitions is empty.")
 
-    def classes(self) -> NDArray[Any]:
+    def classes(self, model: Any) -> NDArray[Any]:
         found = computed(self._target().each(partial(_unless_empty, _labels_in)))
         labels = np.concatenate([each for each in found if len(each)])
-        return check_labels(labels, len(labels))[0]
+        classes = check_labels(labels, len(labels))[0]
+        check_class_count(model, len(classes), sum(self.X.lengths or ()))
+        return classes
 
     def partitions(self, check_y: Check | None = None) -> Partitions:
         lengths = self.X.lengths or []

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from plainfit._base import check_classes
 from plainfit._data.features import check_features, check_finite
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.precision import unrounded
-from plainfit._data.targets import check_labels, check_numbers, check_weights, class_weights
+from plainfit._data.targets import check_numbers, check_weights, class_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
@@ -46,11 +47,11 @@ def check_target(y: Any, n_rows: int, several_outputs: bool = False) -> Floats:
 
 
 def check_classification(
-    model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool = True
+    model: Any, X: Any, y: Any, sample_weight: Any, *, known: Any = None, reset: bool = True
 ) -> tuple[Problem, NDArray[Any]]:
     """The problem, whose y is each row's index among the classes, and the classes."""
     X = _check_rows(model, X, reset)
-    classes, codes = check_labels(y, X.shape[0])
+    classes, codes = check_classes(model, y, X.shape[0], known)
     return _problem(model, X, codes, sample_weight), classes
 
 
@@ -91,14 +92,6 @@ def weighted_classes(problem: Problem, classes: NDArray[Any], class_weight: Any)
     return problem._replace(
         weights=factors if problem.weights is None else factors * problem.weights
     )
-
-
-def codes_among(classes: NDArray[Any], found: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
-    """Turn indices among the labels `found` into indices among known `classes`."""
-    place = {label: index for index, label in enumerate(classes.tolist())}
-    if unknown := [label for label in found.tolist() if label not in place]:
-        raise ValueError(f"y holds {unknown[0]!r}, which is not among the classes {list(place)}.")
-    return np.array([place[label] for label in found.tolist()])[codes]
 
 
 def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:

@@ -21,7 +21,7 @@ def components_on_partitions(model: Any, X: Any, sample_weight: Any) -> Componen
     def find_axes(count: int, share: float | None) -> Any:
         return axes_of(rows.scatter(), rows, count, share)
 
-    return select_components(find_axes, rows.shape, n_samples, divisor, model.n_components)
+    return select_components(find_axes, rows.shape, n_samples, divisor, model._wanted(rows.shape))
 
 
 def _weight_sums(block: Block, total: float) -> tuple[int, float]:

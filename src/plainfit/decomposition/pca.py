@@ -32,7 +32,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ----------
     n_components : int, float or "mle", optional
         How many to keep; or the fewest that explain more than this share of the variance; or as
-        many as stand out from the noise by Minka's rule. By default, all.
+        many as stand out from the noise by Minka's rule. By default, all, or with
+        `svd_solver="arpack"` all but one.
     whiten : bool, default=False
         Scale each output column to variance 1.
     copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer, random_state
@@ -91,7 +92,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self, X, reset=True, dtypes=_UNCOPIED_TYPES, sparse="csr", values="unchecked"
         )
         weights = check_weights(sample_weight, X.shape[0])
-        self._store(find_components(X, weights, self.n_components), are_float32(X))
+        self._store(find_components(X, weights, self._wanted(X.shape)), are_float32(X))
         return self
 
     @by_partition
@@ -147,6 +148,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_integer("n_oversamples", self.n_oversamples, at_least=1)
         normalizers = ("auto", "QR", "LU", "none")
         check_choice("power_iteration_normalizer", self.power_iteration_normalizer, normalizers)
+
+    def _wanted(self, shape: tuple[int, int]) -> Any:
+        """ARPACK cannot find them all, so programs that name it expect one column fewer."""
+        if self.n_components is None and self.svd_solver == "arpack":
+            return min(shape) - 1
+        return self.n_components
 
     def _check_new_data(self, X: Any) -> Any:
         check_fitted(self, "components_")

@@ -84,7 +84,7 @@ def _coded(forest: Any, X: Any) -> NDArray[Any]:
 def _with_targets(forest: Any, inputs: Inputs) -> Partitions:
     if not is_classifier(forest):
         return inputs.partitions(partial(check_numbers, several_outputs=True))
-    forest._set_classes([classes := inputs.classes()])
+    forest._set_classes([classes := inputs.classes(forest)])
     rows = inputs.partitions(partial(class_codes, classes))
     return with_class_weights(
         rows, classes, None if forest._balances_each_bag() else forest.class_weight

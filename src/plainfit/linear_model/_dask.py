@@ -84,7 +84,7 @@ def logistic_on_partitions(
 ) -> tuple[Fit, NDArray[Any], bool]:
     """The fit, the classes, and whether no penalty holds back a fit that separates them."""
     inputs = check_inputs(model, X, y, sample_weight)
-    classes = inputs.classes()
+    classes = inputs.classes(model)
     rows = inputs.partitions(partial(class_codes, classes))
     rows = with_class_weights(rows, classes, model.class_weight)
     is_weighted = rows.parts[0].weights is not None

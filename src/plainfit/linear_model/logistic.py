@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from plainfit._base import check_classes
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.parameters import check_choice, check_number, refuse
+from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.precision import are_float32
-from plainfit._data.targets import check_labels
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (
     check_classification,
-    codes_among,
     limits_of,
     require_two_classes,
     warm_start,
@@ -31,6 +30,7 @@ from plainfit.optimize.minimise import Fit, Problem, minimise
 from plainfit.penalties import Penalty
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+_L1_RATIOS: dict[str | None, float] = {"l2": 0.0, "l1": 1.0}
 _UNSET = "deprecated"  # scikit-learn's word for a `penalty` that was not given.
 
 
@@ -136,9 +136,7 @@ class LogisticRegression(Inference, LogisticModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and labels y of any type."""
         penalty = self._penalty()
-        if self.penalty is None and self.C not in (1, np.inf):
-            message = "Setting penalty=None will ignore the C. Leave `penalty` out to use it."
-            warnings.warn(message, UserWarning, stacklevel=2)
+        self._warn_if_overruled()
         check_choice("solver", self.solver, SOLVERS)
         if is_dask(X):
             from plainfit.linear_model._dask import logistic_on_partitions
@@ -171,11 +169,20 @@ class LogisticRegression(Inference, LogisticModel):
         strength = 1 / check_number("C", self.C, above=0, below=None)
         is_unset = self.l1_ratio is None and named != "elasticnet"
         ratio = 0.0 if is_unset else check_number("l1_ratio", self.l1_ratio, at_least=0, at_most=1)
-        if named in ("l1", "l2"):
-            if ratio not in (0, named == "l1"):
-                raise refuse("penalty", named, f"left out or 'elasticnet' with l1_ratio={ratio}")
-            ratio = float(named == "l1")
-        return Penalty.mixed(0.0 if named is None else strength, ratio)
+        return Penalty.mixed(0.0 if named is None else strength, _L1_RATIOS.get(named, ratio))
+
+    def _warn_if_overruled(self) -> None:
+        """No error, since a search over `penalty` often sets the others for all its values."""
+        if self.penalty is None and self.C not in (1, np.inf):
+            message = "Setting penalty=None will ignore the C. Leave `penalty` out to use it."
+        elif self.l1_ratio and self.l1_ratio != _L1_RATIOS.get(self.penalty, self.l1_ratio):
+            message = (
+                f"Inconsistent values: penalty={self.penalty} with l1_ratio={self.l1_ratio}. "
+                "`penalty` decides; leave it out to use l1_ratio."
+            )
+        else:
+            return
+        warnings.warn(message, UserWarning, stacklevel=3)
 
     def _restraint(self) -> str | None:
         if self.class_weight is not None:
@@ -183,7 +190,7 @@ class LogisticRegression(Inference, LogisticModel):
         return None if self._penalty() == (0, 0) else "C=np.inf"
 
     def _likelihood_target(self, y: Any, n_rows: int) -> Floats:
-        return 2.0 * codes_among(self.classes_, *check_labels(y, n_rows)) - 1
+        return 2.0 * check_classes(self, y, n_rows, self.classes_)[1] - 1
 
 
 def separates(fit: Fit, problem: Problem) -> bool:

@@ -1,5 +1,6 @@
 """Logistic regression, with its penalty chosen by cross-validation."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -38,17 +39,27 @@ class _Search(NamedTuple):
     def run(self, training: Problem, test: Problem) -> tuple[list[Fit], list[float]]:
         """A fit and a score for each ratio and C."""
         weighted = weighted_rows(weighted_classes(training, self.classes, self.class_weight))
-        posed, loss = with_log_loss(weighted, self.classes)
         model, fits, scores = LogisticRegression(), [], []
         model.n_features_in_, labels = test.X.shape[1], self.classes[test.y.astype(np.intp)]
         for ratio in self.ratios:
             penalties = [Penalty.mixed(1 / C, ratio) for C in self.Cs]
-            for fit in minimise_path(posed, loss, penalties, self.limits.quiet()):
+            for fit in self._path(weighted, penalties):
                 model._keep(fit, self.classes)
                 fits.append(fit)
                 scores.append(self.score(model, test.X, labels, test.weights))
                 self.limits.advance()
         return fits, scores
+
+    def _path(self, training: Problem, penalties: list[Penalty]) -> Iterable[Fit]:
+        if training.y.min() < training.y.max():
+            posed, loss = with_log_loss(training, self.classes)
+            return minimise_path(posed, loss, penalties, self.limits.quiet())
+        # One class, as an early fold of a time series may have, has no finite optimum. Laplace's
+        # rule of succession stands in, and favours no penalty over another.
+        logs = np.log1p(np.bincount(training.y, minlength=len(self.classes)))
+        intercept = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
+        coef = np.zeros((len(intercept), training.X.shape[1]))
+        return [Fit(coef, intercept * training.fit_intercept)] * len(penalties)
 
 
 class LogisticRegressionCV(SplitsRows, LogisticModel):

@@ -14,7 +14,6 @@ from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (
     check_classification,
-    codes_among,
     require_two_classes,
     weighted_classes,
     weighted_rows,
@@ -140,7 +139,9 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         )
         require_two_classes(problem, classes)
         if wants_validation(X_val, y_val):
-            validation = self._known(X_val, y_val, None, classes, reset=False)
+            validation, _ = check_classification(
+                self, X_val, y_val, None, known=classes, reset=False
+            )
             check_finite(validation.X, "X_val")
         posed, choice, n_outputs = self._pose(problem, classes)
         validation = validation and self._pose(validation, classes)[0]
@@ -161,7 +162,7 @@ class SGDClassifier(LinearClassifier, GradientDescent):
             raise ValueError(f"classes must list at least 2 classes, but has one class: {known}.")
         if isinstance(self.class_weight, str):
             raise refuse("class_weight", self.class_weight, "None or a dict with partial_fit")
-        problem = self._known(X, y, sample_weight, known, reset=is_first)
+        problem, _ = check_classification(self, X, y, sample_weight, known=known, reset=is_first)
         problem = weighted_rows(weighted_classes(problem, known, self.class_weight))
         self._partial_fit(*self._pose(problem, known))
         self._round_for(problem.X)
@@ -194,10 +195,6 @@ class SGDClassifier(LinearClassifier, GradientDescent):
         """Against the rest, the classes' sigmoids are scaled to add up to 1."""
         is_joint = scores.ndim == 1 or self.loss == "multinomial"
         return scores if is_joint else np.asarray(scipy.special.log_expit(scores))
-
-    def _known(self, X: Any, y: Any, weights: Any, classes: NDArray[Any], reset: bool) -> Problem:
-        problem, found = check_classification(self, X, y, weights, reset=reset)
-        return problem._replace(y=codes_among(classes, found, problem.y))
 
     def _pose(self, problem: Problem, classes: NDArray[Any]) -> tuple[Problem, Choice, int]:
         epsilon = check_number("epsilon", self.epsilon, at_least=0)

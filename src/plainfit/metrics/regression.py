@@ -147,7 +147,7 @@ def r2_score(
     pair = check_pair(y_true, y_pred, sample_weight)
     error = pair.mean(squared_error)
     if len(pair.truth) < 2:
-        message = "R^2 score is not well-defined for one row, so it is NaN."
+        message = "R^2 score is not well-defined with less than two samples, so it is NaN."
         warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
         return float("nan")
 

@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._base import Classifier, classes_of_stream
+from plainfit._base import Classifier, check_classes, classes_of_stream
 from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Rows
 from plainfit._data.features import check_fitted
+from plainfit._data.limits import MAX_SEPARATE_CLASSES
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import check_labels, check_weights
+from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 
 # Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
@@ -22,6 +23,7 @@ _FEW_ROWS = 1000
 class NaiveBayes(Classifier):
     """A subclass keeps running totals for each class, and turns them into likelihoods."""
 
+    _max_classes = MAX_SEPARATE_CLASSES
     classes_: NDArray[Any]
     class_count_: Floats
     _log_prior: Floats
@@ -66,10 +68,8 @@ class NaiveBayes(Classifier):
                 learn_from_partitions(self, X, y, classes, sample_weight, reset)
             else:
                 X = self._check_rows(X, reset)
-                labels, codes = check_labels(y, X.shape[0])
+                self.classes_, codes = check_classes(self, y, X.shape[0], classes)
                 weights = check_weights(sample_weight, len(codes))
-                self.classes_ = labels if classes is None else classes
-                codes = codes if classes is None else places_among(labels, classes)[codes]
                 counts = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
                 self.class_count_ = counts if reset else self.class_count_ + counts
                 self._add_rows(X, codes, weights, reset)
@@ -154,13 +154,6 @@ def log_shares(parts: Floats, wholes: Floats) -> Floats:
     """log(parts / wholes), always finite."""
     shares = parts / np.where(wholes > 0, wholes, 1)
     return np.log(np.maximum(shares, _NEVER))
-
-
-def places_among(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
-    place = {label: index for index, label in enumerate(classes.tolist())}
-    if unknown := [label for label in labels.tolist() if label not in place]:
-        raise ValueError(f"y holds {unknown}, which do not exist among the classes {classes}.")
-    return np.array([place[label] for label in labels.tolist()], np.int32)
 
 
 def _first_largest(joint: Floats) -> NDArray[Any]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from plainfit._base import class_places
 from plainfit._dask.inputs import Inputs, check_inputs, class_codes, class_totals, example_row
 from plainfit._dask.partitions import Partitions
 from plainfit._data.blocks import Block
 from plainfit._data.features import check_columns
-from plainfit.naive_bayes._bayes_rule import places_among
 from plainfit.naive_bayes._table import (
     Evidence,
     choose_distribution,
@@ -30,9 +30,9 @@ def learn_from_partitions(
         inputs = Inputs(X, y, sample_weight, read=_as_it_is)
     else:
         inputs = check_inputs(model, X, y, sample_weight, reset=reset)
-    labels = inputs.classes()
+    labels = inputs.classes(model)
     model.classes_ = labels if classes is None else classes
-    places_among(labels, model.classes_)  # It refuses a label that is not among the classes.
+    class_places(model.classes_, labels)  # It refuses a label that is not among the classes.
     rows = inputs.partitions(partial(class_codes, model.classes_))
     blank = clone(model)
     blank.classes_ = model.classes_

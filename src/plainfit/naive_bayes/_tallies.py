@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.labels import Codes
+from plainfit._data.limits import MAX_CATEGORY_COUNTS
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.naive_bayes._bayes_rule import log_shares
-
-_MAX_TABLE_CELLS = 1 << 27
 
 
 def weights_of(block: Block) -> Floats:
@@ -59,10 +58,10 @@ def category_counts(
 
     A cell that is not from 0 to its column's size less 1, such as NaN, is skipped.
     """
-    if n_classes * np.sum(sizes, dtype=np.float64) > _MAX_TABLE_CELLS:
+    if n_classes * np.sum(sizes, dtype=np.float64) > MAX_CATEGORY_COUNTS:
         raise ValueError(
             f"A column has {max(sizes):,.0f} categories, and with {n_classes} classes that needs "
-            f"over {_MAX_TABLE_CELLS:,} counts. Number categories from 0, or drop identifiers."
+            f"over {MAX_CATEGORY_COUNTS:,} counts. Number categories from 0, or drop identifiers."
         )
     starts = np.append(0, np.cumsum(sizes, dtype=np.intp))
 

@@ -1,5 +1,6 @@
 """What every neighbours estimator does: keep the rows, and find the k nearest."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -58,6 +59,9 @@ class NeighborSearch(BaseEstimator):
             if parameters.get("w") is None:  # scikit-learn's way to say "no weights".
                 parameters.pop("w", None)
             p = parameters.setdefault("p", self.p)
+            if self.p not in (None, 2, p):
+                message = f"metric_params has p={p}, which overrules p={self.p}. Set only `p`."
+                warnings.warn(message, SyntaxWarning, stacklevel=3)
             if np.isscalar(p) and p in MINKOWSKI_NAMES and "w" not in parameters:
                 metric = MINKOWSKI_NAMES[parameters.pop("p")]
         self._index_rows(X, metric, parameters)

@@ -72,9 +72,11 @@ class StandardScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     @by_partition
     def transform(self, X: Any, copy: bool | None = None) -> Any:
-        """The standardised X, in float32 if X is, and in X's layout."""
-        X, (centre, scale) = self._check(X, reset=False), self._shift_and_scale()
-        return _affine(X, centre, 1 / scale, np.zeros_like(centre))
+        """The standardised X, in X's layout, and in X's type if that is a float."""
+        rows, (centre, scale) = self._check(X, reset=False), self._shift_and_scale()
+        scaled = _affine(rows, centre, 1 / scale, np.zeros_like(centre))
+        is_half = isinstance(X, np.ndarray) and X.dtype == np.float16
+        return scaled.astype(np.float16) if is_half else scaled
 
     @by_partition
     def inverse_transform(self, X: Any, copy: bool | None = None) -> Any:

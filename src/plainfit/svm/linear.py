@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from plainfit._data.limits import MAX_SEPARATE_CLASSES
 from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._data.targets import class_weights
 from plainfit._linear.base import LinearClassifier
@@ -60,6 +61,8 @@ class LinearSVC(LinearClassifier):
     >>> LinearSVC().fit([[99], [100], [101], [102]], [0, 0, 1, 1]).predict([[100.4], [100.6]])
     array([0, 1])
     """
+
+    _max_classes = MAX_SEPARATE_CLASSES
 
     def __init__(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from plainfit._base import Classifier
+from plainfit._base import Classifier, check_classes
 from plainfit._data.features import Matrix, check_fitted
 from plainfit._data.parameters import (
     check_choice,
@@ -19,7 +19,7 @@ from plainfit._data.parameters import (
     random_generator,
 )
 from plainfit._data.state import State
-from plainfit._data.targets import check_labels, check_weights, class_weights
+from plainfit._data.targets import check_weights, class_weights
 from plainfit._distance.choice import stored_for
 from plainfit._distance.inputs import check_points_for, is_sparse, sparse_result
 from plainfit._distance.terms import Array
@@ -142,7 +142,7 @@ class SVC(Classifier):
         self._check_decision_parameters()
         X = check_points_for(self, X, reset=True)
         weights = check_weights(sample_weight, X.shape[0])
-        classes, codes = _weighted_classes(*check_labels(y, X.shape[0]), weights)
+        classes, codes = _weighted_classes(*check_classes(self, y, X.shape[0]), weights)
         class_weight = class_weights(self.class_weight, classes, codes, weights)
         kernel = check_kernel(
             self.kernel, choose_gamma(self.gamma, X, weights), self.coef0, self.degree

@@ -7,12 +7,12 @@ import scipy.linalg
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from plainfit._base import Classifier, Regressor
+from plainfit._base import Classifier, Regressor, check_classes
 from plainfit._data.blocks import row_slices
 from plainfit._data.features import check_features
 from plainfit._data.parameters import check_flag, check_integer, draw_seed
 from plainfit._data.state import State, require, stored_array
-from plainfit._data.targets import check_labels, check_numbers, check_weights
+from plainfit._data.targets import check_numbers, check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
@@ -137,7 +137,7 @@ class KernelRidgeClassifier(KernelRidge, Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X = check_features(self, X, reset=True, dtypes=[np.float64])
-        self.classes_, codes = check_labels(y, len(X))
+        self.classes_, codes = check_classes(self, y, len(X))
         return self._fit(X, np.eye(len(self.classes_))[codes], sample_weight)
 
     def predict_proba(self, X: Any) -> Floats:

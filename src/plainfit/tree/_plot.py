@@ -65,29 +65,42 @@ def plot_tree(
     ax.clear()
     ax.set_axis_off()
     boxes: dict[int, Any] = {}
+    drawn = []
     for node, place in places.items():
         is_shown = place.depth <= deepest
         colour = "0.85" if not is_shown else "white" if colours is None else colours[node]
         arrow = (
             {"arrowstyle": "<-", "patchB": boxes[place.parent].get_bbox_patch()} if node else None
         )
-        above = places[place.parent]
+        here, above = (
+            np.array([(each.column + 0.5) / n_columns, 1 - (each.depth + 0.5) / n_levels])
+            for each in (place, places[place.parent])
+        )
         boxes[node] = ax.annotate(
             "\n".join(captions.lines(node)) if is_shown else "(...)",
-            xy=((above.column + 0.5) / n_columns, 1 - (above.depth + 0.5) / n_levels),
-            xytext=((place.column + 0.5) / n_columns, 1 - (place.depth + 0.5) / n_levels),
+            xy=above,
+            xytext=here,
             xycoords="axes fraction",
             ha="center",
             va="center",
             color="black",
-            fontsize=fontsize,
             parse_math=False,  # Names and categories are text, even with dollar signs.
             bbox={"boxstyle": "round" if rounded else "square", "facecolor": colour},
             arrowprops=arrow,
         )
-    if fontsize is None:
-        _fit_font(list(boxes.values()), ax, n_columns, n_levels)
-    return list(boxes.values())
+        drawn.append(boxes[node])
+        if place.depth == 1:
+            drawn.append(_name_branch(ax, node == tree.children_left[0], (here + above) / 2))
+    size = fontsize or _fitting_font_size(list(boxes.values()), ax, n_columns, n_levels)
+    for each in drawn:
+        each.set_fontsize(size)
+    return drawn
+
+
+def _name_branch(ax: Any, is_left: bool, middle: Any) -> Any:
+    """The spaces keep the word off the arrow."""
+    text, side = ("True  ", "right") if is_left else ("  False", "left")
+    return ax.annotate(text, middle, xycoords="axes fraction", ha=side)
 
 
 @dataclass
@@ -114,11 +127,10 @@ def _lay_out(tree: Tree, deepest: float) -> tuple[dict[int, _Place], int, int]:
     return places, n_columns, 1 + max(place.depth for place in places.values())
 
 
-def _fit_font(boxes: list[Any], ax: Any, n_columns: int, n_levels: int) -> None:
+def _fitting_font_size(boxes: list[Any], ax: Any, n_columns: int, n_levels: int) -> float:
     from matplotlib.text import Text
 
     room = ax.get_window_extent().size / (n_columns, n_levels)
     largest = np.max([Text.get_window_extent(box).size for box in boxes], axis=0)
     size = boxes[0].get_fontsize() * _BOX_SHARE * (room / largest).min()
-    for box in boxes:
-        box.set_fontsize(np.clip(size, 1, _MAX_FONT_SIZE))
+    return float(np.clip(size, 1, _MAX_FONT_SIZE))

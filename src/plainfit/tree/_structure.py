@@ -43,7 +43,7 @@ class Tree:
     value : ndarray of shape (node_count, n_outputs, max_n_classes)
         Each class's share of the node's weight, or the number that the node predicts.
     impurity, n_node_samples, weighted_n_node_samples : ndarray of shape (node_count,)
-    node_count, n_leaves, max_depth, n_features, n_outputs, max_n_classes : int
+    node_count, capacity, n_leaves, max_depth, n_features, n_outputs, max_n_classes : int
     n_classes : ndarray of shape (n_outputs,)
     """
 
@@ -60,6 +60,8 @@ class Tree:
     @property
     def node_count(self) -> int:
         return int(self._alone.node_starts[1])
+
+    capacity = node_count
 
     @property
     def n_leaves(self) -> int:

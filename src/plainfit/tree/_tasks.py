@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from plainfit._base import Classifier, Regressor
+from plainfit._base import Classifier, Regressor, class_places
 from plainfit._dask import by_partition
+from plainfit._data.limits import check_class_count
 from plainfit._data.parameters import refuse
 from plainfit._data.state import State, require
 from plainfit._data.targets import check_label_columns, check_numbers, class_weights
@@ -65,15 +66,14 @@ class TreeClassifier(TreeModel, Classifier):
         """Each output's labels, as indices into a node's values: (n_outputs, n_rows)."""
         outputs = check_label_columns(y, n_rows)
         if reset:
+            for classes, _ in outputs:
+                check_class_count(self, len(classes), n_rows)
             self._set_classes([classes for classes, _ in outputs])
         _check_outputs(len(outputs), self.n_outputs_)
         labels, width = np.empty((len(outputs), n_rows), np.uint32), self._class_counts().max()
         for output, (found, codes) in enumerate(outputs):
-            index_of = {label: index for index, label in enumerate(self._classes[output].tolist())}
-            if unknown := [label for label in found.tolist() if label not in index_of]:
-                raise ValueError(f"y has classes that the fitted trees do not know: {unknown}.")
-            indices = [output * width + index_of[label] for label in found.tolist()]
-            labels[output] = np.array(indices, np.uint32)[codes]
+            indices = output * width + class_places(self._classes[output], found)
+            labels[output] = indices.astype(np.uint32)[codes]
         return labels
 
     def _codes(self, y: NDArray[np.uint32]) -> NDArray[np.intp]:
