@@ -11,8 +11,9 @@ from plainfit.cluster import KMeans
 from plainfit.decomposition import PCA
 from plainfit.ensemble import RandomForestClassifier, RandomForestRegressor
 from plainfit.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
-from plainfit.preprocessing import StandardScaler
+from plainfit.preprocessing import StandardScaler, TableEncoder
 from plainfit.svm import SVC, LinearSVC
+from plainfit.table_model import KernelRidgeClassifier, KernelRidgeRegressor
 from plainfit.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 N_COLUMNS = 6
@@ -68,6 +69,7 @@ DENSE = {"is_same_sparse": False}
 SEEDED = {"random_state": 0}
 # Among a few rows, many columns split equally well, and rounding picks one.
 TREE = SEEDED | {"max_depth": 2}
+PATCHES = SEEDED | {"patch_rows": 200}
 
 CASES = {
     "LinearRegression": Case(linear.LinearRegression(), ALL),
@@ -90,6 +92,12 @@ CASES = {
     "LinearSVC": Case(LinearSVC(), NOT_UNITS, 1e-4),
     "SVC": Case(SVC(gamma=0.01, tol=1e-9), NOT_UNITS, many_rows=1500),
     "SVC linear": Case(SVC(kernel="linear", C=0.1, tol=1e-9), NOT_UNITS, many_rows=1500),
+    "KernelRidgeRegressor": Case(
+        KernelRidgeRegressor(**PATCHES), "order origin units", many_rows=600
+    ),
+    "KernelRidgeClassifier": Case(
+        KernelRidgeClassifier(smooth=False, **PATCHES), "order origin units", many_rows=600
+    ),
     "NearestNeighbors": Case(NearestNeighbors(), "order origin"),
     "KNeighborsClassifier": Case(KNeighborsClassifier(), "order origin"),
     "KNeighborsRegressor": Case(KNeighborsRegressor(weights="distance", p=1), "order origin"),
@@ -102,6 +110,7 @@ CASES = {
     ),
     "PCA": Case(PCA(3), NOT_UNITS),
     "StandardScaler": Case(StandardScaler(), ALL),
+    "TableEncoder": Case(TableEncoder(knots=3), "order origin units"),
     "GaussianNB": Case(bayes.GaussianNB(var_smoothing=1e-14), ALL),
     "BernoulliNB": Case(bayes.BernoulliNB(), "order units repeats"),
     "MultinomialNB": Case(bayes.MultinomialNB(), "order repeats"),

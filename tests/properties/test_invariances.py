@@ -32,7 +32,7 @@ def test_the_catalogue_has_every_estimator():
         for name in package.__all__
         if hasattr(getattr(package, name), "fit")
     }
-    assert names - CASES.keys() == {"TableEncoder"}  # It takes tables of any type, not numbers.
+    assert names <= CASES.keys()
 
 
 @seeded

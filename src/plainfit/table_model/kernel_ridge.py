@@ -30,7 +30,7 @@ class KernelRidge(BaseEstimator):
     """Minimise Σ weight·(y − f(x))² + ridge·‖f‖², over the functions of a Matérn kernel.
 
     The ridge and the kernel's width along each column are fitted too, so that columns which do not
-    matter fade out. Long tails are first drawn in by asinh.
+    matter fade out. Long tails are first drawn in by asinh. Only the ratios of weights matter.
 
     Parameters
     ----------
@@ -57,6 +57,7 @@ class KernelRidge(BaseEstimator):
         if weights is None:
             weights = np.ones(len(X))
         X, Y, weights = (each[weights > 0] for each in (X, Y, weights))
+        weights /= weights.mean()  # The ridge is fitted for rows of weight 1.
         self.center_, self.spread_ = _middle_and_spread(X)
         self.intercept_ = np.average(Y, axis=0, weights=weights)
         X, Y = self._drawn_in(X), Y - self.intercept_

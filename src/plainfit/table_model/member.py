@@ -70,6 +70,8 @@ class TableMember(BaseEstimator):
 
     def make_lesson(self, X: pl.DataFrame, y: NDArray[Any], weights: Floats | None) -> Lesson:
         """The part of `fit` that stays the same while the estimator's settings are tuned."""
+        if weights is not None and not weights.all():  # The encoder must not see those rows.
+            X, y, weights = X.filter(weights > 0), y[weights > 0], weights[weights > 0]
         if (rows := self._sample(y)) is not None:
             X, y, weights = X[rows], y[rows], None if weights is None else weights[rows]
         base = None if self.base is None else clone(self.base).fit(X, y, weights)
