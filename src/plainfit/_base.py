@@ -64,3 +64,12 @@ def class_places(classes: NDArray[Any], labels: NDArray[Any]) -> Codes:
     if unknown := [label for label in labels.tolist() if label not in place]:
         raise ValueError(f"y holds {unknown[0]!r}, which is not among the classes {classes}.")
     return np.array([place[label] for label in labels.tolist()], np.int32)
+
+
+def side_by_side(labels: list[NDArray[Any]]) -> NDArray[Any]:
+    """Each output's predicted labels as a column; or for one output, as they are."""
+    if len(labels) == 1:
+        return labels[0]
+    if len({each.dtype.kind for each in labels}) > 1:  # NumPy would turn numbers into strings.
+        labels = [each.astype(object) for each in labels]
+    return np.column_stack(labels)

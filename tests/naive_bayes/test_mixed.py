@@ -108,7 +108,7 @@ def test_a_distribution_that_cannot_apply_is_refused(distributions, message):
 
 def test_a_column_that_changes_kind_is_refused():
     table, y = customers(50)
-    with pytest.raises(ValueError, match="'plan' was a category, but is a number"):
+    with pytest.raises(ValueError, match="'plan' was a category in fit, but is a number"):
         MixedNB().fit(table, y).predict(table.assign(plan=1))
 
 

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from plainfit._data.contingency import Coded
 from plainfit._data.features import check_finite
-from plainfit._data.labels import Codes, factorize
+from plainfit._data.labels import MISSING, Codes, factorize
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.targets import ContinuousLabelsError, check_label_columns, check_weights
 from plainfit._runtime.arrays import Floats
@@ -112,6 +112,18 @@ def present_labels(y: Any, n_rows: int) -> Coded:
         return column
     used, codes = factorize(column.places())
     return Coded(column.labels[used], codes)
+
+
+def group_labels(labels: Any, name: str) -> Coded:
+    """One column that names groups, such as clusters. Unlike classes, they may be fractions."""
+    if has_columns(labels) or (values_and_codes := factorize(labels))[1].ndim > 1:
+        raise ValueError(f"{name} must be 1D, with one label a row.")
+    values, codes = values_and_codes
+    if codes.min() == MISSING:
+        raise ValueError(f"{name} contains NaN or no label at row {codes.argmin()}. Drop the row.")
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        check_finite(values[codes], name)
+    return Coded(values, codes)
 
 
 def is_whole(column: NDArray[Any]) -> bool:

@@ -74,10 +74,10 @@ def roc_auc_score(
     if scores.ndim == 1 or scores.shape[1] == 2:
         return _of_two_classes(area, y_true, scores, weights, pos_label=None)
 
-    if multi_class == "raise" or limit < 1:
-        raise ValueError(
-            "With over two classes, multi_class must be in ('ovo', 'ovr'), no max_fpr."
-        )
+    if limit < 1:
+        raise ValueError("max_fpr applies to two classes only. Leave it out.")
+    if multi_class == "raise":
+        raise ValueError("With over two classes, multi_class must be in ('ovo', 'ovr').")
     if not np.allclose(1, np.einsum("ij->i", scores)):
         raise ValueError("With over two classes, each row of y_score must sum to one.")
     truth = _one_column_a_class(y_true, labels, scores)

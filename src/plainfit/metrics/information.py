@@ -6,9 +6,8 @@ import numpy as np
 import scipy.sparse
 
 from plainfit._data import contingency as tables
-from plainfit._data.features import check_finite, check_matrix
-from plainfit._data.labels import MISSING, factorize
-from plainfit.metrics._inputs import has_columns, rows_and_weights
+from plainfit._data.features import check_matrix
+from plainfit.metrics._inputs import group_labels, rows_and_weights
 
 
 def mutual_info_score(
@@ -31,19 +30,11 @@ def mutual_info_score(
     if contingency is not None:
         return _from_counts(contingency, sample_weight).mutual_information()
     _, weights = rows_and_weights(labels_true, labels_pred, sample_weight)
-    first, second = _coded(labels_true, "labels_true"), _coded(labels_pred, "labels_pred")
+    first, second = (
+        group_labels(labels_true, "labels_true"),
+        group_labels(labels_pred, "labels_pred"),
+    )
     return tables.contingency(first, second, weights).mutual_information()
-
-
-def _coded(labels: Any, name: str) -> tables.Coded:
-    if has_columns(labels) or (values_and_codes := factorize(labels))[1].ndim > 1:
-        raise ValueError(f"{name} must be 1D, with one label a row.")
-    values, codes = values_and_codes
-    if codes.min() == MISSING:
-        raise ValueError(f"{name} contains NaN or no label at row {codes.argmin()}. Drop the row.")
-    if values.dtype.kind == "f" and np.isinf(values).any():
-        check_finite(values[codes], name)
-    return tables.Coded(values, codes)
 
 
 def _from_counts(counts: Any, sample_weight: Any) -> tables.Contingency:

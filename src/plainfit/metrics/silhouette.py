@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from plainfit._data.features import Matrix, check_finite
-from plainfit._data.labels import MISSING, factorize
+from plainfit._data.features import Matrix
 from plainfit._data.parameters import check_integer, random_generator
 from plainfit._distance.choice import check_distance_matrix, choose_distance, stored_for
 from plainfit._distance.inputs import check_points, is_sparse
@@ -13,6 +12,7 @@ from plainfit._distance.matrix import Targets, square_matrix
 from plainfit._distance.measures import Precomputed
 from plainfit._distance.terms import Array
 from plainfit._runtime.kernels import kernel, vector_sums
+from plainfit.metrics._inputs import group_labels
 
 
 def silhouette_score(
@@ -104,10 +104,7 @@ def _check_inputs(X: Any, labels: Any, metric: Any) -> tuple[Matrix, Array]:
             f"Found input variables with inconsistent numbers of samples: X has {X.shape[0]} rows, "
             f"but labels has the shape {np.shape(labels)}."
         )
-    check_finite(np.ravel(labels), "labels")
-    _, codes = factorize(labels if len(np.shape(labels)) == 1 else np.ravel(labels))
-    if codes.min() == MISSING:
-        raise ValueError(f"The label of row {codes.argmin()} is missing. Drop the row.")
+    codes = group_labels(labels if len(np.shape(labels)) == 1 else np.ravel(labels), "labels").codes
     if metric == "precomputed":
         X = X.toarray() if is_sparse(X) else X  # Every pair counts, so an absent cell is a 0.
         check_distance_matrix(X, square=True)

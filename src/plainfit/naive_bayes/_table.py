@@ -12,7 +12,7 @@ from plainfit._data.moments import Moments
 from plainfit._data.parameters import check_choice, is_integer, refuse
 from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._normal import class_moments
-from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, native
+from plainfit.preprocessing._columns import Column, as_numbers_or_days, native, without_infinity
 
 DISTRIBUTIONS = ("normal", "poisson", "exponential", "bernoulli", "categorical")
 TABULATED = ("bernoulli", "categorical")
@@ -35,13 +35,7 @@ class Field(NamedTuple):
             return np.full(len(self.cells), np.nan)
         if self.kind == "category":
             return native(self.cells)
-        if self.kind == "date":
-            return date_part(as_dates(self.cells), "days")
-        numbers = as_numbers(self.cells)
-        if (is_infinite := np.isinf(numbers)).any():
-            where = f"row {is_infinite.argmax()} of column {self.name!r}"
-            raise ValueError(f"Input X contains infinity, first at {where}. Make it missing.")
-        return numbers
+        return without_infinity(as_numbers_or_days(self.cells), self.name)
 
 
 class Table(NamedTuple):

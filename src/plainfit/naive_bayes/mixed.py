@@ -26,7 +26,7 @@ from plainfit.naive_bayes._table import (
     given_distributions,
 )
 from plainfit.naive_bayes._tallies import added, category_counts
-from plainfit.preprocessing._columns import as_table, kind_of
+from plainfit.preprocessing._columns import as_table, changed_kind_error, kind_of
 
 
 class MixedNB(NaiveBayes):
@@ -96,9 +96,7 @@ class MixedNB(NaiveBayes):
             isinstance(c, str) for c in self.categories_[index][:1]
         ):
             return field  # Such as the numbers of a pandas Categorical.
-        raise ValueError(
-            f"Column {field.name!r} was a {learnt}, but is a {field.kind}. Convert it."
-        )
+        raise changed_kind_error(field.name, learnt, field.kind)
 
     def _add_rows(self, X: Table, codes: Any, weights: Floats | None, reset: bool) -> None:
         n_classes = len(self.classes_)
@@ -126,7 +124,7 @@ class MixedNB(NaiveBayes):
         """The other model has the same distributions, but may have met other categories."""
         for index, (own, new) in enumerate(zip(self._kinds, other._kinds, strict=True)):
             if own and new and own != new:
-                raise ValueError(f"Column {index} was a {own}, but is a {new}. Convert it.")
+                raise changed_kind_error(index, own, new)
         self._kinds = [own or new for own, new in zip(self._kinds, other._kinds, strict=True)]
         self._moments = self._moments.merged(other._moments)
         known = {j: sorted({*own, *other.categories_[j]}) for j, own in self.categories_.items()}

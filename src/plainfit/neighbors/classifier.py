@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
-from plainfit._base import Classifier
+from plainfit._base import Classifier, side_by_side
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_label_columns
 from plainfit._distance.repeats import without_repeats
@@ -81,9 +81,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
         labels = [
             classes[won[places]] for (classes, _), won in zip(self._outputs, winners, strict=True)
         ]
-        if len({each.dtype.kind for each in labels}) > 1:  # NumPy would turn numbers into strings.
-            labels = [each.astype(object) for each in labels]
-        return np.column_stack(labels) if self.outputs_2d_ else labels[0]
+        return side_by_side(labels)
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote, shaped (n_queries, n_classes); one such an output."""

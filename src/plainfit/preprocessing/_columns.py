@@ -74,6 +74,24 @@ def as_numbers(column: Column) -> Floats:
     return _convert(column, np.array(np.nan))
 
 
+def as_numbers_or_days(column: Column) -> Floats:
+    """A column that is not of categories, with NaN for missing cells, and dates as days."""
+    if (kind := kind_of(column)) is None:
+        return np.full(len(column), np.nan)
+    return date_part(as_dates(column), "days") if kind == "date" else as_numbers(column)
+
+
+def without_infinity(numbers: Floats, name: Any) -> Floats:
+    if (is_infinite := np.isinf(numbers)).any():
+        where = f"row {is_infinite.argmax()} of column {name!r}"
+        raise ValueError(f"Input X contains infinity, first at {where}. Make it missing.")
+    return numbers
+
+
+def changed_kind_error(name: Any, then: str, now: str) -> ValueError:
+    return ValueError(f"Column {name!r} was a {then} in fit, but is a {now}. Convert it.")
+
+
 def as_dates(column: Column) -> NDArray[np.datetime64]:
     """Microseconds with NaT for missing cells; in UTC, if the column has a time zone."""
     if isinstance(column, nw.Series):

@@ -22,9 +22,11 @@ from plainfit.preprocessing._columns import (
     as_dates,
     as_numbers,
     as_table,
+    changed_kind_error,
     date_part,
     kind_of,
     native,
+    without_infinity,
 )
 from plainfit.preprocessing._words import Words, holds_prose
 
@@ -187,8 +189,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return np.array([isinstance(coder, Codes) for coder in coders for _ in coder.suffixes()])
 
     def _input_names(self) -> list[str]:
-        numbered = [f"x{index}" for index in range(self.n_features_in_)]
-        return list(getattr(self, "feature_names_in_", numbered))
+        return list(map(self._input_name, range(self.n_features_in_)))
+
+    def _input_name(self, index: int) -> str:
+        return self.feature_names_in_[index] if hasattr(self, "feature_names_in_") else f"x{index}"
 
     def _text_columns(self, columns: list[Column]) -> list[int]:
         strings = [index for index, kind in enumerate(self.kinds_) if kind == "category"]
@@ -213,17 +217,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         elif kind == "category" and (found == kind or self._has_other_labels(index)):
             yield "category", native(column)
         elif found != kind:
-            name = self._input_names()[index]
-            raise ValueError(f"Column {name!r} was a {kind} in fit, but is a {found}. Convert it.")
+            raise changed_kind_error(self._input_name(index), kind, found)
         elif kind == "date":
             dates = as_dates(column)
             yield from ((part, date_part(dates, part)) for part in DATE_PARTS)
         else:
-            numbers = as_numbers(column)
-            if (is_infinite := np.isinf(numbers)).any():
-                where = f"row {is_infinite.argmax()} of column {self._input_names()[index]!r}"
-                raise ValueError(f"Input X contains infinity, first at {where}. Make it missing.")
-            yield "number", numbers
+            yield "number", without_infinity(as_numbers(column), self._input_name(index))
 
     def _has_other_labels(self, index: int) -> bool:
         """Whether the categories are not strings, as in a pandas Categorical of integers."""

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from plainfit._data.labels import factorize
 from plainfit._runtime.arrays import Floats
-from plainfit.preprocessing._columns import Column, kind_of, native
-from plainfit.stats._inputs import as_numbers_or_days
+from plainfit.preprocessing._columns import Column, as_numbers_or_days, kind_of, native
 
 _MIN_BIN_ROWS = 10  # Narrower bins follow the reference's noise, which shuffles cannot imitate.
 _MAX_LEVELS = 20

@@ -8,7 +8,7 @@ import numpy as np
 from plainfit._data.features import check_finite
 from plainfit._data.lazy import refuse_dask
 from plainfit._runtime.arrays import Floats
-from plainfit.preprocessing._columns import Column, as_dates, as_numbers, date_part, kind_of
+from plainfit.preprocessing._columns import Column, as_numbers, kind_of
 
 _SUM_TOLERANCE = 1e-6  # Wide enough for float32.
 
@@ -64,10 +64,3 @@ def as_distribution(values: Any, name: str) -> Floats:
             "Give every outcome, or divide by the sum."
         )
     return shares
-
-
-def as_numbers_or_days(column: Column) -> Floats:
-    """A column that is not of categories, with NaN for missing cells, and dates as days."""
-    if (kind := kind_of(column)) is None:
-        return np.full(len(column), np.nan)
-    return date_part(as_dates(column), "days") if kind == "date" else as_numbers(column)

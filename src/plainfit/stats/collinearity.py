@@ -12,8 +12,7 @@ from plainfit._data.gram import scatter
 from plainfit._data.labels import MISSING, factorize
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
-from plainfit.preprocessing._columns import Column, as_table, kind_of, native
-from plainfit.stats._inputs import as_numbers_or_days
+from plainfit.preprocessing._columns import Column, as_numbers_or_days, as_table, kind_of, native
 from plainfit.stats.verdicts import Diagnosis
 
 _MAX_COLUMNS = 5000

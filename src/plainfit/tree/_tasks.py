@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from plainfit._base import Classifier, Regressor, class_places
+from plainfit._base import Classifier, Regressor, class_places, side_by_side
 from plainfit._dask import by_partition
 from plainfit._data.limits import check_class_count
 from plainfit._data.parameters import refuse
@@ -110,9 +110,7 @@ class TreeClassifier(TreeModel, Classifier):
 
     def _labels(self, codes: Any) -> NDArray[Any]:
         labels = [classes[each] for classes, each in zip(self._classes, codes, strict=True)]
-        if len({each.dtype.kind for each in labels}) > 1:
-            labels = [each.astype(object) for each in labels]  # Or numbers would become strings.
-        return labels[0] if self.n_outputs_ == 1 else np.column_stack(labels)
+        return side_by_side(labels)
 
     def _export_state(self) -> State:
         return super()._export_state() | {"classes": self._classes}

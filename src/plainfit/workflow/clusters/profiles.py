@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
-from plainfit.stats._inputs import as_column, as_numbers_or_days
+from plainfit.preprocessing._columns import as_numbers_or_days
+from plainfit.stats._inputs import as_column
 from plainfit.workflow.wording import number, percent, shortened
 
 _EPOCH = date(1970, 1, 1).toordinal()

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing import StandardScaler
-from plainfit.stats._inputs import as_column, as_numbers_or_days
+from plainfit.preprocessing._columns import as_numbers_or_days
+from plainfit.stats._inputs import as_column
 from plainfit.tables.inference import read_columns
 from plainfit.tables.raw import RawTable, counted, listed, quoted
 from plainfit.tables.spelling import find_columns

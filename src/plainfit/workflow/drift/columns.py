@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from plainfit._runtime.arrays import Floats
-from plainfit.stats._inputs import as_column, as_numbers_or_days
+from plainfit.preprocessing._columns import as_numbers_or_days
+from plainfit.stats._inputs import as_column
 from plainfit.stats.drift import MODERATE, Drift, psi
 from plainfit.tables.raw import listed, quoted
 from plainfit.workflow.wording import number, percent
