@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 
-from plainfit.cluster import KMeans, _members, kmeans_plusplus
+from plainfit._data.precision import unrounded
+from plainfit.cluster import KMeans, _draws, _members, kmeans_plusplus
 from tests.distance.hard_data import KINDS, hard_rows, squared_distances
 
 
@@ -25,12 +26,11 @@ def route(request, monkeypatch):
 def test_labels_are_those_of_float64(kind, n_columns, route):
     X, Q = np.split(hard_rows(kind, 900, n_columns), [700])
     model = KMeans(13, max_iter=4, tol=0, random_state=0).fit(X)
-    squares = squared_distances(X, model.cluster_centers_)
+    centres = unrounded(model, "cluster_centers_")
+    squares = squared_distances(X, centres)
     assert_array_equal(model.labels_, squares.argmin(axis=1))
     assert model.inertia_ == pytest.approx(squares.min(axis=1).sum(), rel=1e-9, abs=1e-300)
-    assert_array_equal(
-        model.predict(Q), squared_distances(Q, model.cluster_centers_).argmin(axis=1)
-    )
+    assert_array_equal(model.predict(Q), squared_distances(Q, centres).argmin(axis=1))
 
 
 @pytest.mark.parametrize("spread", [1, 1000])  # The second puts centres far outside the rows.
@@ -153,6 +153,27 @@ def test_new_sparse_rows_are_measured_as_dense_ones_are(metric, n_rows):
     assert_allclose(model.transform(sparse), model.transform(dense), rtol=1e-11, atol=1e-14)
     assert_array_equal(np.delete(model.predict(sparse), 1), np.delete(model.predict(dense), 1))
     assert model.score(sparse) == pytest.approx(model.score(dense))
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "contains NaN"), (1e200, "holds a value")])
+def test_centres_that_a_user_has_spoilt_are_refused(form, value, message):
+    X = form(scipy.sparse.random_array((50, 100), density=0.05, rng=0).toarray())
+    model = KMeans(3, random_state=0).fit(X)
+    model.cluster_centers_[1, 7] = value
+    with pytest.raises(ValueError, match=f"cluster_centers_ {message}"):
+        model.predict(X)
+
+
+def test_draws_follow_the_running_sum_and_skip_shares_of_nothing():
+    random = np.random.default_rng(0)
+    weights, factors = random.integers(3, size=(2, 1500)).astype(float)
+    weights[:300] = weights[900:] = 0
+    ends, fractions = (weights * factors).cumsum(), np.append(random.uniform(size=200), [0, 1])
+    found, within = _draws.places(weights, factors, fractions)
+    amounts = np.minimum(fractions * ends[-1], ends[-1] - 1e-9)
+    assert_array_equal(found, ends.searchsorted(amounts, "right"))
+    assert_allclose(ends[found] - (1 - within) * (weights * factors)[found], amounts, atol=1e-8)
 
 
 def test_cosine_clusters_directions(route):

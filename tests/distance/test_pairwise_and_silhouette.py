@@ -57,6 +57,19 @@ def test_each_function_is_scikit_learns_for_any_storage(name):
         assert_allclose(ours(a), theirs(X), atol=1e-12)
 
 
+@pytest.mark.parametrize("n_columns", [20, 3000])
+def test_float32_cosines_are_as_accurate_as_scikit_learns(n_columns):
+    X = np.random.default_rng(0).random((70, n_columns), np.float32)
+    X[1], X[2] = 4 * X[0], X[0] + np.float32(1e-3) * X[3]
+    exact = cdist(X, X, "cosine")
+    ours, theirs = pairwise.cosine_distances(X), sklearn.metrics.pairwise.cosine_distances(X)
+    assert ours.dtype == np.float32
+    assert_array_equal(ours, ours.T)
+    assert abs(ours - exact).mean() <= 1.1 * abs(theirs - exact).mean()
+    assert ours[0, 1] == 0
+    assert ours[0, 2] == pytest.approx(exact[0, 2], rel=1e-3)
+
+
 def test_sparse_products_can_stay_sparse():
     X = scipy.sparse.random_array((20, 90), density=0.05, rng=0)
     similarity = pairwise.cosine_similarity(X, dense_output=False)

@@ -19,14 +19,14 @@ from plainfit._distance.tiles import (
     TILE_ROWS,
     blank_panels,
     cell,
+    fetch,
     fill_panels,
     six_from,
     store_tile,
     tile,
-    unsigned,
 )
 from plainfit._runtime.intrinsics import lowest_bit
-from plainfit._runtime.kernels import inline, kernel, subroutine
+from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, sqrt, where
 from plainfit._runtime.simd.vector import Vector, load, splat, store, to_float64
@@ -66,21 +66,19 @@ def sketch_centres(frame: Frame, centres: Array) -> SketchedCentres:
     return SketchedCentres(centres, sketch.pairs(-1), sketch.halves, np.flatnonzero(sketch.pulled))
 
 
-def _blank_scores(centres: SketchedCentres) -> Array:
-    return np.empty((len(centres.exact), LANES), np.int32)
-
-
 def nearest_centres(rows: SketchedRows, centres: SketchedCentres) -> Array:
     """The number of each row's nearest centre; of several, the lowest."""
     labels = np.empty(len(rows.halves), np.int32)
-    _label_rows(rows, centres, _blank_scores(centres), labels)
+    _label_rows(rows, centres, np.empty((2, len(centres.exact), LANES), np.int32), labels)
     return labels[: len(rows.X)]
 
 
 @inline
-def _score_panel(rows: SketchedRows, panel: int, centres: SketchedCentres, scores: Array) -> None:
-    halves = load(rows.halves, panel * LANES, LANES)
+def score_panel(rows: SketchedRows, panel: int, centres: SketchedCentres, scores: Array) -> None:
+    halves, size = load(rows.halves, panel * LANES, LANES), rows.panels[0].size
+    share = size * TILE_ROWS // len(scores)  # Of the next panel, which arrives meanwhile.
     for first in range(0, len(scores), TILE_ROWS):
+        fetch(rows.panels, (panel + 1) * size + first // TILE_ROWS * share, share)
         picks = six_from(first, len(scores))
         store_tile(
             scores, picks, 0, tile(_PRODUCTS, centres.negated, picks, rows.panels, panel, halves)
@@ -88,46 +86,60 @@ def _score_panel(rows: SketchedRows, panel: int, centres: SketchedCentres, score
 
 
 @inline
-def _scores_of(centres: SketchedCentres, centre: int, scores: Array) -> Vector:
+def scores_of(centres: SketchedCentres, centre: int, scores: Array) -> Vector:
     return load(scores, centre * LANES, LANES) + cell(centres.halves, centre)
 
 
 @inline
-def _filled_lanes(rows: SketchedRows, panel: int) -> int:
+def filled_lanes(rows: SketchedRows, panel: int) -> int:
     return (1 << min(LANES, len(rows.X) - panel * LANES)) - 1
 
 
 @kernel
 def _label_rows(rows: SketchedRows, centres: SketchedCentres, scores: Array, labels: Array) -> None:
-    for panel in range(len(rows.panels)):
-        _score_panel(rows, panel, centres, scores)
-        best = second = splat(np.int32(FARTHEST), LANES)
-        winner = splat(np.int32(0), LANES)
-        for centre in range(len(scores)):
-            score = _scores_of(centres, centre, scores)
-            second = minimum(second, maximum(best, score))
-            winner, best = where(score < best, centre, winner), minimum(score, best)
-        store(labels, panel * LANES, winner)
-
-        # A pulled row or centre may be farther than its sketch says, by any amount.
-        doubts = mask_bits(
-            _sketched_length(second) - _sketched_length(best) <= 2 * rows.bound.slack
-        )
-        doubts |= mask_bits(load(rows.pulled, panel * LANES, LANES) > 0)
-        for centre in centres.pulled:
-            doubts |= mask_bits(winner == centre)
-        doubts &= _filled_lanes(rows, panel)
-        while doubts:
-            row, doubts = panel * LANES + lowest_bit(doubts), doubts & (doubts - 1)
-            labels[row] = _settle(rows, row, centres, scores, labels[row])
+    """Doubts are settled a panel late, when their rows have come from memory."""
+    doubts = 0
+    for panel in range(len(rows.panels) + 1):
+        earlier = doubts
+        if panel < len(rows.panels):
+            doubts = _label_panel(rows, panel, centres, scores[panel % 2], labels)
+            _fetch_rows(rows.X, panel, doubts)
+        while earlier:
+            row, earlier = (panel - 1) * LANES + lowest_bit(earlier), earlier & (earlier - 1)
+            labels[row] = _settle(rows, row, centres, scores[1 - panel % 2], labels[row])
 
 
 @inline
-def _sketched_length(score: Vector) -> Vector:
-    return sqrt(maximum(2 * to_float64(score), 0))
+def _label_panel(
+    rows: SketchedRows, panel: int, centres: SketchedCentres, scores: Array, labels: Array
+) -> int:
+    """Label a panel's rows by their sketches, and return a mask of those in doubt."""
+    score_panel(rows, panel, centres, scores)
+    best = second = splat(np.int32(FARTHEST), LANES)
+    winner = splat(np.int32(0), LANES)
+    for centre in range(len(scores)):
+        score = scores_of(centres, centre, scores)
+        second = minimum(second, maximum(best, score))
+        winner, best = where(score < best, centre, winner), minimum(score, best)
+    store(labels, panel * LANES, winner)
+
+    reach = sqrt(maximum(2 * to_float64(best), 0)) + 2 * rows.bound.slack
+    doubts = mask_bits(2 * to_float64(second) <= reach * reach)
+    # A pulled row or centre may be farther than its sketch says, by any amount.
+    doubts |= mask_bits(load(rows.pulled, panel * LANES, LANES) > 0)
+    for centre in centres.pulled:
+        doubts |= mask_bits(winner == centre)
+    return doubts & filled_lanes(rows, panel)
 
 
-@subroutine
+@inline
+def _fetch_rows(X: Array, panel: int, mask: int) -> None:
+    while mask:
+        row, mask = panel * LANES + lowest_bit(mask), mask & (mask - 1)
+        fetch(X, row * X.shape[1], X.shape[1])
+
+
+@inline
 def _settle(
     rows: SketchedRows, row: int, centres: SketchedCentres, scores: Array, favourite: int
 ) -> int:
@@ -148,68 +160,6 @@ def _settle(
         if is_nearer:
             winner, least = centre, distance
     return winner
-
-
-class NearestSoFar(NamedTuple):
-    """Each row's squared distance to the nearest of the centres so far, and that as a bar."""
-
-    distances: Array
-    bars: Array
-
-
-def none_so_far(rows: SketchedRows) -> NearestSoFar:
-    return NearestSoFar(np.full(len(rows.X), np.inf), np.full(len(rows.halves), FARTHEST, np.int32))
-
-
-def try_centres(
-    rows: SketchedRows, weights: Array, centres: SketchedCentres, nearest: NearestSoFar
-) -> tuple[Array, Array]:
-    """How much each centre would lower Σ weight × distance, and its rows as one mask a panel."""
-    gains, masks = (
-        np.zeros(len(centres.exact)),
-        np.empty((len(centres.exact), len(rows.panels)), int),
-    )
-    _try_centres(rows, weights, centres, nearest, _blank_scores(centres), gains, masks)
-    return gains, masks
-
-
-@kernel
-def _try_centres(
-    rows: SketchedRows,
-    weights: Array,
-    centres: SketchedCentres,
-    nearest: NearestSoFar,
-    scores: Array,
-    gains: Array,
-    masks: Array,
-) -> None:
-    for panel in range(len(rows.panels)):
-        _score_panel(rows, panel, centres, scores)
-        bars = load(nearest.bars, panel * LANES, LANES)
-        for centre in range(len(scores)):
-            hopeful = mask_bits(_scores_of(centres, centre, scores) <= bars) & _filled_lanes(
-                rows, panel
-            )
-            masks[centre, panel], gain = hopeful, 0.0
-            while hopeful:
-                row, hopeful = (
-                    unsigned(panel * LANES + lowest_bit(hopeful)),
-                    hopeful & (hopeful - 1),
-                )
-                distance = quick_squared_distance(rows.X, row, centres.exact, centre)
-                gain += weights[row] * max(nearest.distances[row] - distance, 0.0)
-            gains[centre] += gain
-
-
-@kernel
-def accept_centre(rows: SketchedRows, centre: Array, masks: Array, nearest: NearestSoFar) -> None:
-    """Bring the masked rows up to date with a centre of shape (1, n_columns)."""
-    for panel in range(len(masks)):
-        hopeful = masks[panel] & _filled_lanes(rows, panel)
-        while hopeful:
-            row, hopeful = unsigned(panel * LANES + lowest_bit(hopeful)), hopeful & (hopeful - 1)
-            distance = min(quick_squared_distance(rows.X, row, centre, 0), nearest.distances[row])
-            nearest.distances[row], nearest.bars[row] = distance, rows.bound.sketch_bar(distance)
 
 
 @kernel

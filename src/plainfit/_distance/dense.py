@@ -4,19 +4,26 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from plainfit._data.blocks import read_only
-from plainfit._distance.terms import Array, PlainProducts, Term, squared_chord
+from plainfit._distance.terms import CANCELLED, Array, PlainProducts, Term, quick_squared_distance
 from plainfit._distance.tiles import (
     TILE_ROWS,
+    Six,
     blank_panels,
     fill_panels,
     six_from,
     store_tile,
     tile,
+    tile_over,
 )
-from plainfit._runtime.kernels import kernel
+from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.simd.across import mask_bits
 from plainfit._runtime.simd.decay import decay
+from plainfit._runtime.simd.lanewise import minimum
 from plainfit._runtime.simd.products import lane_count, wide_zeros
 from plainfit._runtime.simd.vector import load, store
+
+_TERMS_AT_ONCE = 256  # A longer running sum would round more than BLAS's do.
 
 
 class DenseSums:
@@ -39,16 +46,14 @@ class DenseSums:
 
 
 class DenseChords(DenseSums):
-    """The same for `squared_chord`, between unit rows."""
+    """The same for 2 − 2 cos θ between unit rows, in their own precision."""
 
     def __init__(self, Y: Array) -> None:
-        super().__init__(PlainProducts(), Y)
+        super().__init__(PlainProducts(), Y, Y.dtype)
         self.Y = read_only(Y)
 
-    def __call__(self, X: Array) -> Array:
-        sums = super().__call__(X)
-        _products_to_chords(sums, read_only(X), self.Y)
-        return sums
+    def fill(self, X: Array, sums: Array) -> None:
+        _fill_chords(self.term, read_only(X, sums.dtype), self.Y, self.panels, sums)
 
 
 @kernel
@@ -78,7 +83,27 @@ def take_decays(sums: Array, rate: float) -> None:
 
 
 @kernel
-def _products_to_chords(sums: Array, X: Array, Y: Array) -> None:
-    for i in range(len(X)):
-        for j in range(len(Y)):
-            sums[i, j] = squared_chord(sums[i, j], X, i, Y, j)
+def _fill_chords(term: Term, X: Array, Y: Array, panels: Array, chords: Array) -> None:
+    zeros = wide_zeros(panels)
+    for panel in range(len(panels)):
+        left = panel * lane_count(zeros)
+        for first in range(0, len(X), TILE_ROWS):
+            picks = six_from(first, len(X))
+            for at, products in enumerate(_short_sums(term, X, picks, panels, panel)):
+                i, some = picks[at], minimum(2 - 2 * products, 4)
+                store(chords, i * chords.shape[1] + left, some)
+                lost = mask_bits(some <= CANCELLED)
+                while lost:
+                    j, lost = left + lowest_bit(lost), lost & (lost - 1)
+                    chords[i, j] = quick_squared_distance(X, i, Y, min(j, len(Y) - 1))
+
+
+@inline
+def _short_sums(term: Term, X: Array, picks: Six, panels: Array, panel: int) -> Six:
+    """As `tile`, by adding up the sums of a few columns at a time."""
+    a = b = c = d = e = f = zeros = wide_zeros(panels)
+    for first in range(0, X.shape[1], _TERMS_AT_ONCE):
+        columns = range(first, min(first + _TERMS_AT_ONCE, X.shape[1]))
+        six = tile_over(columns, term, X, picks, panels, panel, zeros)
+        a, b, c, d, e, f = a + six[0], b + six[1], c + six[2], d + six[3], e + six[4], f + six[5]
+    return a, b, c, d, e, f

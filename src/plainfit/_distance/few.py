@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit._data.blocks import read_only, row_slices
-from plainfit._distance.inputs import squared_length
+from plainfit._distance.inputs import LARGEST, check_magnitudes, squared_length
 from plainfit._distance.sparse import SparseLines
 from plainfit._distance.terms import CANCELLED, Array, SquaredGaps
 from plainfit._distance.tiles import (
@@ -26,6 +26,7 @@ from plainfit._runtime.simd.vector import load, splat, store
 from plainfit._runtime.threads import parallel_map
 
 LANES = 8
+_ROWS_AT_ONCE = 16 * TILE_ROWS  # Their distances stay in the nearest cache.
 _GAPS = SquaredGaps()
 
 
@@ -42,7 +43,7 @@ def paneled_centres(centres: Array) -> PaneledCentres:
 
 
 def centres_for_sparse(n_cells: int, centres: Array) -> PaneledCentres:
-    """Panels are left out if the rows have too few cells to repay them."""
+    """Panels are left out if the rows have too few cells to repay them. Norms check the centres."""
     if n_cells > centres.shape[1]:
         readied = paneled_centres(centres)
     else:
@@ -51,6 +52,8 @@ def centres_for_sparse(n_cells: int, centres: Array) -> PaneledCentres:
     n_threads = count_threads(work=centres.size / 4)
     parts = row_slices(len(centres), len(centres) // n_threads)
     parallel_map(lambda at: _fill_norms(readied.exact[at], readied.norms[at]), parts, n_threads)
+    if not readied.norms[: len(centres)].max() <= LARGEST**2:
+        check_magnitudes(centres, "cluster_centers_")
     readied.norms[len(centres) :] = readied.norms[len(centres) - 1]
     return readied
 
@@ -74,6 +77,22 @@ def squares_to_centres(X: Array | SparseLines, centres: PaneledCentres) -> Array
         squares = np.empty((len(X), len(centres.norms)))
         _fill_dense_squares(X, centres.panels, squares)
     return squares
+
+
+def fill_nearest(X: Array | SparseLines, centres: PaneledCentres, labels: Array) -> None:
+    """The number of each row's nearest centre; of several, the lowest."""
+    if isinstance(X, SparseLines):
+        _fill_first_minima(squares_to_centres(X, centres), labels)
+    else:
+        _label_dense_rows(X, centres.panels, np.empty((_ROWS_AT_ONCE, len(centres.norms))), labels)
+
+
+@kernel
+def _label_dense_rows(X: Array, panels: Array, squares: Array, labels: Array) -> None:
+    for first in range(0, len(X), len(squares)):
+        last = first + len(squares)
+        _fill_dense_squares(X[first:last], panels, squares)
+        _fill_first_minima(squares, labels[first:last])
 
 
 @kernel
@@ -133,10 +152,10 @@ def _merged_square(places: Array, values: Array, centre: Array) -> float:
 
 
 @kernel
-def fill_first_minima(squares: Array, places: Array) -> None:
+def _fill_first_minima(squares: Array, places: Array) -> None:
     """`squares.argmin(axis=1)`, which NumPy does slowly for short rows."""
     width = squares.shape[1]
-    for i in range(len(squares)):
+    for i in range(len(places)):
         place, least = 0, np.inf
         for first in range(0, width, LANES):
             some = load(squares, i * width + first, LANES)

@@ -124,11 +124,11 @@ def cells_per_row(X: Matrix) -> int:
     return max(1, int(X.size) // max(1, int(X.shape[0])))
 
 
-def unit_rows(X: Matrix) -> Matrix:
-    """A float64 copy whose rows have length 1. A row of zeros stays as it is."""
+def unit_rows(X: Matrix, dtype: type = np.float64) -> Matrix:
+    """A copy whose rows have length 1, or 0 if they had. A sparse one is always in float64."""
     # Dividing by the largest cell first avoids underflow, and makes parallel integer rows equal.
     if not is_sparse(X):
-        unit = np.empty(X.shape)
+        unit = np.empty(X.shape, dtype)
         Rows(X).map(lambda block: _fill_unit_rows(read_only(block.X), unit[block.rows]))
         return unit
     X = X.astype(np.float64)

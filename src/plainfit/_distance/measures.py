@@ -103,14 +103,14 @@ class Minkowski(Measure):
 
 class CosineSimilarity(Measure):
     def prepare(self, X: Matrix) -> Matrix:
-        return unit_rows(X)
+        return unit_rows(X, self.dtype)
 
 
 class Cosine(SquaredEuclidean):
     """1 − cos θ: half the squared distance of unit rows. A row of zeros is 1 from every row."""
 
     def prepare(self, X: Matrix) -> Matrix:
-        return unit_rows(X)
+        return unit_rows(X, self.dtype)
 
     def against(self, Y: Matrix) -> Sums:
         return SparseSums(self.term, Y, unit=True) if is_sparse(Y) else DenseChords(Y)

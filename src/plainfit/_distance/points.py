@@ -14,8 +14,8 @@ from plainfit._distance.terms import (
     FusedSquaredGaps,
     PairedProducts,
     Term,
+    dot,
     quick_squared_distance,
-    row_product,
     squared_chord,
     squared_distance,
 )
@@ -79,6 +79,6 @@ class SketchedPoints(NamedTuple):
         """It is exact to the last bit only if it is within the limit."""
         X, Q = self.X, queries.exact
         if self.is_cosine:
-            return squared_chord(row_product(X, row, Q, query), X, row, Q, query)
+            return squared_chord(dot(X[row], Q[query]), X, row, Q, query)
         rough = quick_squared_distance(X, row, Q, query)
         return rough if rough > limit * ROUNDING + UNDERFLOW else squared_distance(X, row, Q, query)

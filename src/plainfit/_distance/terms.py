@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.kernels import compiled_methods, inline, vector_sums
+from plainfit._runtime.simd.across import lane_sum
 from plainfit._runtime.simd.lanewise import fma, maximum
+from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.products import absolute, add_pair_products, power
-from plainfit._runtime.simd.vector import Vector
+from plainfit._runtime.simd.vector import Vector, load, splat, to_float64
 
 Array = NDArray[Any]
 Term = Any  # One of the classes below.
@@ -21,6 +23,7 @@ CANCELLED = 2.0**-10
 # A factor larger than any that the order of a sum, a root or `pow` can bring about.
 ROUNDING = 1 + 1e-9
 UNDERFLOW = 1e-300  # Near 0, rounding is by an amount rather than a factor.
+_LANES = 16
 
 
 @compiled_methods
@@ -110,21 +113,25 @@ def squared_distance(A: Array, i: int, B: Array, j: int) -> float:
     return total
 
 
-@vector_sums
-def quick_squared_distance(A: Array, i: int, B: Array, j: int) -> float:
-    """As `squared_distance`, but summed in any order, so that the last bits may differ."""
-    total = 0.0
-    for column in range(A.shape[1]):
-        gap = np.float64(A[i, column]) - np.float64(B[j, column])
-        total += gap * gap
-    return total
+@inline
+def quick_squared_distance(A: Array, i: Any, B: Array, j: Any) -> float:
+    """As `squared_distance`, but summed in another order, so that the last bits may differ."""
+    width, total = A.shape[1], splat(0.0, _LANES)
+    a, b, n_left = np.intp(i) * width, np.intp(j) * width, width
+    while n_left > _LANES:
+        gap = to_float64(load(A, a, _LANES)) - to_float64(load(B, b, _LANES))
+        total, a, b, n_left = fma(gap, gap, total), a + _LANES, b + _LANES, n_left - _LANES
+    gap = to_float64(load_first(A, a, n_left, _LANES)) - to_float64(
+        load_first(B, b, n_left, _LANES)
+    )
+    return lane_sum(fma(gap, gap, total))
 
 
 @vector_sums
-def row_product(A: Array, i: int, B: Array, j: int) -> float:
+def dot(a: Array, b: Array) -> float:
     total = 0.0
-    for column in range(A.shape[1]):
-        total += A[i, column] * B[j, column]
+    for at in range(len(a)):
+        total += a[at] * b[at]
     return total
 
 

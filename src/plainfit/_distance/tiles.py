@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from plainfit._distance.terms import Array, Term
+from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.products import lane_count
 from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, aligned_zeros, lane, load, store
 
 TILE_ROWS = 6
 FLOAT_LANES = 2 * REGISTER_BYTES // 8
 INTEGER_LANES = 2 * REGISTER_BYTES // 4
+_LINE_BYTES = 64
 _FEW_CELLS = 1 << 10  # Aligning so small an array takes longer than it saves.
 _COLUMNS_AT_ONCE = 64  # So that the part of a panel being written stays in the nearest cache.
 
@@ -32,9 +35,16 @@ def tile(term: Term, rows: Array, picks: Six, panels: Array, panel: int, start: 
 
     rows : (n_rows, depth); panels : (n_panels, depth, lanes)
     """
+    return tile_over(range(rows.shape[1]), term, rows, picks, panels, panel, start)
+
+
+@inline
+def tile_over(
+    columns: range, term: Term, rows: Array, picks: Six, panels: Array, panel: int, start: Vector
+) -> Six:
     depth, lanes = rows.shape[1], lane_count(start)
     a = b = c = d = e = f = start
-    for j in range(depth):
+    for j in columns:
         column = load(panels, (panel * depth + j) * lanes, lanes)
         a = term.add_term(a, column, cell(rows, picks[0] * depth + j))
         b = term.add_term(b, column, cell(rows, picks[1] * depth + j))
@@ -49,6 +59,15 @@ def tile(term: Term, rows: Array, picks: Six, panels: Array, panel: int, start: 
 def cell(array: Array, offset: int) -> Any:
     """`array.flat[offset]`, without Numba's test for a negative index."""
     return lane(load(array, offset, 1), 0)
+
+
+@inline
+def fetch(array: Array, offset: int, count: int) -> None:
+    """Start to bring these cells into the cache."""
+    for at in range(offset, offset + count, _LINE_BYTES // array.itemsize):
+        keep_loop_plain()
+        prefetch(array, at)
+    prefetch(array, offset + count - 1)
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 
 from plainfit._data.blocks import Block
 from plainfit._distance import centres as engine
+from plainfit._distance.candidates import accept_centre, none_so_far, try_centres
 from plainfit._distance.sketch import Frame
 from plainfit._distance.terms import Array
 from plainfit.cluster._totals import NO_LABEL, DenseAddends, move_rows
@@ -73,17 +74,15 @@ class SketchedBlock(LabelledBlock):
         return distances
 
     def start_seeding(self, first: engine.SketchedCentres) -> float:
-        self.nearest = engine.none_so_far(self.rows)
+        self.nearest = none_so_far(self.rows)
         self.masks = np.full((1, len(self.rows.panels)), -1)
         return self.accept_seed(first, 0)
 
     def try_seeds(self, candidates: engine.SketchedCentres) -> Array:
-        gains, self.masks = engine.try_centres(self.rows, self.weights, candidates, self.nearest)
+        gains, self.masks = try_centres(self.rows, self.weights, candidates, self.nearest)
         return gains
 
     def accept_seed(self, candidates: engine.SketchedCentres, best: int) -> float:
-        engine.accept_centre(
-            self.rows, candidates.exact[best, None], self.masks[best], self.nearest
-        )
         self.to_seeds = self.nearest.distances  # Between Dask's workers, the two part company.
-        return float(np.einsum("i,i", self.weights, self.to_seeds))
+        seed = candidates.exact[best, None]
+        return accept_centre(self.rows, self.weights, seed, self.masks[best], self.nearest)

@@ -18,7 +18,8 @@ from plainfit._distance.inputs import check_magnitudes, check_points, unit_rows
 from plainfit._distance.sketch import Frame
 from plainfit._distance.terms import Array
 from plainfit.cluster._blocks import SketchedBlock
-from plainfit.cluster._members import farthest_first, locate, places
+from plainfit.cluster._draws import places
+from plainfit.cluster._members import farthest_first
 from plainfit.cluster.seeding import check_n_clusters
 
 Attributes = dict[str, Any]
@@ -96,7 +97,7 @@ class PartitionedMembers:
         return np.resize(list(drawn), count)
 
     def _draw(self, totals: Array, fractions: Array, states: list[Any]) -> Array:
-        homes, within = locate(totals, fractions)
+        homes, within = places(totals, None, fractions)
         pieces = [
             self.rows.piece(home, _places, within[homes == home], own=[states[home]])
             for home in np.unique(homes)
@@ -182,5 +183,5 @@ def _farthest(
 
 
 def _places(block: Block, state: Any, fractions: Array) -> Array:
-    shares = weights_in(block) if state is None else weights_in(block) * state[0]["to_seeds"]
-    return np.asarray(block.rows.start + places(shares, fractions))
+    to_seeds = None if state is None else state[0]["to_seeds"]
+    return np.asarray(block.rows.start + places(weights_in(block), to_seeds, fractions)[0])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from plainfit._data.blocks import Block, read_only
-from plainfit._distance.few import LANES, PaneledCentres, fill_first_minima, squares_to_centres
+from plainfit._distance.few import LANES, PaneledCentres, fill_nearest, squares_to_centres
 from plainfit._distance.inputs import is_sparse
 from plainfit._distance.sparse import sparse_lines
 from plainfit._distance.terms import Array
@@ -19,14 +19,14 @@ class MeasuredBlock(LabelledBlock):
         if is_sparse(block.X):
             super().__init__(block, SparseAddends(sparse_lines(block.X)))
         else:
-            super().__init__(block, DenseAddends(read_only(block.X, np.float64), origin))
+            super().__init__(block, DenseAddends(read_only(block.X), origin))
 
     def squares(self, centres: PaneledCentres) -> Array:
         return squares_to_centres(self.addends.X, centres)
 
     def relabel(self, centres: PaneledCentres) -> None:
         self.labels = np.empty_like(self.labels)
-        fill_first_minima(self.squares(centres), self.labels)
+        fill_nearest(self.addends.X, centres, self.labels)
 
     def distances_to_own(self, centres: PaneledCentres) -> Array:
         return self.squares(centres)[np.arange(len(self.labels)), self.labels]

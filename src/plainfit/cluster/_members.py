@@ -1,6 +1,5 @@
 """The rows being clustered, and passes over their blocks."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property, partial, reduce
 from operator import methodcaller
@@ -19,6 +18,7 @@ from plainfit._distance.terms import Array
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.cluster._blocks import SketchedBlock
+from plainfit.cluster._draws import places
 from plainfit.cluster._measured import MeasuredBlock
 
 _FEW_VECTORS, _FEW_CENTRES = 1 << 17, 32
@@ -111,30 +111,17 @@ class Members:
         return random.choice(len(weights), count, replace=has_too_few, p=weights / weights.sum())
 
     def draw_by_weight(self, fractions: Array) -> Array:
-        return places(self.weights, fractions)
+        return places(self.weights, None, fractions)[0]
 
     def draw_by_distance(self, inertias: Array, fractions: Array) -> Array:
         """Find each fraction's block first, so that only those blocks' rows need be summed."""
         if len(inertias) == 1:
-            return places(self.weights * self.blocks[0].to_seeds, fractions)
-        blocks, within = locate(inertias, fractions)
-        rows = blocks * self.rows.block_rows
-        for index in set(blocks.tolist()):
-            block, here = self.blocks[index], blocks == index
-            rows[here] += places(block.weights * block.to_seeds, within[here])
+            return places(self.weights, self.blocks[0].to_seeds, fractions)[0]
+        homes, within = places(inertias, None, fractions)
+        rows = homes * self.rows.block_rows
+        for at, block in enumerate(self.blocks[home] for home in homes):
+            rows[at] += places(block.weights, block.to_seeds, within[at, None])[0][0]
         return rows
-
-
-def places(shares: Array, fractions: Array) -> Array:
-    """Which of the shares, laid end to end, each fraction of their total falls in."""
-    ends = shares.cumsum()
-    return ends.searchsorted(np.minimum(fractions * ends[-1], math.nextafter(ends[-1], 0)), "right")
-
-
-def locate(shares: Array, fractions: Array) -> tuple[Array, Array]:
-    """The `places`, and how far into its share each fraction falls."""
-    found, before = places(shares, fractions), np.cumsum(shares) - shares
-    return found, np.maximum(fractions * shares.sum() - before[found], 0) / shares[found]
 
 
 def farthest_first(distances: Array, count: int) -> Array:

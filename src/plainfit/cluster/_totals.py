@@ -4,10 +4,14 @@ from typing import Any, NamedTuple
 
 from plainfit._distance.sparse import SparseLines
 from plainfit._distance.terms import CANCELLED, Array, quick_squared_distance
-from plainfit._runtime.kernels import compiled_methods, kernel, vector_sums
+from plainfit._runtime.intrinsics import lowest_bit
+from plainfit._runtime.kernels import compiled_methods, inline, kernel, vector_sums
+from plainfit._runtime.simd.across import mask_bits
+from plainfit._runtime.simd.partial import load_first
 
 NO_LABEL = -1
 WEIGHT, COUNT, MAGNITUDE = -3, -2, -1
+_LANES = 32
 
 
 @vector_sums
@@ -46,16 +50,26 @@ class SparseAddends(NamedTuple):
 def move_rows(addends: Any, weights: Array, old: Array, new: Array, change: Array) -> int:
     """Record in `change` the rows whose label has changed, and count those that have weight."""
     n_moved = 0
-    for row in range(len(new)):
-        if old[row] != new[row] and weights[row] > 0:
-            n_moved += 1
-            for cluster, sign in ((new[row], 1.0), (old[row], -1.0)):
-                if cluster != NO_LABEL:
-                    total, weight = change[cluster], sign * weights[row]
-                    total[MAGNITUDE] += weight * addends.add_to_cluster(row, weight, total)
-                    total[WEIGHT] += weight
-                    total[COUNT] += sign
+    for first in range(0, len(new), _LANES):
+        n_left = len(new) - first
+        stays = load_first(old, first, n_left, _LANES) == load_first(new, first, n_left, _LANES)
+        moved = mask_bits(stays) ^ ((1 << _LANES) - 1)
+        while moved:
+            row, moved = first + lowest_bit(moved), moved & (moved - 1)
+            if weights[row] > 0:
+                n_moved += 1
+                _add_row(addends, row, weights[row], change[new[row]])
+                if old[row] != NO_LABEL:
+                    _add_row(addends, row, -weights[row], change[old[row]])
     return n_moved
+
+
+@inline
+def _add_row(addends: Any, row: int, weight: float, total: Array) -> None:
+    """A negative weight takes the row out."""
+    total[MAGNITUDE] += weight * addends.add_to_cluster(row, weight, total)
+    total[WEIGHT] += weight
+    total[COUNT] += 1 if weight > 0 else -1
 
 
 @kernel

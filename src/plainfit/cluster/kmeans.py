@@ -13,7 +13,7 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.features import Matrix, check_fitted
+from plainfit._data.features import Matrix, check_fitted, check_matrix
 from plainfit._data.parameters import (
     check_choice,
     check_flag,
@@ -26,6 +26,7 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._distance.inputs import (
     best_stored,
+    check_magnitudes,
     check_points,
     check_points_for,
     check_width,
@@ -218,8 +219,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _new_members(self, X: Any, sample_weight: Any = None) -> tuple[Members, Array]:
         """Checked new rows, and the centres."""
-        centres = check_points(self._centres, "cluster_centers_")  # Users do set these.
-        check_width(X := best_stored(X), centres)
+        X, name = best_stored(X), "cluster_centers_"  # Users do set these.
+        centres = check_matrix(self._centres, name=name, values="unchecked")
+        if not is_sparse(X):  # Or taking their norms checks them, in place of a long pass.
+            check_magnitudes(centres, name)
+        check_width(X, centres)
         return self._members(X, sample_weight, self._metric, len(centres), once=True), centres
 
     def _check_new_rows(self, X: Any) -> Matrix:

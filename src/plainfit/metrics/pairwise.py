@@ -1,7 +1,7 @@
 """Distances and kernels between every row of X and every row of Y, or of X again.
 
 Each takes arrays, tables or sparse matrices, and returns an array of shape (len(X), len(Y)). It is
-float32 if both inputs are; even then, distances are computed in float64.
+float32 if both inputs are; even then, all distances but the cosine are computed in float64.
 """
 
 import warnings
@@ -77,6 +77,8 @@ def pairwise_distances(
     skips_nan = metric == "nan_euclidean"
     X, Y = _check_pair(X, Y, skips_nan or (callable(metric) and ensure_all_finite is not True))
     measure = choose_distance(metric, kwds, Y)
+    if metric == "cosine":
+        measure.dtype = np.result_type(X.dtype, Y.dtype).type
     if metric in special.BOOLEAN:
         _warn_unless_boolean(metric, stored_for(measure, X), stored_for(measure, Y))
     distances = _between(special.NanEuclidean(np.nan) if skips_nan else measure, X, Y, n_jobs)
