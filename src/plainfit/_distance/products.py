@@ -11,7 +11,7 @@ import numpy as np
 from plainfit._data.blocks import read_only, row_slices
 from plainfit._distance.dense import DenseSums
 from plainfit._distance.found import FoundSoFar, offer
-from plainfit._distance.matrix import run_parts
+from plainfit._distance.inputs import squared_length
 from plainfit._distance.sketch import evenly_spaced
 from plainfit._distance.terms import ROUNDING, Array, PlainProducts
 from plainfit._distance.tiles import unsigned
@@ -39,69 +39,83 @@ class ProductRoute:
     def __init__(self, X: Array, n_jobs: int | None, *, has_many_queries: bool) -> None:
         # Threads share the queries if there are many, and otherwise the rows.
         self.X, self.work_per_query = read_only(X), X.size // 16 if has_many_queries else 0
-        self.n_threads = 1 if has_many_queries else count_threads(n_jobs, work=X.size / 2)
-        blocks = [self.X[rows] for rows in self._parts(len(X))]
-        with np.errstate(all="ignore"):
-            halves = run_parts(lambda block: np.vecdot(block, block) / 2, blocks, self.n_threads)
-        self.halves = np.concatenate(halves)
-        self.largest_half = float(self.halves.max())
-
-    def _parts(self, n_rows: int) -> list[slice]:
-        return row_slices(n_rows, max(_LANES, _CELLS_AT_ONCE // self.X.shape[1]))
-
-    def _errors(self, query_halves: Array | float) -> Array:
-        """How far a score can be off. Its two sums each round once a column, in any order."""
-        precision, sizes = np.finfo(self.X.dtype), self.largest_half + query_halves
-        errors = (self.X.shape[1] + 16) * (float(precision.eps) * sizes + float(precision.tiny))
-        return np.where(sizes < _LARGEST_HALF, errors, np.inf)
+        self.n_jobs = 1 if has_many_queries else n_jobs
+        # The first scan finds the halves, while it has the rows in the cache.
+        self.halves, self.has_halves = np.empty(len(X), X.dtype), False
+        # A score's two sums each round once a column, in any order. So it is off by this share of
+        # the row's half and the query's, or near 0 by an amount.
+        precision, n_roundings = np.finfo(X.dtype), X.shape[1] + 16
+        self.error = n_roundings * float(precision.eps)
+        self.least_error = n_roundings * float(precision.tiny)
 
     def resolves_rows(self) -> bool:
         """False if the error would hide the distances, as it does far from the origin."""
         sample = evenly_spaced(self.X, 8).astype(np.float64)
         gaps = sample[1:] - sample[:-1]
         typical = np.sort(np.vecdot(gaps, gaps))[len(gaps) // 2]
-        return bool(self._errors(0.0) < typical / 256)
+        largest = np.vecdot(sample, sample).max() / 2
+        return bool(
+            largest < _LARGEST_HALF and self.error * largest + self.least_error < typical / 256
+        )
 
     def place(self, Q: Array, k: int) -> tuple[Array, Array]:
         return Q, np.arange(len(Q))
 
     def scan(self, Q: Array, picked: Array, found: FoundSoFar) -> None:
-        exact = read_only(Q[picked], np.float64)
+        exact = read_only(Q[picked[0] : picked[-1] + 1], np.float64)
         strip_rows = min(_STRIP_SCORES // max(len(exact), _LANES), 1 + _STRIP_WORK // exact.size)
         n_wanted = found.k and found.k + int(found.own_rows[0] >= 0)
         products_with = DenseSums(PlainProducts(), exact, self.X.dtype)
+        _fill_halves(exact, halves := np.empty(len(exact)))
         with np.errstate(all="ignore"):
-            halves = np.einsum("ij,ij->i", exact, exact) / 2
-            errors = self._errors(halves)
             for rows in row_slices(len(self.X), strip_rows):
                 strip = self._multiply(rows, products_with, len(exact))
+                is_safe = halves + float(strip.halves.max()) < _LARGEST_HALF
+                errors = np.where(is_safe, self.error * halves + self.least_error, np.inf)
                 bars = found.limits * (ROUNDING / 2) - halves
                 if 0 < n_wanted <= len(strip.halves) and np.isinf(found.limits).any():
                     bars = np.minimum(bars, _reached_by(n_wanted, strip) + errors)
                 near, queries = _pairs_within(bars + errors, strip)
                 _offer_pairs(self.X, rows.start + near, exact, queries, found)
+        self.has_halves = True
 
     def _multiply(self, rows: slice, products_with: DenseSums, n_queries: int) -> "ProductStrip":
-        X, width = self.X[rows], products_with.width
+        X, halves, width = self.X[rows], self.halves[rows], products_with.width
         products = np.empty(len(X) * width + _LANES, X.dtype)
         table = products[:-_LANES].reshape(len(X), width)
-        parts = self._parts(len(X))
-        parallel_map(lambda part: products_with.fill(X[part], table[part]), parts, self.n_threads)
-        return ProductStrip(self.halves[rows], products, width, n_queries)
+
+        def fill(part: slice) -> None:
+            if not self.has_halves:
+                _fill_halves(X[part], halves[part])
+            products_with.fill(X[part], table[part])
+
+        n_threads = count_threads(self.n_jobs, work=X.size * width / 64)
+        part_rows = min(-(-len(X) // n_threads), max(_LANES, _CELLS_AT_ONCE // X.shape[1]))
+        parallel_map(fill, row_slices(len(X), part_rows), n_threads)
+        return ProductStrip(halves, self.error, products, width, n_queries)
+
+
+@kernel
+def _fill_halves(X: Array, halves: Array) -> None:
+    for i in range(len(X)):
+        halves[i] = squared_length(X[i]) / 2
 
 
 class ProductStrip(NamedTuple):
     """Some rows against the queries. A score is ½‖x‖² − x·q, which ranks a query's rows."""
 
     halves: Array
+    error: float  # As a share of a half.
     products: Array  # (n_rows, width) flattened, and then a vector's worth of spare cells.
     width: int
     n_queries: int
 
 
 @inline
-def _scores(strip: ProductStrip, row: int, first: int) -> Vector:
-    return strip.halves[row] - load(strip.products, row * strip.width + first, _LANES)
+def _scores(strip: ProductStrip, row: int, first: int, side: int) -> Vector:
+    """With the row's part of their error added, or for a `side` of −1 taken off."""
+    half = strip.halves[row] * (1 + side * strip.error)
+    return half - load(strip.products, row * strip.width + first, _LANES)
 
 
 def _reached_by(n_rows: int, strip: ProductStrip) -> Array:
@@ -116,7 +130,7 @@ def _lower_minima(strip: ProductStrip, minima: Array) -> None:
     for row in range(len(strip.halves)):
         group = row % len(minima) * minima.shape[1]
         for first in range(0, strip.n_queries, _LANES):
-            least = minimum(load(minima, group + first, _LANES), _scores(strip, row, first))
+            least = minimum(load(minima, group + first, _LANES), _scores(strip, row, first, 1))
             store(minima, group + first, least)
 
 
@@ -134,7 +148,7 @@ def _list_pairs(bars: Array, strip: ProductStrip, rows: Array, queries: Array) -
     n_pairs = 0
     for row in range(len(strip.halves)):
         for first in range(0, strip.n_queries, _LANES):
-            near = ~mask_bits(_scores(strip, row, first) > load(bars, first, _LANES))
+            near = ~mask_bits(_scores(strip, row, first, -1) > load(bars, first, _LANES))
             near &= (1 << min(_LANES, strip.n_queries - first)) - 1
             while near:
                 rows[n_pairs], queries[n_pairs] = row, first + lowest_bit(near)
