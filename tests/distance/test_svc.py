@@ -47,6 +47,19 @@ def test_the_dual_objective_is_libsvms(kernel, C, rounds):
     assert ours.dual_coef_.sum() == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("kernel", ["poly", "rbf"])
+@pytest.mark.parametrize("cache_size", [0.1, 200])
+def test_wide_rows_reach_libsvms_objective_from_kept_kernel_values(kernel, cache_size, rounds):
+    X, y = problem(300)
+    X = X @ np.random.default_rng(0).normal(size=(6, 150)) / 12
+    ours, theirs = (
+        cls(kernel=kernel, gamma=0.2, coef0=1, cache_size=cache_size).fit(X, y)
+        for cls in (SVC, sklearn.svm.SVC)
+    )
+    objectives = [dual_objective(model, metric=kernel, gamma=0.2) for model in (ours, theirs)]
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-5)
+
+
 @pytest.mark.parametrize(
     ("offset", "gamma", "tol"), [(0, 0.2, 1e-3), (1.7e9, 0.2, 1e-3), (0, 0.2, 1e-8)]
 )

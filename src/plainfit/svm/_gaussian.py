@@ -1,4 +1,4 @@
-"""Margins under the Gaussian kernel, in one compiled pass over dense support vectors.
+"""The Gaussian kernel on dense rows, in compiled passes: rows of its matrix, and margins.
 
 Each new row has a lane of a vector, so a margin never depends on the rows beside it.
 """
@@ -26,6 +26,23 @@ from plainfit.svm._pairs import pair_number
 
 _GAPS = FusedSquaredGaps()
 _VECTORS_AT_ONCE = 8 * TILE_ROWS  # Their kernel values stay in the nearest cache.
+_CELLS_AT_ONCE = 1 << 15  # Of panels, which stay in the second.
+
+
+@kernel
+def fill_gaussian_rows(
+    X: Array, panels: Array, gamma: float, slots: Array, column: int, K: Array
+) -> None:
+    """Write the values of X[i] with the panels' points into K[slots[i]], from `column` on."""
+    zeros = wide_zeros(panels)
+    lanes, n_at_once = lane_count(zeros), 1 + _CELLS_AT_ONCE // panels[0].size
+    for first_panel in range(0, len(panels), n_at_once):
+        for first in range(0, len(X), TILE_ROWS):
+            picks = six_from(first, len(X))
+            for panel in range(first_panel, min(first_panel + n_at_once, len(panels))):
+                for at, squares in enumerate(tile(_GAPS, X, picks, panels, panel, zeros)):
+                    start = slots[picks[at]] * K.shape[1] + column + panel * lanes
+                    store(K, start, decay(gamma * squares))
 
 
 class GaussianMachines(NamedTuple):

@@ -7,12 +7,12 @@ import numpy as np
 
 from plainfit._data.features import Matrix
 from plainfit._distance.inputs import cells_per_row, is_sparse
-from plainfit._distance.measures import Measure
+from plainfit._distance.measures import Gaussian, Measure
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import Advance, no_progress, progress_bar
 from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
 from plainfit.svm._dual import DualLimits, solve_dual
-from plainfit.svm._gram import CachedGram, Gram, LinearGram
+from plainfit.svm._gram import CachedGram, GaussianGram, Gram, LinearGram
 from plainfit.svm._pairs import ClassRows, PairFits, Training, pair_number
 from plainfit.svm._small_pairs import fit_small_pairs
 
@@ -69,7 +69,9 @@ def _fit_pair(
     elif type(training.measure) is Measure:
         gram = LinearGram(training.measure, training.X, rows)
     else:
-        gram = CachedGram(training.measure, training.X, rows, training.cache_bytes, n_threads)
+        is_compiled = isinstance(training.measure, Gaussian) and not is_sparse(training.X)
+        cached = GaussianGram if is_compiled else CachedGram
+        gram = cached(training.measure, training.X, rows, training.cache_bytes, n_threads)
     limits = DualLimits(training.tol, training.max_steps, *sizes, stop, after_round)
 
     whole, rivals = solve_dual(gram, signs, costs, limits), np.repeat([second - 1, first], counts)
