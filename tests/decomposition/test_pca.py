@@ -152,7 +152,7 @@ def test_directions_without_variance_are_orthogonal_and_are_not_blown_up(X):
     assert_allclose(model.inverse_transform(model.transform(X)), X, atol=1e-10)
 
 
-@pytest.mark.parametrize("shape", [(60, 5), (12, 30), (100, 400)])
+@pytest.mark.parametrize("shape", [(60, 5), (12, 30), (100, 400), (500, 320)])
 def test_weights_are_repeats_or_else_ratios(shape):
     rng, X = np.random.default_rng(0), fading(*shape)
     repeats, shares = rng.integers(4, size=len(X)), rng.dirichlet(np.ones(len(X)))

@@ -148,6 +148,8 @@ def test_no_smoothing_gives_certainty_and_no_nan(model):
         (GaussianNB(priors=[2, -1]), [[0], [1]], "non-negative"),
         (MultinomialNB(alpha=-1), [[0], [1]], "alpha"),
         (MultinomialNB(), [[0], [-1]], "Negative"),
+        (MultinomialNB(), [[0], [np.inf]], "infinity, first at row 1"),
+        (MultinomialNB(), np.float32([[0], [np.nan]]), "NaN, first at row 1"),
         (BernoulliNB(binarize=None), [[0], [2]], "from 0 to 1"),
         (CategoricalNB(), [[0], [-1]], "Negative"),
         (CategoricalNB(), [[0], [1e15]], "Number categories from 0"),

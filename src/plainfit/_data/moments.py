@@ -157,7 +157,7 @@ def _add_sparse_powers(
     X: Compressed, centre: Floats, weights: Floats, skip_nan: bool, sums: Floats, stored: Floats
 ) -> None:
     """Until the end, `sums[0]` is the weight skipped. `stored` is the weight of a column's stored
-    cells, where its centre is not 0 and the other cells therefore add to the sums."""
+    cells: the others add to the sums too, unless its centre is 0."""
     total = 0.0
     for i in range(len(weights)):
         weight = weights[i]
@@ -170,8 +170,7 @@ def _add_sparse_powers(
             sums[2, j] += second
             if zeroth != weight:
                 sums[0, j] += weight
-            if centre[j] != 0:
-                stored[j] += weight
+            stored[j] += weight
     for j in range(len(centre)):
         _, first, second = powers(-centre[j], total - stored[j], False)
         sums[0, j] = total - sums[0, j]

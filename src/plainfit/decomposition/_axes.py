@@ -10,12 +10,11 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, row_slices
-from plainfit._data.compressed import shifted
-from plainfit._data.moments import column_moments, rough_centre
+from plainfit._data.moments import column_moments
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
-from plainfit.decomposition._arpack import Product, largest_eigenpairs
 from plainfit.decomposition._lanczos import block_lanczos
+from plainfit.decomposition._sparse import sparse_axes
 from plainfit.decomposition._spectrum import (
     Axes,
     count_for_share,
@@ -38,7 +37,7 @@ def principal_axes(rows: Rows, count: int, share: float | None = None) -> Axes:
     if rows.is_sparse and rows.n_columns > _ITERATE_SPARSE_FROM:
         tried = count if share is None else _FIRST_SPARSE_COUNT
         while tried < narrow / 4:
-            axes = _by_sparse_iteration(rows, max(tried, 1))
+            axes = sparse_axes(rows, max(tried, 1))
             if share is None or axes.squares.sum() > share * axes.total:
                 return axes
             tried *= 4
@@ -97,36 +96,6 @@ def _times_scatter(block: Block, mean: NDArray[Any], vectors: Floats) -> Floats:
         A = _centred(block.X[part], mean, None if block.weights is None else block.weights[part])
         image += (A @ vectors.T).T @ A
     return image.astype(np.float64, copy=False)
-
-
-def _by_sparse_iteration(rows: Rows, count: int) -> Axes:
-    """ARPACK, with the mean taken off each product so that X stays sparse."""
-    weight, mean, variance = column_moments(rows)
-    if not (total := float(weight @ variance)):
-        return Axes(np.empty((0, rows.n_columns)), np.empty(0), total, mean)
-    centre = rough_centre(rows.X, rows.weights)
-    X, offset = shifted(rows.X, centre).astype(np.float64, copy=False), mean - centre
-    roots, turned = 1.0 if rows.weights is None else np.sqrt(rows.weights), X.T
-
-    def times(vector: Floats) -> Floats:
-        return np.asarray(roots * (X @ vector - (offset * vector).sum()))
-
-    def transposed_times(vector: Floats) -> Floats:
-        return np.asarray(turned @ (roots * vector) - offset * (roots * vector).sum())
-
-    if rows.n_rows >= rows.n_columns:
-        squares, axes = _arpack(lambda v: transposed_times(times(v)), rows.n_columns, count)
-        return Axes(axes, squares, total, mean)
-    squares, mixtures = _arpack(lambda u: times(transposed_times(u)), rows.n_rows, count)
-    axes = np.array([transposed_times(mixture) for mixture in mixtures])
-    return Axes(axes / np.linalg.norm(axes, axis=1, keepdims=True), squares, total, mean)
-
-
-def _arpack(product: Product, size: int, count: int) -> tuple[Floats, Floats]:
-    with single_threaded_blas():
-        values, vectors = largest_eigenpairs(product, size, count)
-    kept = values > 1e3 * np.spacing(values[0])
-    return values[kept], vectors[kept]
 
 
 def _centred(X: Any, mean: Floats, weights: Floats | None) -> Floats:

@@ -14,6 +14,7 @@ from plainfit._data.features import check_features, check_fitted, check_matrix
 from plainfit._data.moments import require_finite
 from plainfit._data.parameters import check_choice, check_flag, check_integer, check_number
 from plainfit._data.precision import are_float32, is_rounded, set_fitted, unrounded
+from plainfit._data.sparse_products import sparse_product
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
@@ -157,7 +158,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _check_new_data(self, X: Any) -> Any:
         check_fitted(self, "components_")
-        return check_features(self, X, reset=False, sparse="csr", values="unchecked")
+        return check_features(self, X, reset=False, sparse="csr", values="unchecked", ordered=False)
 
     def _store(self, found: Components, to_float32: bool = False) -> None:
         self._found, (directions, squares, left_out, mean, n_samples, divisor) = found, found
@@ -260,7 +261,7 @@ def _fill_scores(block: Block, centre: Any, matrix: Any, offset: Any) -> bool:
     X, scores = block.X, block.y
     with np.errstate(invalid="ignore", over="ignore"):
         if not isinstance(X, np.ndarray):
-            scores[:] = shifted(X, centre) @ matrix
+            scores[:] = sparse_product(shifted(X, centre), matrix)
         else:
             np.matmul(X - centre if centre.any() else X, matrix, out=scores)
         add_to_rows(scores, -offset)

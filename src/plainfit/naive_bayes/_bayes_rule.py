@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 
 from plainfit._base import Classifier, check_classes, classes_of_stream
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.blocks import Rows
+from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.features import check_fitted
 from plainfit._data.limits import MAX_SEPARATE_CLASSES
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.kernels import kernel
 
 # Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
 _NEVER = np.finfo(np.float64).tiny
-_FEW_ROWS = 1000
+_CACHED_CELLS, _LEAST_ROWS = 1 << 16, 256
 
 
 class NaiveBayes(Classifier):
@@ -41,7 +42,7 @@ class NaiveBayes(Classifier):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row; of equally likely ones, the first."""
-        likeliest = self._from_joint(X, _first_largest)
+        likeliest = self._from_joint(X, None)
         return self.classes_.take(likeliest)
 
     @by_partition
@@ -57,7 +58,7 @@ class NaiveBayes(Classifier):
     @by_partition
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(class) + log P(row | class)."""
-        return self._from_joint(X, np.asarray)
+        return self._from_joint(X, lambda joint, _: joint)
 
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, reset: bool) -> Self:
         before = vars(self).copy()
@@ -79,20 +80,28 @@ class NaiveBayes(Classifier):
             raise
         return self
 
-    def _from_joint(self, X: Any, finish: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+    def _from_joint(self, X: Any, finish: Callable[[Floats, Floats], Floats] | None) -> Any:
+        """`finish(joint, each row's largest)`; or without `finish`, the likeliest classes."""
         check_fitted(self, "classes_")
+        rows = Rows(self._as_matrix(self._check_rows(X, reset=False)))
+        n_classes = len(self.classes_)
+        rows.block_rows = min(rows.block_rows, max(_LEAST_ROWS, _CACHED_CELLS // n_classes))
+        likeliest = np.zeros(rows.n_rows, np.intp)
+        answers = np.empty((rows.n_rows, n_classes)) if finish else likeliest
 
-        def of_block(block: Any) -> NDArray[Any]:
+        def fill(block: Block) -> None:
             # A row for each class, since NumPy is slow to reduce a short last axis.
-            joint = np.add(self._log_likelihoods(block.X), self._log_prior[:, None], order="C")
-            if not np.isfinite(joint.max(axis=0)).all():
+            joint = np.ascontiguousarray(self._log_likelihoods(block.X))
+            largest = np.empty(joint.shape[1])
+            if not _add_priors(joint, read_only(self._log_prior), largest, likeliest[block.rows]):
                 raise ValueError(
                     "No class gives some row of X any probability. Are its values too large?"
                 )
-            return finish(joint).T
+            if finish:
+                answers[block.rows] = finish(joint, largest).T
 
-        rows = Rows(self._as_matrix(self._check_rows(X, reset=False)))
-        return np.ascontiguousarray(rows.stack(of_block, cost=len(self.classes_)))
+        rows.map(fill, cost=n_classes)
+        return answers
 
     def _prior(self, name: str, given: Any) -> Floats:
         """The parameter of this name, checked; or if it is None, the classes' shares."""
@@ -156,19 +165,32 @@ def log_shares(parts: Floats, wholes: Floats) -> Floats:
     return np.log(np.maximum(shares, _NEVER))
 
 
-def _first_largest(joint: Floats) -> NDArray[Any]:
-    """`joint.argmax(axis=0)`, which NumPy would find one column at a time."""
-    if joint.shape[1] < _FEW_ROWS:
-        return np.asarray(joint.argmax(axis=0))
-    to_the_end = np.arange(len(joint), 0, -1, dtype=np.min_scalar_type(len(joint)))
-    return np.asarray(len(joint) - ((joint == joint.max(axis=0)) * to_the_end[:, None]).max(axis=0))
+@kernel
+def _add_priors(joint: Floats, log_prior: Floats, largest: Floats, likeliest: NDArray[Any]) -> bool:
+    """Also find each column's largest entry and the first class to have it. Is it always finite?"""
+    is_sound = True
+    for i in range(len(largest)):
+        largest[i] = -np.inf
+    for c in range(len(joint)):
+        prior = log_prior[c]
+        for i in range(len(largest)):
+            joint[c, i] = value = joint[c, i] + prior
+            is_sound &= value < np.inf
+            likeliest[i] = c if value > largest[i] else likeliest[i]
+            largest[i] = value if value > largest[i] else largest[i]
+    for i in range(len(largest)):
+        is_sound &= largest[i] > -np.inf
+    return is_sound
 
 
-def _log_posterior(joint: Floats) -> Floats:
-    joint -= joint.max(axis=0)
-    return np.asarray(joint - np.log(np.exp(joint).sum(axis=0)))
+def _log_posterior(joint: Floats, largest: Floats) -> Floats:
+    joint -= largest
+    joint -= np.log(np.exp(joint).sum(axis=0))
+    return joint
 
 
-def _posterior(joint: Floats) -> Floats:
-    odds = np.exp(joint - joint.max(axis=0))
-    return np.asarray(odds / odds.sum(axis=0))
+def _posterior(joint: Floats, largest: Floats) -> Floats:
+    joint -= largest
+    odds = np.exp(joint, out=joint)
+    odds /= odds.sum(axis=0)
+    return odds

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from plainfit._data.blocks import Block
-from plainfit._data.features import check_features
+from plainfit._data.blocks import Block, Rows
+from plainfit._data.features import check_features, check_finite
+from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_number
+from plainfit._data.sparse_products import sparse_product
 from plainfit._data.state import State
 from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import log_shares, stored_amounts
@@ -23,12 +25,12 @@ class _LinearNB(SmoothedNB):
     _slopes: Floats
     _intercepts: Floats
 
-    def _check_rows(self, X: Any, reset: bool) -> Any:
-        return check_features(self, X, reset=reset, dtypes=UNCOPIED_TYPES, sparse="csr")
+    def _check_rows(self, X: Any, reset: bool, **options: Any) -> Any:
+        return check_features(self, X, reset=reset, dtypes=UNCOPIED_TYPES, sparse="csr", **options)
 
     def _counts(self, X: Any) -> Any:
         """A block of X, as what the model counts."""
-        raise NotImplementedError
+        return X
 
     def _add_rows(self, X: Any, codes: Any, weights: Floats | None, reset: bool) -> None:
         def sums_of(block: Block) -> Floats:
@@ -41,7 +43,11 @@ class _LinearNB(SmoothedNB):
         self.feature_count_ = self.feature_count_ + other.feature_count_
 
     def _log_likelihoods(self, X: Any) -> Floats:
-        return np.add((self._counts(X) @ self._slopes).T, self._intercepts[:, None], order="C")
+        counts = self._counts(X)
+        is_dense = isinstance(X, np.ndarray)
+        sums = self._slopes.T @ counts.T if is_dense else sparse_product(counts, self._slopes).T
+        sums += self._intercepts[:, None]
+        return np.asarray(sums)
 
     def _export_state(self) -> State:
         return super()._export_state() | {"feature_count": self.feature_count_}
@@ -82,12 +88,15 @@ class MultinomialNB(_LinearNB):
     array([[0.8, 0.2]])
     """
 
-    def _counts(self, X: Any) -> Any:
-        if (lowest := _cells(X).min(initial=0)) < 0:
-            raise ValueError(
-                f"Negative values in data passed to MultinomialNB, such as {lowest:g}. "
-                "It needs counts; use GaussianNB for measurements."
-            )
+    def _check_rows(self, X: Any, reset: bool, **options: Any) -> Any:
+        X = super()._check_rows(X, reset, values="unchecked", ordered=False)
+        if not all(Rows(X).map(_holds_amounts, cost=0.5)):
+            check_finite(X := with_ordered_rows(X))
+            if (lowest := _cells(X).min()) < 0:
+                raise ValueError(
+                    f"Negative values in data passed to MultinomialNB, such as {lowest:g}. "
+                    "It needs counts; use GaussianNB for measurements."
+                )
         return X
 
     def _smooth(self, alpha: Floats) -> None:
@@ -144,6 +153,15 @@ class BernoulliNB(_LinearNB):
         log_of_no = log_shares(noes + alpha, trials)
         self._slopes = (self.feature_log_prob_ - log_of_no).T.copy()
         self._intercepts = log_of_no.sum(axis=1)
+
+
+def _holds_amounts(block: Block) -> bool:
+    """Whether all is finite and at least 0, in one pass: read unsigned, other floats are larger."""
+    cells = _cells(block.X)
+    if cells.dtype.kind != "f":
+        return bool(cells.min(initial=0) >= 0)
+    bits = f"u{cells.itemsize}"
+    return bool(cells.view(bits).max(initial=0) < cells.dtype.type(np.inf).view(bits))
 
 
 def _cells(X: Any) -> Any:

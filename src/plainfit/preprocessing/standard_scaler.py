@@ -17,6 +17,7 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
+from plainfit._runtime.loops import keep_loop_plain
 
 _EPS = np.finfo(np.float64).eps
 # A deviation of up to one rounding a row counts as none, as in scikit-learn, but only within these
@@ -169,10 +170,10 @@ def _repeats_a_cell(X: Compressed, last_rows: NDArray[np.intp]) -> bool:
 def _affine(X: Any, before: Floats, factor: Floats, after: Floats) -> Any:
     """(X − before)·factor + after, computed in float64. It refuses infinity."""
     if not isinstance(X, np.ndarray):
-        check_finite(X, allow_nan=True)
-        result = X.copy()
-        result.data *= factor[X.indices] if X.format == "csr" else factor.repeat(np.diff(X.indptr))
-        return result
+        cells = np.empty_like(X.data)
+        if _fill_scaled(compressed(X), factor, X.format == "csc", cells):
+            check_finite(X, allow_nan=True)
+        return type(X)((cells, X.indices.copy(), X.indptr.copy()), X.shape)
     by_column = abs(X.strides[0]) < abs(X.strides[1])
     lines = X.T if by_column else X
     result = np.empty(lines.shape, X.dtype)
@@ -185,6 +186,18 @@ def _affine(X: Any, before: Floats, factor: Floats, after: Floats) -> Any:
     if any(Rows(lines, block_rows=(1 << 20) // lines.shape[1] + 1).map(fill)):
         check_finite(X, allow_nan=True)
     return result.T if by_column else result
+
+
+@kernel
+def _fill_scaled(X: Compressed, factor: Floats, by_column: bool, result: NDArray[Any]) -> bool:
+    """Return whether any cell is infinite."""
+    is_infinite = False
+    for i in range(len(X.starts) - 1):
+        for at in range(X.starts[i], X.starts[i + 1]):
+            keep_loop_plain()
+            is_infinite |= abs(X.values[at]) == np.inf
+            result[at] = X.values[at] * (factor[i] if by_column else factor[X.places[at]])
+    return is_infinite
 
 
 @kernel
