@@ -286,3 +286,8 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
         plainfit.to_onnx(model)
     result = export(tmp_path, model)
     assert (result.exit_code, 'pip install ".[onnx]"' in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("model", [linear.Ridge(), PCA(2), KMeans(3, random_state=0)], ids=repr)
+def test_a_fit_to_float32_is_exported_unrounded(model):
+    assert_same(model.fit(X.astype(np.float32), signal.astype(np.float32)), X)

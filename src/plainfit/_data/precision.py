@@ -49,4 +49,6 @@ def unrounded(model: Any, name: str, cells: Any = ...) -> Any:
     if shown.shape != fitted.shape:
         return np.float64(shown[cells])
     shown, fitted = shown[cells], fitted[cells]
-    return np.where(shown == np.float32(fitted), fitted, shown)[()]
+    rounded = fitted.astype(np.float32)
+    is_untouched = shown.tobytes() == rounded.tobytes()  # The quickest test, for a single row.
+    return (fitted if is_untouched else np.where(shown == rounded, fitted, shown))[()]
