@@ -72,7 +72,7 @@ def test_a_stream_is_limited_by_its_classes_and_not_by_its_batch():
 
 
 def test_a_class_for_each_of_a_few_rows_is_taken():
-    assert GaussianNB().fit(X[:2000], np.arange(2000)).score(X[:50], np.arange(50)) == 1
+    assert GaussianNB().fit(X[:1000], np.arange(1000)).score(X[:50], np.arange(50)) == 1
 
 
 def test_neighbours_take_a_class_for_every_row():

@@ -8,7 +8,7 @@ MAX_CLASSES = 5000
 MAX_SEPARATE_CLASSES = 100_000
 MAX_CATEGORY_COUNTS = 1 << 27  # Classes × categories, in naive Bayes.
 
-_MAX_THIN_CLASSES = 2000  # Beyond this, under two rows a class mark an identifier.
+_MAX_THIN_CLASSES = 1000  # Beyond this, under two rows a class mark an identifier.
 
 
 def check_class_count(model: Any, n_classes: int, n_rows: int | None = None) -> None:
