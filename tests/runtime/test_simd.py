@@ -14,7 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.numba_private import cpu_features
 from plainfit._runtime.simd.across import lane_max, lane_min, lane_sum, mask_bits, running_sum
-from plainfit._runtime.simd.lanewise import fma, log, maximum, minimum, sqrt, where
+from plainfit._runtime.simd.lanewise import fma, maximum, minimum, sqrt, where
+from plainfit._runtime.simd.logarithm import log
 from plainfit._runtime.simd.products import (
     absolute,
     add_pair_products,
@@ -88,18 +89,29 @@ def test_operations_on_any_numbers_match_numpy(dtype):
 @kernel
 def floats_only(inputs, out):
     a, b = load(inputs, 0, LANES), load(inputs, LANES, LANES)
-    for row, result in enumerate(
-        (a / b, fma(a, b, 1), sqrt(a), log(a), absolute(a - b), power(a, 1.5))
-    ):
+    for row, result in enumerate((a / b, fma(a, b, 1), sqrt(a), absolute(a - b), power(a, 1.5))):
         store(out, row * LANES, result)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_operations_on_floats_match_numpy(dtype):
     a, b = inputs = np.random.default_rng(0).uniform(2, 9, (2, LANES)).astype(dtype)
-    floats_only(inputs, out := np.zeros((6, LANES), dtype))
-    expected = [a / b, a * b + 1, np.sqrt(a), np.log(a), abs(a - b), a**1.5]
+    floats_only(inputs, out := np.zeros((5, LANES), dtype))
+    expected = [a / b, a * b + 1, np.sqrt(a), abs(a - b), a**1.5]
     assert_allclose(out, expected, rtol=4 * np.finfo(dtype).eps)
+
+
+@kernel
+def logarithms(inputs, out):
+    for first in range(0, len(inputs), LANES):
+        store(out, first, log(load(inputs, first, LANES)))
+
+
+@pytest.mark.parametrize("ends", [(1e-307, 1e308), (0.3, 3), (1, 1 + 1e-9)], ids=str)
+def test_logarithm_matches_numpy(ends):
+    inputs = np.geomspace(*ends, 500 * LANES)
+    logarithms(inputs, out := np.empty_like(inputs))
+    assert_allclose(out, np.log(inputs), rtol=4 * np.finfo(float).eps)
 
 
 @kernel
