@@ -66,6 +66,8 @@ def read_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
 
 
 def _as_frame(X: Any) -> nw.DataFrame[Any] | None:
+    if not (hasattr(X, "shape") and hasattr(X, "columns")):
+        return None  # Narwhals takes longer to say so than a tree takes to predict a row.
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     return frame if isinstance(frame, nw.DataFrame) else None
 
@@ -80,7 +82,7 @@ def _is_numeric(frame: nw.DataFrame[Any]) -> bool:
 
 def _read_numbers(estimator: Any, X: Any, reset: bool) -> Matrix:
     dtypes: tuple[Any, ...] = FLOATS
-    if isinstance(X, np.ndarray) and X.dtype in _OTHER_NUMBERS:
+    if (isinstance(X, np.ndarray) or scipy.sparse.issparse(X)) and X.dtype in _OTHER_NUMBERS:
         dtypes = (X.dtype,)
     # Prediction notices infinities itself, as it reads the cells.
     values: Values = "finite or NaN" if reset else "unchecked"
