@@ -69,33 +69,36 @@ def test_forked_child_gets_threads_of_its_own():
 
 
 ENDLESS_FIT = """
-import signal
+import signal, sys
 import numpy as np
 from plainfit.ensemble import RandomForestRegressor
-from plainfit.tree._builder import grower
+from plainfit.tree._builder import workshop
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 X = np.arange(400_000.0)[:, None]
 y = np.arange(400_000) % 2  # Each split peels off one row, so each tree would take many minutes.
 RandomForestRegressor(1).fit(X[:9], y[:9])
-grow = grower.grow_trees
+grow = workshop.grow_trees
 
 def announce_and_grow(*arguments):
-    if len(arguments[1]):
+    if len(arguments[1].roots):
         print("growing", flush=True)
     return grow(*arguments)
 
-grower.grow_trees = announce_and_grow
+workshop.grow_trees = announce_and_grow
 try:
-    RandomForestRegressor(2, bootstrap=False).fit(X, y)
+    RandomForestRegressor(int(sys.argv[1]), bootstrap=False, n_jobs=2).fit(X, y)
 except KeyboardInterrupt:
     raise SystemExit(42)
 """
 
 
 @posix_only
-def test_ctrl_c_stops_a_kernel_in_mid_tree():
-    with subprocess.Popen([sys.executable, "-c", ENDLESS_FIT], stdout=subprocess.PIPE) as fit:
+@pytest.mark.parametrize("n_trees", ["1", "2"])
+def test_ctrl_c_stops_a_kernel_in_mid_tree(n_trees):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS_FIT, n_trees], stdout=subprocess.PIPE
+    ) as fit:
         try:
             assert fit.stdout.readline().startswith(b"growing")
             fit.send_signal(signal.SIGINT)

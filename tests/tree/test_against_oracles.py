@@ -166,3 +166,17 @@ def test_table_too_large_for_the_cache_gives_scikit_learns_tree():
     y = X[:, 7] * 1000 + X[:, 70] + 1e4 * rng.normal(size=6000)
     ours, theirs = (model.fit(X, y) for model in both("squared_error", max_depth=4))
     assert_same_tree(ours, theirs)
+
+
+def test_tiny_nodes_take_their_best_split_though_the_search_ends_early():
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(300, 12)), rng.normal(size=300), rng.uniform(0.1, 3, 300)
+    for rows in np.array_split(np.arange(300), np.cumsum(np.tile(np.arange(3, 10), 7))):
+        ours, theirs = (
+            model.fit(X[rows], y[rows], weights[rows]).tree_
+            for model in both("squared_error", max_depth=1)
+        )
+        risks = [
+            (each.impurity * each.weighted_n_node_samples)[1:].sum() for each in (ours, theirs)
+        ]
+        assert risks[0] == pytest.approx(risks[1])

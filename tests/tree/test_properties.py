@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from plainfit.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from plainfit.tree._builder import grower
+from plainfit.tree._builder import workshop
 
 MODELS = [
     DecisionTreeClassifier(random_state=0),
@@ -148,7 +148,7 @@ def test_outputs_keep_their_own_labels():
 def test_tree_that_outgrows_its_first_arrays_is_the_same(monkeypatch):
     X, y, _ = grid_problem()
     expected = clone(MODELS[0]).fit(X, y).apply(X)
-    monkeypatch.setattr(grower, "_FIRST_ROOM_IN_VALUES", 6)
+    monkeypatch.setattr(workshop, "_FIRST_ROOM_IN_VALUES", 6)
     assert_array_equal(clone(MODELS[0]).fit(X, y).apply(X), expected)
 
 

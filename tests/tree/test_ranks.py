@@ -23,7 +23,7 @@ def test_both_copies_hold_the_ranks_of_the_values(n_rows):
         -1 + 1e-13 * noise,  # Only the last bits differ: everywhere,
         rng.integers(n_rows, size=n_rows) * (1 + 1e-15 * noise),  # or here and there.
     ]
-    ranks = rank_dense(np.column_stack(columns), 2)
+    ranks = rank_dense(np.column_stack(columns), n_trees=100, n_threads=2)
     for column, (by_column, by_row, width) in zip(columns, ranks.layouts.tolist(), strict=True):
         copies = [(by_column, width)] + [(by_row, ranks.row_bytes)] * bool(ranks.small_node)
         for first, step in copies:
@@ -54,6 +54,16 @@ def test_sparse_matrix_grows_the_trees_of_its_dense_twin(model):
     model, weights = clone(model).set_params(random_state=0), rng.integers(3, size=900)
     expected = clone(model).fit(sparse.toarray(), y, weights).apply(sparse.toarray())
     assert_array_equal(model.fit(sparse, y, weights).apply(sparse), expected)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64])
+@pytest.mark.parametrize("form", [scipy.sparse.csr_matrix, scipy.sparse.coo_array])
+def test_sparse_counts_act_as_their_floats(form, dtype):
+    rng = np.random.default_rng(0)
+    X, y = rng.poisson(0.4, (200, 9)).astype(dtype), rng.integers(2, size=200)
+    model = RandomForestClassifier(3, random_state=0)
+    expected = clone(model).fit(X.astype(float), y).apply(X.astype(float))
+    assert_array_equal(model.fit(form(X), y).apply(form(X)), expected)
 
 
 @pytest.mark.parametrize("form", [np.array, np.asfortranarray, scipy.sparse.csr_array])

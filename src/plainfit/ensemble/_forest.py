@@ -104,7 +104,7 @@ class Forest(TreeModel):
     def _grow(self, X: Matrix, y: NDArray[Any], bagging: Bagging, seeds: list[int]) -> list[Packed]:
         n_rows = X.shape[0] if bagging.weights is None else int(np.count_nonzero(bagging.weights))
         limits = read_limits(self, n_rows, X.shape[1], is_forest=True, resamples=self.bootstrap)
-        grower = self._new_grower(X, y, limits, self._count_threads(X, len(seeds)))
+        grower = self._new_grower(X, y, limits, len(seeds), self._count_threads(X, len(seeds)))
 
         def weigh_rows(some_seeds: Sequence[int]) -> Floats:
             return self._weigh_bags(y, bagging.weigh_rows(some_seeds))

@@ -45,7 +45,7 @@ class DecisionTree(TreeModel):
             self, int(np.count_nonzero(weights)), n_features, random_cuts=random_cuts
         )
 
-        grower = self._new_grower(X, y, limits, count_threads(work=10 * X.size))
+        grower = self._new_grower(X, y, limits, 1, count_threads(work=10 * X.size))
         (grown,) = grower.grow_trees([draw_seed(self.random_state)], lambda _: weights[None])
 
         self._trees = self._as_trees(grown)

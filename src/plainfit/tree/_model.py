@@ -72,7 +72,9 @@ class TreeModel(BaseEstimator):
         for name in [name for name in vars(self) if name == "_trees" or name.endswith("_")]:
             delattr(self, name)
 
-    def _new_grower(self, X: Matrix, y: NDArray[Any], limits: Limits, n_threads: int) -> Grower:
+    def _new_grower(
+        self, X: Matrix, y: NDArray[Any], limits: Limits, n_trees: int, n_threads: int
+    ) -> Grower:
         is_categorical = np.array([each is not None for each in self.categories_])
         return Grower(
             X,
@@ -84,6 +86,7 @@ class TreeModel(BaseEstimator):
             read_signs(self, getattr(self, "n_classes_", None)),
             check_number("ccp_alpha", self.ccp_alpha, at_least=0),
             self._is_lean,
+            n_trees,
             n_threads,
         )
 

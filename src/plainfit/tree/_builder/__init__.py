@@ -2,7 +2,9 @@
 
 From the outside in:
 
-    grower       gives each thread its arrays, and returns finished trees
+    grower       shares the trees out among the threads, and returns them finished
+    branches     shares out one tree, where there are more threads than trees
+    workshop     one thread's arrays
     growth       the main loop: open a node, split it, queue its children
     splits       tries a node's columns
     partition    moves its rows left and right

@@ -8,12 +8,15 @@ A criterion holds the `totals` of its thread's targets: the sum of each channel 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.lanewise import log, minimum, where
+from plainfit._runtime.simd.across import lane_max
+from plainfit._runtime.simd.lanewise import minimum, where
+from plainfit._runtime.simd.logarithm import log
+from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.vector import Vector, splat
 from plainfit.impurity import entropy, gini
 from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, Histogram
@@ -61,6 +64,9 @@ class Gini(NamedTuple):
     def node_loss(self, targets: Classes, node: Summary) -> float:
         return node.weight * gini(self.totals[: node.n_channels], node.weight)
 
+    def greatest_gain(self, targets: Any, node: Summary, loss: float) -> float:
+        return loss
+
     def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
         """The gains of the cuts at hand, which have the weight `left` on their left."""
         return _squared_gain(histogram, self.totals, node, left)
@@ -74,6 +80,9 @@ class Entropy(NamedTuple):
 
     def node_loss(self, targets: Classes, node: Summary) -> float:
         return node.weight * entropy(self.totals[: node.n_channels], node.weight)
+
+    def greatest_gain(self, targets: Any, node: Summary, loss: float) -> float:
+        return loss
 
     def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
         return _log_gain(histogram, self.totals, node, left) * (1 / math.log(2))
@@ -91,6 +100,22 @@ class SquaredError(NamedTuple):
             keep_loop_plain()
             loss += targets.squares[output] - self.totals[output] ** 2 / node.weight
         return max(loss, 0.0)
+
+    def greatest_gain(self, targets: Numbers, node: Summary, loss: float) -> Any:
+        """That of the best cut in the targets' own order. In a tiny node a column soon has it."""
+        if node.n_rows > LANES or node.n_channels > 1:
+            return loss
+        cuts = load_first(targets.offsets, 0, node.n_rows, LANES)
+        left = right = left_total = right_total = splat(0.0, LANES)
+        for i in range(node.n_rows):
+            keep_loop_plain()
+            offset, weight = targets.offsets[0, i], splat(targets.weights[i], LANES)
+            on_left = where(cuts >= offset, weight, 0.0)
+            on_right = weight - on_left
+            left, left_total = left + on_left, left_total + on_left * offset
+            right, right_total = right + on_right, right_total + on_right * offset
+        gap = left_total / left - right_total / right
+        return lane_max(where(right > 0, left * right * gap * gap, 0.0)) / node.weight
 
     def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
         return _squared_gain(histogram, self.totals, node, left)
@@ -112,6 +137,9 @@ class PoissonDeviance(NamedTuple):
                 if y > 0:
                     loss += targets.weights[i] * y * math.log(y / mean)
         return max(loss, 0.0)
+
+    def greatest_gain(self, targets: Any, node: Summary, loss: float) -> float:
+        return loss
 
     def cut_gains(self, histogram: Histogram, node: Summary, left: Vector) -> Vector:
         gains = _log_gain(histogram, self.totals, node, left)

@@ -7,32 +7,32 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.kernels import inline, subroutine
 
-# A node to open: its rows are `rows[start:stop]`.
-TASK = np.dtype([(name, np.int64) for name in ("parent", "is_left", "depth", "start", "stop")])
+NO_PARENT = -1
+
+# A node to open: its rows are `rows[start:stop]`. Its seed comes from its parent's, so that it
+# draws the same columns whenever it is opened, and on whichever thread.
+TASK = np.dtype(
+    [(name, np.int64) for name in ("parent", "is_left", "depth", "start", "stop", "seed")]
+)
 
 # A split that waits for its turn, in best-first growth.
 OFFER = np.dtype(
     [("merit", np.float64)]
-    + [(name, np.int64) for name in ("parent", "depth", "start", "middle", "stop")]
+    + [(name, np.int64) for name in ("parent", "depth", "start", "middle", "stop", "seed")]
 )
 
 Records = NDArray[Any]
 
 
 @inline
-def write_task(task: Any, parent: int, is_left: bool, depth: int, start: int, stop: int) -> None:
-    task.parent = parent
-    task.is_left = is_left
-    task.depth = depth
-    task.start = start
-    task.stop = stop
-
-
-@inline
 def push_children(stack: Records, n_tasks: int, offer: Any) -> int:
     """Push both sides of a split, the left on top, and return the new number of tasks."""
-    write_task(stack[n_tasks], offer.parent, False, offer.depth, offer.middle, offer.stop)
-    write_task(stack[n_tasks + 1], offer.parent, True, offer.depth, offer.start, offer.middle)
+    right, left = stack[n_tasks], stack[n_tasks + 1]
+    left.parent = right.parent = offer.parent
+    left.depth = right.depth = offer.depth
+    left.is_left, left.start, left.stop = True, offer.start, offer.middle
+    right.is_left, right.start, right.stop = False, offer.middle, offer.stop
+    left.seed, right.seed = offer.seed, ~offer.seed
     return n_tasks + 2
 
 

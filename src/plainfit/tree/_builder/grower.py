@@ -16,9 +16,9 @@ from plainfit._runtime.progress import Advance, no_progress
 from plainfit._runtime.random import random_stream
 from plainfit._runtime.threads import StopFlag, interruptible_map, new_stop_flag, parallel_map
 from plainfit.tree._builder import criteria
+from plainfit.tree._builder.branches import can_share, grow_together
 from plainfit.tree._builder.categories import new_categories
-from plainfit.tree._builder.frontier import OFFER, TASK
-from plainfit.tree._builder.growth import Agenda, grow_trees, set_thresholds
+from plainfit.tree._builder.growth import plant
 from plainfit.tree._builder.keys import Keys, new_keys
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.medians import new_medians, rank_targets
@@ -29,10 +29,10 @@ from plainfit.tree._builder.splits import Splitter
 from plainfit.tree._builder.tallies import new_tallies
 from plainfit.tree._builder.targets import new_classes, new_numbers
 from plainfit.tree._builder.trends import new_trends
+from plainfit.tree._builder.workshop import Workshop, part_of
 from plainfit.tree._cells import DenseCells, cells_of
-from plainfit.tree._nodes import NODE, TreeArrays
+from plainfit.tree._nodes import TreeArrays
 from plainfit.tree._packed import (
-    NODES,
     NOT_POOLED,
     POOLED_ENTROPY,
     POOLED_SQUARES,
@@ -56,13 +56,12 @@ _POOLINGS = {
     "entropy": POOLED_ENTROPY,
     "log_loss": POOLED_ENTROPY,
 }
-_FIRST_ROOM_IN_VALUES = 1 << 26
 _BATCH_CELLS = 200_000  # Rows × columns × trees.
 _BRIEF_STEPS = 2 * 10**8  # Even a tree as deep as it has rows then ends before Ctrl-C is missed.
 
 
 class Grower:
-    """Ranks the columns once, and then grows any number of trees on them.
+    """Ranks the columns once, and then grows `n_trees` on them.
 
     y : (n_outputs, n_rows); numbers, or labels as indices into a node's `n_values` values.
     limits : with weights and gains as shares of a tree's whole weight.
@@ -81,11 +80,12 @@ class Grower:
         signs: NDArray[np.int8] | None,
         ccp_alpha: float,
         is_lean: bool,
+        n_trees: int,
         n_threads: int,
     ) -> None:
         self.cells = cells = cells_of(X)
         if isinstance(cells, DenseCells):
-            self.columns: Any = rank_dense(cells.X, n_threads)
+            self.columns: Any = rank_dense(cells.X, n_trees, n_threads)
         else:
             self.columns = rank_sparse(cells, X.shape[1])
         self.is_categorical = is_categorical
@@ -110,23 +110,60 @@ class Grower:
         # Small trees come in batches, or Python's share of each would outweigh the kernel's.
         batch_size = max(1, min(_BATCH_CELLS // n_cells, -(-len(seeds) // self.n_threads)))
         batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
-        idle = [_Workshop(self, batch_size) for _ in batches[: self.n_threads]]
+        team_size = self._count_team(len(seeds))
+        idle = [
+            [self._new_workshop(batch_size) for _ in range(team_size)]
+            for _ in batches[: self.n_threads]
+        ]
 
         def grow_batch(batch: Sequence[int], stop: StopFlag) -> Any:
-            workshop = idle.pop()
-            trees = workshop.grow(batch, weigh_rows(batch), stop)
-            idle.append(workshop)
+            team = idle.pop()
+            trees = self._grow(team, batch, weigh_rows(batch), stop)
+            idle.append(team)
             for _ in batch:
                 advance()
             return trees
 
-        if is_brief or not seeds:
+        if (is_brief and team_size == 1) or not seeds:
             return parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
         # An empty batch compiles on this thread, where Ctrl-C can reach it.
-        idle[0].grow([], np.ones((1, 1)), new_stop_flag())
+        self._grow(idle[0][:1], [], np.ones((1, 1)), new_stop_flag())
         return interruptible_map(grow_batch, batches, self.n_threads)
 
-    def new_splitter(self) -> Splitter:
+    def _count_team(self, n_trees: int) -> int:
+        """How many threads grow each tree. Monotonic bounds pass from node to node on one."""
+        if (
+            n_trees
+            and self.signs is None
+            and can_share(self.limits, self.y.shape[1], self.n_values)
+        ):
+            return max(self.n_threads // n_trees, 1)
+        return 1
+
+    def _grow(
+        self, team: list[Workshop], seeds: Sequence[int], weights: Floats, stop: StopFlag
+    ) -> Packed | None:
+        # Squares of extreme weights would overflow or vanish. A power of two changes no digit.
+        heaviest, unit = weights.max(), 1.0
+        if not 2.0**-30 < heaviest < 2.0**60:
+            unit = 2.0 ** math.floor(math.log2(heaviest))
+            weights = weights / unit
+        saplings = plant(seeds, weights)
+        if len(team) == 1:
+            grown, starts = team[0].grow(saplings, self.limits, stop)
+        elif tree := grow_together(team, saplings, self.limits, stop):
+            grown, starts = tree, _starts_of_one(tree)
+        if stop[0]:
+            return None
+        if not self.ccp_alpha or not len(seeds):
+            return pack_trees(grown, starts, self.pooling, unit)
+        pruned = (prune(part_of(grown, *ends), self.ccp_alpha) for ends in pairwise(starts))
+        return join([pack_trees(each, _starts_of_one(each), self.pooling, unit) for each in pruned])
+
+    def _new_workshop(self, n_trees: int) -> Workshop:
+        return Workshop(self._new_splitter(), self.cells, self.limits, n_trees, self.n_values)
+
+    def _new_splitter(self) -> Splitter:
         n_rows = self.y.shape[1]
         if self.y.dtype.kind == "f":
             targets: Any = new_numbers(self.y, centred=self.criterion != "poisson")
@@ -144,7 +181,7 @@ class Grower:
             cutter=cutter,
             categories=new_categories(self.is_categorical, self.codes),
             sorter=new_sorter(n_rows),
-            features=np.empty(len(self.is_categorical), np.uint32),
+            features=np.arange(len(self.is_categorical), dtype=np.uint32),
             constant_in=np.zeros((len(self.is_categorical), 2), np.uint32),
             ranks=new_keys(n_rows, 2),
             keys=new_keys(n_rows),
@@ -157,54 +194,5 @@ def _codes_in(column: Floats) -> Keys:
     return np.flatnonzero(counts).astype(np.uint32)
 
 
-class _Workshop:
-    """One thread's arrays, used again for each of its trees. Pages never touched cost nothing."""
-
-    def __init__(self, grower: Grower, batch_size: int) -> None:
-        n_rows = grower.y.shape[1]
-        self.grower, self.splitter = grower, grower.new_splitter()
-        self.agenda = Agenda(
-            rows=np.empty(n_rows, np.uint32),
-            stack=np.empty(min(n_rows, grower.limits.max_depth) + 2, TASK),
-            heap=np.empty(min(n_rows, grower.limits.max_leaves) + 2, OFFER),
-        )
-        self.most_nodes = 2 * n_rows * batch_size
-        self._make_room(_FIRST_ROOM_IN_VALUES // grower.n_values + 1, self.most_nodes)
-
-    def _make_room(self, n_nodes: int, n_members: int) -> None:
-        n_nodes = min(n_nodes, self.most_nodes)
-        self.room = TreeArrays(
-            nodes=np.empty(n_nodes, NODE),
-            values=np.empty((n_nodes, self.grower.n_values)),
-            weights=np.empty(n_nodes),
-            impurities=np.empty(n_nodes),
-            n_samples=np.empty(n_nodes, np.int32),
-            members=np.empty(n_members, np.uint32),
-        )
-
-    def grow(self, seeds: Sequence[int], weights: Floats, stop: StopFlag) -> Packed | None:
-        # Squares of extreme weights would overflow or vanish. A power of two changes no digit.
-        heaviest, unit = weights.max(), 1.0
-        if not 2.0**-30 < heaviest < 2.0**60:
-            unit = 2.0 ** math.floor(math.log2(heaviest))
-            weights = weights / unit
-        starts = np.zeros((len(seeds) + 1, 3), np.int64)
-        streams, limits = np.array(seeds, np.uint64), self.grower.limits
-        while not grow_trees(
-            self.splitter, streams, weights, limits, self.agenda, self.room, starts, stop
-        ):
-            self._make_room(4 * len(self.room.nodes), 4 * len(self.room.members))
-        if stop[0]:
-            return None
-        set_thresholds(self.room.nodes[: starts[-1, NODES]], self.grower.cells)
-        if not self.grower.ccp_alpha or not len(seeds):
-            return pack_trees(self.room, starts, self.grower.pooling, unit)
-        return join([self._prune(*bounds, unit) for bounds in pairwise(starts)])
-
-    def _prune(self, start: NDArray[np.int64], end: NDArray[np.int64], unit: float) -> Packed:
-        nodes, _, members = map(slice, start, end)
-        by_node: list[Any] = [each[nodes] for each in self.room[:-1]]
-        grown = TreeArrays._make([*by_node, self.room.members[members]])
-        tree = prune(grown, self.grower.ccp_alpha)
-        counts = np.array([[len(tree.nodes), len(tree.nodes), len(tree.members)]], np.int64)
-        return pack_trees(tree, starts_of(counts), self.grower.pooling, unit)
+def _starts_of_one(tree: TreeArrays) -> NDArray[np.int64]:
+    return starts_of(np.array([[len(tree.nodes), len(tree.nodes), len(tree.members)]], np.int64))

@@ -3,6 +3,7 @@
 Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", 1984.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,16 @@ from numpy.typing import NDArray
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import float_bits, stop_requested
 from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.random import random_bits
 from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.frontier import (
+    NO_PARENT,
+    TASK,
     Records,
     pop_offer,
     push_children,
     push_offer,
-    write_task,
 )
 from plainfit.tree._builder.keys import Keys
 from plainfit.tree._builder.limits import ROUNDING, Limits
@@ -37,39 +41,64 @@ from plainfit.tree._nodes import (
 from plainfit.tree._packed import MEMBERS, NODES, RECORDS
 
 _OUT_OF_ROOM = -1
-_NO_PARENT = -1
+
+
+class Saplings(NamedTuple):
+    """Trees that are yet to grow. Each field has an entry for each."""
+
+    roots: Records
+    rows: Keys  # Those that have weight; as the tree grows, they are grouped by node.
+    row_weights: Floats
+    weights: Floats  # The sum of those
 
 
 class Agenda(NamedTuple):
-    """A growing tree's rows, grouped by node, and the nodes still to open."""
+    """The nodes still to open."""
 
-    rows: Keys
     stack: Records
     heap: Records
+
+
+def plant(seeds: Sequence[int], row_weights: Floats) -> Saplings:
+    """A sapling for each seed and row of weights."""
+    roots = np.array([(NO_PARENT, False, 0, 0, 0, seed) for seed in seeds], TASK)
+    rows = np.empty(row_weights.shape, np.uint32)
+    saplings = Saplings(roots, rows, row_weights, np.empty(len(seeds)))
+    _list_rows(saplings)
+    return saplings
+
+
+@kernel
+def _list_rows(saplings: Saplings) -> None:
+    for tree in range(len(saplings.roots)):
+        rows, row_weights, n_rows, weight = saplings.rows[tree], saplings.row_weights[tree], 0, 0.0
+        for row in range(len(row_weights)):
+            keep_loop_plain()
+            rows[np.uint64(n_rows)] = row
+            n_rows, weight = n_rows + (row_weights[row] > 0), weight + row_weights[row]
+        saplings.roots[tree].stop, saplings.weights[tree] = n_rows, weight
 
 
 @kernel
 def grow_trees(
     splitter: Splitter,
-    seeds: NDArray[np.uint64],
-    weights: Floats,
+    saplings: Saplings,
     shares: Limits,
     agenda: Agenda,
     room: TreeArrays,
     starts: NDArray[np.int64],
     stop: StopFlag,
 ) -> bool:
-    """Grow a tree for each seed and row of `weights`, one after another in `room`, if they fit.
+    """Grow the trees one after another in `room`, if they fit.
 
     `starts` is filled as in `Packed`. Thresholds are not yet set.
     """
     node_end = member_end = 0
-    for index in range(len(seeds)):
-        splitter.stream[0] = seeds[index]
-        for feature in range(len(splitter.features)):
-            splitter.features[feature], splitter.constant_in[feature, 1] = feature, 0
-        n_rows, weight = _list_rows(weights[index], agenda.rows)
-        limits = shares.scaled_to(weight, splitter.targets.count_outputs())
+    for index in range(len(saplings.roots)):
+        splitter.constant_in.fill(0)
+        agenda.stack[0] = saplings.roots[index]
+        rows, row_weights = saplings.rows[index], saplings.row_weights[index]
+        limits = shares.scaled_to(saplings.weights[index], splitter.targets.count_outputs())
         tree = TreeArrays(
             room.nodes[node_end:],
             room.values[node_end:],
@@ -78,7 +107,7 @@ def grow_trees(
             room.n_samples[node_end:],
             room.members[member_end:],
         )
-        n_nodes, n_members = _grow(splitter, n_rows, weights[index], limits, agenda, tree, stop)
+        n_nodes, n_members = _grow(splitter, rows, row_weights, limits, agenda, tree, stop)
         if n_nodes == _OUT_OF_ROOM:
             return False
         starts[index + 1, NODES] = starts[index + 1, RECORDS] = node_end = node_end + n_nodes
@@ -89,7 +118,7 @@ def grow_trees(
 @inline
 def _grow(
     splitter: Splitter,
-    n_rows: int,
+    all_rows: Keys,
     row_weights: Floats,
     limits: Limits,
     agenda: Agenda,
@@ -97,8 +126,7 @@ def _grow(
     stop: StopFlag,
 ) -> tuple[int, int]:
     """Grow depth first, or with `best_first` take the best split on offer each time."""
-    (all_rows, stack, heap), trends = agenda, splitter.cutter.trends
-    write_task(stack[0], _NO_PARENT, False, 0, 0, n_rows)
+    (stack, heap), trends = agenda, splitter.cutter.trends
     n_tasks, n_offers, n_leaves, n_nodes, n_members = 1, 0, 1, 0, 0
     while n_tasks and not stop_requested(stop):
         n_tasks -= 1
@@ -111,6 +139,8 @@ def _grow(
         trends.enter_node(task, splitter.targets.origin(rows), tree.values[n_nodes])
         _link_to_parent(tree, task, n_nodes)
         if _may_split(node, task.depth, limits):
+            splitter.stream[0] = task.seed
+            heap[0].seed = random_bits(splitter.stream)  # For the children
             split = best_split(splitter, task, rows, node, loss, limits, stop)
             if (
                 split.column.feature != UNDEFINED
@@ -140,16 +170,6 @@ def _grow(
 
 
 @inline
-def _list_rows(row_weights: Floats, rows: Keys) -> tuple[int, float]:
-    """List the rows that have weight, and return their number and their weight."""
-    n_rows, weight = 0, 0.0
-    for row in range(len(row_weights)):
-        rows[np.uint64(n_rows)] = row
-        n_rows, weight = n_rows + (row_weights[row] > 0), weight + row_weights[row]
-    return n_rows, weight
-
-
-@inline
 def _open_node(
     splitter: Splitter, rows: Keys, row_weights: Floats, tree: TreeArrays, index: int
 ) -> tuple[Summary, float]:
@@ -165,7 +185,7 @@ def _open_node(
 
 @inline
 def _link_to_parent(tree: TreeArrays, task: Any, index: int) -> None:
-    if task.parent == _NO_PARENT:
+    if task.parent == NO_PARENT:
         return
     parent = tree.nodes[task.parent]
     if not task.is_left:

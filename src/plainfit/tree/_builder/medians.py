@@ -47,6 +47,9 @@ class Medians(NamedTuple):
                 loss += targets.weights[i] * distance
         return loss
 
+    def greatest_gain(self, targets: Any, node: Summary, loss: float) -> float:
+        return loss
+
     def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
         node = search.node
         sort_keys(sorter, search.keys[: node.n_rows], search.low, search.high)

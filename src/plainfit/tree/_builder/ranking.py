@@ -20,6 +20,7 @@ _WORD_BYTES = 4
 _CACHE_LINE_COLUMNS = 16  # Of float32.
 _SMALL_TILE_CELLS = 1 << 16
 _PREFETCH_ROWS = 16
+_TREE_BYTES_PER_ROW = 16  # A full tree takes 4 to 60.
 _CACHE_BYTES, _CACHE_LINE_BYTES = 1 << 20, 64
 _TRANSPOSED_BYTES, _TRANSPOSED_ROWS = 1 << 21, 64
 
@@ -48,7 +49,7 @@ class _Store:
         return room
 
 
-def rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
+def rank_dense(X: NDArray[Any], n_trees: int, n_threads: int) -> DenseRanks:
     n_rows, n_features = X.shape
     store, missing_ranks = _Store(X), np.empty(n_features, np.int64)
 
@@ -57,18 +58,20 @@ def rank_dense(X: NDArray[Any], n_threads: int) -> DenseRanks:
         tile = np.empty((len(features), n_rows), np.result_type(X, np.float32))
         _copy_columns(X, part.start, tile)
         ranks, highest = rank_by_hashing(tile)
-        is_narrow = highest >= 0
+        is_narrow, wide = highest >= 0, np.flatnonzero(highest < 0)
         store.reserve(features[is_narrow], 1)[:] = ranks[is_narrow].ravel()
-        if not is_narrow.all():
-            pairs, highest[~is_narrow] = rank_by_sorting(tile, np.flatnonzero(~is_narrow))
-            widths = _bytes_for(highest[~is_narrow])
-            _write_ranks(pairs, widths, store.reserve(features[~is_narrow], widths))
+        for few in row_slices(len(wide), _SMALL_TILE_CELLS // n_rows):
+            pairs, highest[wide[few]] = rank_by_sorting(tile, wide[few])
+            widths = _bytes_for(highest[wide[few]])
+            _write_ranks(pairs, widths, store.reserve(features[wide[few]], widths))
         missing_ranks[part] = np.where(tile.max(axis=1) == np.inf, highest, NO_KEY)
 
     parallel_map(rank_tile, row_slices(n_features, _count_tile_columns(X, n_threads)), n_threads)
 
     row_bytes, small_node = store.n_used // n_rows, 0
-    if store.n_used > _CACHE_BYTES:
+    # The second copy may not outgrow both the table, as floats, and the trees.
+    affordable = max(n_features * max(X.itemsize, 4), n_trees * _TREE_BYTES_PER_ROW)
+    if store.n_used > _CACHE_BYTES and 2 * row_bytes <= affordable:
         _copy_by_row(store, row_bytes, n_threads)
         small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
     return DenseRanks(store.bytes, store.layouts, missing_ranks, row_bytes, small_node)

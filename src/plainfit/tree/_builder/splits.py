@@ -44,10 +44,8 @@ class Splitter(NamedTuple):
     cutter: Tallies | Medians
     categories: Categories
     sorter: Sorter
-    features: Keys  # All of them, shuffled as they are drawn.
-    constant_in: (
-        Keys  # (n_features, 2): the start and stop of the last node where each was constant
-    )
+    features: Keys  # All of them: in order between nodes, and shuffled as a node draws them.
+    constant_in: Keys  # (n_features, 2): start and stop of the last node where each was constant
     ranks: Keys  # (2, n_rows): the node's rows in the best column so far, and in the one at hand.
     keys: Keys  # The same rows in another order of that column.
     stream: RandomStream
@@ -81,15 +79,14 @@ def best_split(
 ) -> Split:
     """Try `max_features` columns at random, and more until one has a credible split."""
     best = Split(Column(UNDEFINED, 0, 0, 0), 0, 0, NO_GAIN, _ANY_GAIN, False)
-    tolerance = ROUNDING * loss
+    tolerance, n_drawn = ROUNDING * loss, 0
+    unbeatable = splitter.cutter.greatest_gain(splitter.targets, node, loss) - tolerance
     splitter.columns.enter_node(rows)
-    for n_tried in range(len(splitter.features)):
-        is_perfect = best.merit >= loss - tolerance
-        if is_perfect or (best.is_credible and n_tried >= limits.max_features):
+    while n_drawn < len(splitter.features) and not stop_requested(stop):
+        if best.merit >= unbeatable or (best.is_credible and n_drawn >= limits.max_features):
             break
-        if stop_requested(stop):
-            break
-        feature = _draw_feature(splitter.features, n_tried, splitter.stream)
+        feature = _draw_feature(splitter.features, n_drawn, splitter.stream)
+        n_drawn += 1
         known = splitter.constant_in[np.uint64(feature)]
         if (known[0] <= task.start) & (task.stop <= known[1]):  # Constant here or above.
             continue
@@ -106,6 +103,7 @@ def best_split(
         else:
             column = Column(feature, slot, low, high)
             best = _try_column(splitter, column, node, tolerance, limits, best, stop)
+    _put_back(splitter.features, n_drawn)
     return best
 
 
@@ -120,6 +118,15 @@ def _draw_feature(features: Keys, n_drawn: int, stream: RandomStream) -> Any:
     pick = np.uint64(n_drawn + random_below(stream, len(features) - n_drawn))
     features[n_drawn], features[pick] = features[pick], features[n_drawn]
     return np.int64(features[n_drawn])
+
+
+@inline
+def _put_back(features: Keys, n_drawn: int) -> None:
+    """Undo a shuffle. Past those drawn, it has changed only the places that they came from."""
+    for place in range(n_drawn):
+        keep_loop_plain()
+        home = np.uint32(choose(features[place] < n_drawn, place, features[place]))
+        features[place], features[home] = place, home
 
 
 @inline

@@ -81,6 +81,10 @@ class Tallies(NamedTuple):
         """Return the loss of the node just loaded."""
         return self.criterion.node_loss(targets, node)
 
+    def greatest_gain(self, targets: Any, node: Summary, loss: float) -> Any:
+        """No cut gains more, so one that gains this much ends the node's search."""
+        return self.criterion.greatest_gain(targets, node, loss)
+
     def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
         if search.node.n_rows <= _TINY_NODE:
             return _cut_by_comparing(self, targets, search, limits)
