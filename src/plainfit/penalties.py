@@ -38,7 +38,8 @@ class Penalty(NamedTuple):
         return Penalty(self.l1 * factor, self.l2 * factor)
 
     def value(self, coef: Floats) -> float:
-        of_l1 = (self.l1 * np.abs(coef)).sum() if np.count_nonzero(self.l1) else 0
+        has_l1 = isinstance(self.l1, np.ndarray) or self.l1
+        of_l1 = (self.l1 * np.abs(coef)).sum() if has_l1 else 0
         return float(of_l1 + np.vdot(coef, self.l2 * coef) / 2)
 
     def gradient(self, coef: Floats) -> Floats:

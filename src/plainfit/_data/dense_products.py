@@ -11,9 +11,11 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.across import lane_sum
+from plainfit._runtime.simd.lanewise import fma
 from plainfit._runtime.simd.partial import load_first, narrowed
 from plainfit._runtime.simd.products import lane_count, wide_zeros
-from plainfit._runtime.simd.vector import load, store, to_float64
+from plainfit._runtime.simd.vector import load, splat, store, to_float64
 
 Places = NDArray[np.intp]
 
@@ -39,6 +41,34 @@ def add_dense_products(
             for top in range(panel * lanes, width, STRIP):
                 done = _fetch_share(X, ahead, done, n_strips)
                 add_strip(panels, len(tile), panel, top, lower)
+
+
+@kernel
+def add_narrow_products(
+    X: Dense, y: Floats, shift: Floats, rows: Places, roots: Floats, columns: Floats, lower: Floats
+) -> None:
+    """The same for too few columns to fill a panel: a tile is copied by column instead."""
+    for first in range(0, len(rows), TILE_ROWS):
+        tile, sizes = rows[first : first + TILE_ROWS], roots[first:]
+        for j in range(X.width):
+            _pack_column(X.cells[j * X.across :], X.down, tile, shift[j], sizes, columns[j])
+        for j in range(X.width, len(columns) - 1):
+            _pack_column(y[:, j - X.width], 1, tile, shift[j], sizes, columns[j])
+        for r in range(len(tile)):
+            columns[-1, r] = -shift[-1] * sizes[r]
+        for i in range(len(columns)):
+            for j in range(i + 1):
+                lower[i, j] += _dot(columns[i], columns[j], len(tile))
+
+
+@inline
+def _dot(a: Floats, b: Floats, count: int) -> float:
+    even = odd = splat(0.0, LINE_CELLS)
+    for at in range(0, count, LINE_CELLS):
+        keep_loop_plain()
+        cells = load_first(a, at, count - at, LINE_CELLS), load_first(b, at, count - at, LINE_CELLS)
+        even, odd = odd, fma(cells[0], cells[1], even)
+    return float(lane_sum(even + odd))
 
 
 @inline

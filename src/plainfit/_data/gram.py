@@ -1,6 +1,7 @@
 """The Gram matrix: the weighted products of every pair of columns, in one pass."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import DTypeLike
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed, shifted
 from plainfit._data.dense import dense
-from plainfit._data.dense_products import Places, add_dense_products
+from plainfit._data.dense_products import Places, add_dense_products, add_narrow_products
 from plainfit._data.moments import require_finite, rough_centre
 from plainfit._data.panels import (
+    TILE_ROWS,
     FloatPanels,
     mirrored,
     workspace,
@@ -21,7 +23,7 @@ from plainfit._runtime.kernels import kernel
 
 # On tall blocks of up to this many columns, our kernel is faster than centring and calling BLAS.
 _MAX_KERNEL_COLUMNS = 1024
-_MIN_KERNEL_CELLS = 1 << 12
+_MIN_KERNEL_CELLS, _MAX_NARROW_WIDTH = 1 << 12, 8
 _DENSIFY_FROM = 0.2
 _ROWS_A_COLUMN, _MAX_BLOCK_CELLS = 6, 1 << 22  # A block must repay the making of its result.
 
@@ -80,25 +82,53 @@ def lower_products(
     chosen : the rows to take, if not all. The weights are then those of the chosen.
     dtype : the precision of the products, which float32 makes twice as fast. Sums are in float64.
     """
-    n_rows, n_columns = X.shape
-    targets = np.empty((n_rows, 0)) if y is None else y.reshape(n_rows, -1)
-    width, count = len(centre) + 1, n_rows if chosen is None else len(chosen)
-    roots = np.ones(count) if weights is None else np.sqrt(weights)
-    is_sparse = not isinstance(X, np.ndarray)
-    if is_sparse and X.size >= _DENSIFY_FROM * n_rows * n_columns:
-        X, is_sparse = X.toarray(), False
-    if is_sparse or count * n_columns < _MIN_KERNEL_CELLS or width > _MAX_KERNEL_COLUMNS:
-        if chosen is not None:
-            X, targets = X[chosen], targets[chosen]
-        return _products_without_panels(X, targets, centre, ones, roots)
+    roots = None if weights is None else np.sqrt(weights)
+    return Products(X, centre, y=y, ones=ones, dtype=dtype).lower(roots, chosen)
 
-    cells, lower = workspace(width, dtype)
-    shift = np.zeros(len(lower))
-    shift[: width - 1], shift[width - 1] = centre, -ones
-    rows = np.arange(n_rows) if chosen is None else chosen
-    data = dense(X), read_only(targets, np.float64), shift, rows, roots
-    add_dense_products(*data, FloatPanels(cells), lower)
-    return lower[:width, :width]
+
+class Products:
+    """`lower_products` of one block, prepared once for several choices of rows and weights."""
+
+    def __init__(
+        self,
+        X: Any,
+        centre: Floats,
+        *,
+        y: Floats | None = None,
+        ones: float = 1.0,
+        dtype: DTypeLike = np.float64,
+    ) -> None:
+        n_rows, n_columns = X.shape
+        is_full = not isinstance(X, np.ndarray) and X.size >= _DENSIFY_FROM * n_rows * n_columns
+        self.X, self.centre, self.ones = X.toarray() if is_full else X, centre, ones
+        self.y = np.empty((n_rows, 0)) if y is None else y.reshape(n_rows, -1)
+        self.width, self.dtype = len(centre) + 1, dtype
+
+    def lower(self, roots: Floats | None, chosen: Places | None = None) -> Floats:
+        """`roots` are the square roots of the weights. The next call may overwrite the result."""
+        X, y, width = self.X, self.y, self.width
+        count = X.shape[0] if chosen is None else len(chosen)
+        roots = np.ones(count) if roots is None else roots
+        is_few = count * X.shape[1] < _MIN_KERNEL_CELLS
+        if is_few or width > _MAX_KERNEL_COLUMNS or not isinstance(X, np.ndarray):
+            X, y = (X, y) if chosen is None else (X[chosen], y[chosen])
+            return _products_without_panels(X, y, self.centre, self.ones, roots)
+        add_products, data, room, lower = self._prepared
+        lower.fill(0)
+        add_products(*data, np.arange(count) if chosen is None else chosen, roots, room, lower)
+        return lower[:width, :width]
+
+    @cached_property
+    def _prepared(self) -> tuple[Any, Any, Any, Floats]:
+        """The kernel, its arguments that stay the same, its scratch, and room for its result."""
+        width = self.width
+        plan: Any = add_narrow_products, np.empty((width, TILE_ROWS)), np.zeros((width, width))
+        if width > _MAX_NARROW_WIDTH:
+            cells, lower = workspace(width, self.dtype)
+            plan = add_dense_products, FloatPanels(cells), lower
+        shift = np.zeros(len(plan[2]))
+        shift[: width - 1], shift[width - 1] = self.centre, -self.ones
+        return plan[0], (dense(self.X), read_only(self.y, np.float64), shift), plan[1], plan[2]
 
 
 def _products_without_panels(

@@ -15,8 +15,8 @@ from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.design import all_scores
 from plainfit.optimize.minimise import Fit
+from plainfit.optimize.scores import all_scores
 
 _SMALL_CELLS = 1 << 17
 

@@ -11,16 +11,18 @@ from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._base import check_classes
 from plainfit._data.features import check_features, check_finite
-from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.precision import unrounded
+from plainfit._data.ranked_cells import with_ranked_cells
 from plainfit._data.targets import check_numbers, check_weights, class_weights
+from plainfit._data.vectors import extremes, mapped
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit.optimize.minimise import Fit, Model, Problem
 from plainfit.optimize.newton import Limits
 
+MEDIAN_ROWS = 4096
 _DEFAULT_TOL = 1e-9
 _LARGEST_TARGET = 1e140  # So that sums of squares stay finite.
 
@@ -41,7 +43,7 @@ def check_regression(
 
 def check_target(y: Any, n_rows: int, several_outputs: bool = False) -> Floats:
     y = check_numbers(y, n_rows, several_outputs=several_outputs)
-    if (largest := max(y.max(), -y.min())) > _LARGEST_TARGET:
+    if (largest := max(map(abs, extremes(y)))) > _LARGEST_TARGET:
         raise ValueError(f"y holds {largest:g}, which is too large to square. Use larger units.")
     return np.asarray(y)
 
@@ -57,7 +59,7 @@ def check_classification(
 
 def _check_rows(model: Any, X: Any, reset: bool) -> Any:
     X = check_features(model, X, reset=reset, sparse="csr", values="unchecked", ordered=False)
-    return with_ordered_rows(X)
+    return with_ranked_cells(X)
 
 
 def _problem(model: Any, X: Any, y: NDArray[Any], sample_weight: Any) -> Problem:
@@ -77,7 +79,7 @@ def weighted_rows(problem: Problem) -> Problem:
 
 def weighted_median(values: Any, weights: Any) -> float:
     """Of a few thousand evenly spread rows, since it only sets a start or a scale."""
-    some = slice(None, None, max(1, len(values) // 4096))
+    some = slice(None, None, max(1, len(values) // MEDIAN_ROWS))
     order = np.argsort(values[some])
     running = np.arange(1.0, len(order) + 1) if weights is None else np.cumsum(weights[some][order])
     return float(values[some][order[np.searchsorted(running, running[-1] / 2)]])
@@ -95,7 +97,8 @@ def weighted_classes(problem: Problem, classes: NDArray[Any], class_weight: Any)
 
 
 def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
-    if problem.y.min() == problem.y.max():
+    lowest, highest = extremes(problem.y, problem.n_jobs)
+    if lowest == highest:
         raise ValueError(
             "A classifier needs at least 2 classes, but the rows with any "
             f"weight hold only one class: {classes.tolist()[int(problem.y[0])]!r}."
@@ -104,7 +107,10 @@ def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
 
 def with_signs(problem: Problem, positive: int = 1) -> Problem:
     """y as +1 for one class and −1 for the rest."""
-    return problem._replace(y=(2 * (problem.y == positive).view(np.int8) - 1).astype(np.float64))
+    signs = mapped(
+        lambda y: 2 * (y == positive).view(np.int8) - 1, problem.y, n_jobs=problem.n_jobs
+    )
+    return problem._replace(y=signs)
 
 
 @contextmanager

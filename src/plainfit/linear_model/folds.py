@@ -54,7 +54,11 @@ def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = Fal
 def map_folds(
     task: Callable[[Problem, Problem], Result], problem: Problem, folds: list[Fold], cost: float
 ) -> list[Result]:
-    """`task(training, test)` for each fold: side by side, if their copies of X are small enough."""
+    """`task(training, test)` for each fold: side by side, if their copies of X are small enough.
+
+    `cost` is that of one of the task's passes, not of them all: threads that make many short calls
+    only wait for each other's hold on Python.
+    """
     n_cells = max(1, problem.X.size)
     n_threads = count_threads(problem.n_jobs, cost * n_cells)
     n_threads = min(n_threads, len(folds), _MAX_COPIED_CELLS // n_cells)

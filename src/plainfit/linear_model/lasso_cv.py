@@ -101,7 +101,8 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         grid = alpha_grid(path, ratios, self.alphas, self.eps)
 
         with limits_of(self, total=grid.size * len(folds)) as limits:
-            found = map_folds(partial(self._errors, grid, ratios, limits), problem, folds, 20)
+            task = partial(self._errors, grid, ratios, limits)
+            found = map_folds(task, problem, folds, min(problem.X.shape[1] / 50, 20))
             errors = np.stack([each for each, _ in found], axis=-1)
             row, best = np.unravel_index(errors.mean(axis=-1).argmin(), grid.shape)
             # Coming down the path in a few strides is faster than starting at its end.

@@ -41,7 +41,7 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
     fit_intercept : bool, default=True
     copy_X : bool, default=True
         Has no effect: X is never modified.
-    tol : float, default=1e-12
+    tol : float, default=1e-10
         Only for large sparse X and for `positive`: how near the minimum to stop, relatively.
     n_jobs : int, optional
         The number of threads. By default, every core.
@@ -73,7 +73,7 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
         *,
         fit_intercept: bool = True,
         copy_X: bool = True,
-        tol: float = 1e-12,
+        tol: float = 1e-10,
         n_jobs: int | None = None,
         positive: bool = False,
     ) -> None:
@@ -109,7 +109,7 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
     alpha : float or array of shape (n_targets,), default=1.0
     fit_intercept : bool, default=True
     max_iter : int, optional
-    tol : float, default=1e-12
+    tol : float, default=1e-10
         Only for large sparse X and for `positive`: how near the minimum to stop, relatively.
     positive : bool, default=False
         Allow no negative coefficient.
@@ -142,7 +142,7 @@ class Ridge(Inference, LinearRegressor, SeveralOutputs):
         fit_intercept: bool = True,
         copy_X: bool = True,
         max_iter: int | None = None,
-        tol: float = 1e-12,
+        tol: float = 1e-10,
         solver: str = "auto",
         positive: bool = False,
         random_state: Any = None,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import Rows
 from plainfit._data.parameters import check_choice, check_flag, check_integer, is_integer
 from plainfit._data.targets import class_weights
 from plainfit._linear.fitting import (
@@ -23,6 +24,7 @@ from plainfit.linear_model.logistic import SOLVERS, LogisticModel, LogisticRegre
 from plainfit.linear_model.scoring import Scorer, find_scorer
 from plainfit.optimize.minimise import Fit, Problem, minimise, minimise_path
 from plainfit.optimize.newton import Limits
+from plainfit.optimize.scores import pass_cost
 from plainfit.penalties import Penalty
 
 
@@ -145,7 +147,8 @@ random_state
 
         with limits_of(self, total=len(folds) * len(ratios) * len(Cs)) as limits:
             search = _Search(classes, class_weight, Cs, ratios, score, limits)
-            by_fold, scores = zip(*map_folds(search.run, problem, folds, 100), strict=True)
+            cost = (len(classes) - 1) * pass_cost(Rows(problem.X))
+            by_fold, scores = zip(*map_folds(search.run, problem, folds, cost), strict=True)
             fits, shape = (
                 [fit for each in by_fold for fit in each],
                 (len(folds), len(ratios), len(Cs)),

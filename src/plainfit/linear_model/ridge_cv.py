@@ -89,7 +89,7 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
                 scores, solve = self._leave_one_out(weighted_rows(problem), alphas)
             else:
                 folds = make_folds(self.cv, problem, groups)
-                by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 10)
+                by_fold = map_folds(partial(self._score_fold, alphas=alphas), problem, folds, 1)
                 scores, solve = np.mean(by_fold, axis=0)[None], partial(_refit, problem, alphas)
             chosen = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
             fit, best, top = solve(chosen), alphas[chosen], scores.max(axis=1)

@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from plainfit._data.parameters import check_choice, check_number
+from plainfit._data.vectors import extremes, mapped
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import (
+    MEDIAN_ROWS,
     check_regression,
     limits_of,
     warm_start,
@@ -50,6 +52,7 @@ class HuberRegressor(LinearRegressor):
     outliers_ : ndarray of bool, of shape (n_samples,)
         Whether each residual is beyond epsilon·scale.
     n_iter_ : int
+        The most steps that any one scale took.
     n_features_in_, feature_names_in_
 
     Examples
@@ -94,7 +97,8 @@ class HuberRegressor(LinearRegressor):
         self._keep(fit)
         self.scale_ = search.scale
         self.n_iter_ = fit.n_iter
-        self.outliers_ = abs(problem.y - self._checked_scores(problem.X)) > epsilon * self.scale_
+        fitted, turn = self._checked_scores(problem.X), epsilon * self.scale_
+        self.outliers_ = mapped(lambda y, s: abs(y - s) > turn, problem.y, fitted, dtype=bool)
         return self
 
 
@@ -168,9 +172,13 @@ def _with_outliers_near(
     The optimum is the same, provided that they stay where the loss is linear, on the same side.
     """
     centre = weighted_median(problem.y, problem.weights)
-    reach = _FAR_SPREADS * weighted_median(abs(problem.y - centre), problem.weights)
-    near = problem.y.clip(centre - reach, centre + reach)
-    if reach and (moved := np.flatnonzero(near != problem.y)).size:
+    some = slice(None, None, max(1, len(problem.y) // MEDIAN_ROWS))
+    weights = None if problem.weights is None else problem.weights[some]
+    reach = _FAR_SPREADS * weighted_median(abs(problem.y[some] - centre), weights)
+    lowest, highest = extremes(problem.y)
+    if reach and (lowest < centre - reach or highest > centre + reach):
+        near = problem.y.clip(centre - reach, centre + reach)
+        moved = np.flatnonzero(near != problem.y)
         fit = solve(problem._replace(y=near))
         residuals = near[moved] - problem.X[moved] @ fit.coef[0] - fit.intercept
         if (residuals * np.sign(problem.y - near)[moved]).min() > linear_from() + reach / 10:

@@ -70,9 +70,10 @@ class Units(NamedTuple):
 def target_units(problem: Problem, choice: Choice) -> Units:
     y, weights = problem.y, problem.weights
     deviations = abs(y - weighted_median(y, weights) * problem.fit_intercept)
-    spread = weighted_median(deviations, weights) or np.average(deviations, weights=weights) or 1.0
-    if choice.steepest == np.inf:
-        return Units(1.0, float(spread) ** 2)
+    spread = weighted_median(deviations, weights)
+    if choice.steepest == np.inf:  # Where most of y is one value, the rest set the loss's size.
+        return Units(1.0, spread**2 or float(np.average(deviations**2, weights=weights)) or 1.0)
+    spread = spread or float(np.average(deviations, weights=weights)) or 1.0
     gain = spread / choice.steepest if choice.steepest else 1.0
     gain = max(gain, 1.0) if isinstance(choice.loss, formulas.Huber) else gain
     return Units(float(gain), float(spread**2 / gain))

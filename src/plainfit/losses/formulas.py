@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.elementary import exp, log1p
+from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
 
 Values = Any  # One number, or an array of them.
 Filler = int  # Numba cannot call the methods of a tuple that has no fields.
@@ -18,8 +20,9 @@ Derivatives = tuple[Values, Values, Values]
 
 # Where a loss is a sloping line, Newton's method is told of this share of the curvature of the
 # parabola that touches it there. With none, its step could be infinite.
-_TRACE = 1e-6
+TRACE = 1e-6
 _TINY = 1e-300
+_TILE_ROWS = 64
 
 
 class Loss(Protocol):
@@ -61,9 +64,9 @@ class SquaredExcess(NamedTuple):
 
 
 @inline
-def _huber(residual: Values, low: float, high: float) -> Derivatives:
+def _huber(residual: Values, low: float, high: float, share: float) -> Derivatives:
     clipped = np.minimum(np.maximum(residual, low), high)
-    trace = _TRACE * np.abs(clipped) / (np.abs(residual) + _TINY)
+    trace = share * np.abs(clipped) / (np.abs(residual) + _TINY)
     curvature = np.maximum(1.0 * (clipped == residual), trace)
     return clipped * (residual - clipped / 2), clipped, curvature
 
@@ -74,9 +77,10 @@ class Huber(NamedTuple):
 
     low: float
     high: float
+    trace: float = TRACE
 
     def derivatives(self, y: Values, score: Values) -> Derivatives:
-        value, slope, curvature = _huber(y - score, self.low, self.high)
+        value, slope, curvature = _huber(y - score, self.low, self.high, self.trace)
         return value, -slope, curvature
 
 
@@ -136,7 +140,7 @@ class HuberHinge(NamedTuple):
 
     def derivatives(self, y: Values, score: Values) -> Derivatives:
         sign = np.sign(y)
-        value, slope, curvature = _huber(sign * (y - score), 0.0, self.width)
+        value, slope, curvature = _huber(sign * (y - score), 0.0, self.width, TRACE)
         return self.height * value, -self.height * sign * slope, self.height * curvature
 
 
@@ -148,35 +152,84 @@ class CrossEntropy(NamedTuple):
     def derivatives(self, y: Values, score: Values) -> Derivatives:
         """For y : (n, 1) and score : (n, n_classes). The probabilities stand for the curvature,
         which is the matrix diag(p) − p·pᵀ."""
-        values, slopes = np.empty(y.shape), np.array(score, np.float64, order="C")
-        probabilities = np.empty_like(slopes)
-        _fill_cross_entropies(y.ravel().astype(np.intp), values, slopes, probabilities)
-        return values, slopes, probabilities
+        slopes, probabilities = np.array(score, np.float64, order="C"), np.empty(score.shape)
+        values = cross_entropies(y.ravel(), np.ones(len(y)), slopes, probabilities)
+        return values[:, None], slopes, probabilities
+
+
+def cross_entropies(y: Values, weights: Values, scores: Values, masses: Values) -> Values:
+    """Each row's weighted loss. Its scores become its weighted slopes, and `masses` is filled with
+    its weighted probabilities."""
+    values, tops = np.empty(len(y)), np.empty(_TILE_ROWS, np.intp)
+    labels, flat = y.astype(np.intp), scores.reshape(-1)
+    _fill_cross_entropies(labels, np.array(weights), scores, flat, masses, values, tops)
+    return values
 
 
 @inline
 def cross_entropy_in_place(label: int, scores: NDArray[np.float64]) -> float:
     """Return one row's cross-entropy, and replace its scores by the slopes p − [class is label]."""
-    top = 0
+    top = _subtract_highest(scores)
+    lead = -scores[label]
+    _exponentiate(scores)
+    return float(lead + log1p(_to_slopes(label, top, scores)))
+
+
+@inline
+def _subtract_highest(scores: NDArray[np.float64]) -> int:
+    top, highest = 0, scores[0]
     for c in range(len(scores)):
-        top = c if scores[c] > scores[top] else top
-    highest, lead, rest = scores[top], scores[top] - scores[label], 0.0
+        keep_loop_plain()
+        top, highest = choose(scores[c] > highest, c, top), max(highest, scores[c])
     for c in range(len(scores)):
-        scores[c] = exp(scores[c] - highest)
-    for c in range(len(scores)):
-        rest += scores[c] * (c != top)
+        keep_loop_plain()
+        scores[c] -= highest
+    return top
+
+
+@inline
+def _exponentiate(values: NDArray[np.float64]) -> None:
+    for at in range(len(values)):
+        values[at] = exp(values[at])
+
+
+@inline
+def _to_slopes(label: int, top: int, odds: NDArray[np.float64]) -> float:
+    """From each class's odds against the top one. Return the sum of the others'."""
+    rest = 0.0
+    for c in range(len(odds)):
+        keep_loop_plain()
+        rest += odds[c] * (c != top)
     share = 1 / (1 + rest)
-    for c in range(len(scores)):
-        scores[c] *= share
-    scores[label] = -rest * share if label == top else scores[label] - 1  # p − 1 would cancel.
-    return lead + log1p(rest)
+    for c in range(len(odds)):
+        keep_loop_plain()
+        odds[c] *= share
+    odds[label] = choose(label == top, -rest * share, odds[label] - 1)  # p − 1 would cancel.
+    return rest
 
 
 @kernel
 def _fill_cross_entropies(
-    labels: NDArray[np.intp], values: Values, scores: Values, probabilities: Values
+    labels: NDArray[np.intp],
+    weights: Values,
+    scores: Values,
+    flat: Values,
+    masses: Values,
+    values: Values,
+    tops: NDArray[np.intp],
 ) -> None:
-    for i in range(len(labels)):
-        values[i, 0] = cross_entropy_in_place(labels[i], scores[i])
-        for c in range(scores.shape[1]):
-            probabilities[i, c] = scores[i, c] + (c == labels[i])
+    """`cross_entropy_in_place` on a tile of rows at a time, since one row fills no vectors."""
+    n_rows, n_classes = scores.shape
+    for first in range(0, n_rows, len(tops)):
+        last = min(first + len(tops), n_rows)
+        for i in range(first, last):
+            tops[i - first] = _subtract_highest(scores[i])
+            values[i] = -scores[i, labels[i]]
+        _exponentiate(flat[first * n_classes : last * n_classes])
+        for i in range(first, last):
+            rest, weight = _to_slopes(labels[i], tops[i - first], scores[i]), weights[i]
+            values[i] = weight * (values[i] + log1p(rest))
+            for c in range(n_classes):
+                keep_loop_plain()
+                masses[i, c] = weight * (scores[i, c] + (c == labels[i]))
+                scores[i, c] *= weight

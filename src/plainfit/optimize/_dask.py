@@ -14,24 +14,23 @@ from numpy.typing import NDArray
 
 from plainfit._dask.inputs import class_totals
 from plainfit._dask.partitions import Partitions, weights_in
-from plainfit._dask.tasks import Piece, combined, computed, later
+from plainfit._dask.tasks import combined, computed, later
 from plainfit._data.blocks import Block
 from plainfit._data.features import check_finite
 from plainfit._data.moments import rough_centre
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
 from plainfit.optimize.column_coordinates import by_column
-from plainfit.optimize.design import Design
+from plainfit.optimize.design import Average, Design
 from plainfit.optimize.hessian import class_hessians, curvature_sums, hessian
 from plainfit.optimize.line_search import loss_slope
-from plainfit.optimize.minimise import Fit, Model, constant_value, solve_smooth
-from plainfit.optimize.newton import Limits, curvature_change
-from plainfit.optimize.objective import Objective, Point
+from plainfit.optimize.minimise import SIGNS, Fit, Model, condensed, constant_value, solve_smooth
+from plainfit.optimize.newton import Limits, curvature_change, total_change
+from plainfit.optimize.objective import Objective, Point, Sums
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 
 _FIRST_LOOK = 1000  # Rows.
-_SIGNS = np.array([-1.0, 1.0])
 
 
 def minimise_on_partitions(
@@ -74,16 +73,20 @@ class _Layout(NamedTuple):
 class PartitionedDesign:
     """Stands for a `Design`. Its `y` and `weights` are a few values with the same totals."""
 
+    is_wide_and_even = False
+
     def __init__(self, rows: Partitions, fit_intercept: bool, loss: Loss) -> None:
         self.rows, self.ones = rows, float(fit_intercept)
         self._few: Block | None = None
         if isinstance(loss, CrossEntropy | Logistic):
             self.weights = rows.without_X().total(class_totals, getattr(loss, "n_classes", 2))
-            self.y = _SIGNS if isinstance(loss, Logistic) else np.arange(float(len(self.weights)))
+            self.y = SIGNS if isinstance(loss, Logistic) else np.arange(float(len(self.weights)))
             self.rows = rows.with_y(self.y.take)  # Once, and not in every pass.
         else:
             self.weights = np.array([part.weight for part in rows.parts], np.float64)
             self.y = np.array(rows.without_X().each(_mean_of_y))
+        weight = float(self.weights.sum())
+        self.average = Average(weight, float(self.weights @ self.y) / weight)
 
     @cached_property
     def layout(self) -> _Layout:
@@ -115,20 +118,6 @@ class PartitionedDesign:
         return other
 
 
-class _Curvatures(NamedTuple):
-    """Stands for a point's curvatures, which stay beside their rows."""
-
-    pairs: list[Piece]
-    total: float
-    largest: float
-
-    def sum(self) -> float:
-        return self.total
-
-    def max(self) -> float:
-        return self.largest
-
-
 class _Posed(NamedTuple):
     """An objective without its rows, for sending to them."""
 
@@ -142,13 +131,14 @@ class _Posed(NamedTuple):
 
 
 class PartitionedObjective(Objective):
+    """Its points' `curvatures` are a list of pieces, which stay beside their rows."""
+
     design: Any
 
     def at(self, theta: Floats) -> Point:
         pairs, results = self.design.rows.keeping(_evaluate, self._posed(), theta)
-        value, gradient, total, largest = combined(results, _add_evaluations)
-        curvatures: Any = _Curvatures(pairs, total, largest)
-        return Point(theta, value, gradient, curvatures)
+        value, gradient, *bends = combined(results, Sums.plus)
+        return Point(theta, value, gradient, pairs, *bends)
 
     def hessian_times(self, point: Point, vector: Floats) -> Floats:
         return np.asarray(self.total_at(point, _hessian_times, vector))
@@ -159,9 +149,8 @@ class PartitionedObjective(Objective):
 
     def total_at(self, point: Point, task: Callable[..., Any], *arguments: Any) -> Any:
         """The same for `task(objective, point, *arguments)`."""
-        curvatures: Any = point.curvatures
         shared = self._posed(), point.theta, task, arguments
-        return self.design.rows.total(_at_point, *shared, along=[curvatures.pairs])
+        return self.design.rows.total(_at_point, *shared, along=[point.curvatures])
 
     def _posed(self) -> _Posed:
         return _Posed(self.design.layout, self.loss, self.penalty)
@@ -169,18 +158,23 @@ class PartitionedObjective(Objective):
 
 @hessian.register(PartitionedObjective)
 def _hessian(objective: Any, point: Point, n_sample: int | None = None) -> Any:
-    return objective.total_at(point, _sampled, hessian, n_sample, point.curvatures.sum())
+    return objective.total_at(point, _sampled, hessian, n_sample, point.total_curvature)
 
 
 @class_hessians.register(PartitionedObjective)
 def _class_hessians(objective: Any, point: Point, n_sample: int) -> Iterator[Floats]:
-    total = point.curvatures.sum()
+    total = point.total_curvature
     return iter(objective.total_at(point, _sampled, _all_class_hessians, n_sample, total))
 
 
 @curvature_sums.register(PartitionedObjective)
 def _curvature_sums(objective: Any, point: Point) -> Any:
     return objective.total_at(point, curvature_sums)
+
+
+@condensed.register(PartitionedDesign)
+def _condensed(design: Any, loss: Loss) -> Any:  # type: ignore[misc]
+    return design.y, design.weights
 
 
 @constant_value.register(PartitionedObjective)
@@ -195,9 +189,9 @@ def _loss_slope(objective: Any, theta: Floats, step: Floats) -> Callable[[float]
     return lambda length: float(objective.total(_slope_at, theta, step, length))
 
 
-@curvature_change.register(_Curvatures)
-def _curvature_change(before: Any, after: Any) -> float:  # type: ignore[misc]
-    pairs = zip(before.pairs, after.pairs, strict=True)
+@curvature_change.register(PartitionedObjective)
+def _curvature_change(objective: Any, before: Point, after: Point) -> float:
+    pairs = zip(before.curvatures, after.curvatures, strict=True)
     return float(sum(computed([later(_change_between, *each) for each in pairs])))
 
 
@@ -210,17 +204,11 @@ def _mean_of_y(block: Block) -> float:
     return float(np.average(block.y, weights=block.weights))
 
 
-def _evaluate(block: Block, posed: _Posed, theta: Floats) -> tuple[Floats, Any]:
-    _, value, gradient, curvatures = posed.on(block).at(theta)
+def _evaluate(block: Block, posed: _Posed, theta: Floats) -> tuple[Floats, Sums]:
+    _, value, gradient, curvatures, *bends = posed.on(block).at(theta)
     if not np.isfinite(value + gradient).all():
         check_finite(block.X)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return curvatures, (value, gradient, curvatures.sum(), curvatures.max())
-
-
-def _add_evaluations(a: Any, b: Any) -> Any:
-    with np.errstate(over="ignore", invalid="ignore"):  # A step may go too far.
-        return a[0] + b[0], a[1] + b[1], a[2] + b[2], max(a[3], b[3])
+    return curvatures, Sums(value, gradient, *bends)
 
 
 def _on_objective(block: Block, posed: _Posed, task: Any, arguments: Any) -> Any:
@@ -230,8 +218,9 @@ def _on_objective(block: Block, posed: _Posed, task: Any, arguments: Any) -> Any
 def _at_point(
     block: Block, pair: Any, posed: _Posed, theta: Floats, task: Any, arguments: Any
 ) -> Any:
-    curvatures, (value, gradient, *_) = pair
-    return task(posed.on(block), Point(theta, value, gradient, curvatures.view()), *arguments)
+    curvatures, (value, gradient, *bends) = pair
+    point = Point(theta, value, gradient, curvatures.view(), *bends)
+    return task(posed.on(block), point, *arguments)
 
 
 def _hessian_times(objective: Objective, point: Point, vector: Floats) -> Floats:
@@ -244,7 +233,7 @@ def _all_class_hessians(objective: Objective, point: Point, n_sample: int) -> Fl
 
 def _sampled(objective: Objective, point: Point, task: Any, n_sample: Any, total: float) -> Any:
     """A partition's share of the sample is its share of the curvature."""
-    share = point.curvatures.sum() / total if total else 0.0
+    share = point.total_curvature / total if total else 0.0
     return task(objective, point, n_sample and int(n_sample * share) + 1)
 
 
@@ -254,4 +243,4 @@ def _slope_at(objective: Objective, theta: Floats, step: Floats, length: float) 
 
 
 def _change_between(before: Any, after: Any) -> float:
-    return curvature_change(before[0], after[0])
+    return total_change(before[0], after[0])

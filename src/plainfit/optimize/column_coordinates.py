@@ -12,11 +12,11 @@ import scipy.sparse
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
+from plainfit.optimize.conjugate import conjugate_gradients
 from plainfit.optimize.coordinates import Coordinates, best_move
 from plainfit.optimize.design import Design
 from plainfit.optimize.hessian import curvature_sums
 from plainfit.optimize.objective import Objective, Point
-from plainfit.optimize.steps import conjugate_gradients
 
 _SWEEPS_A_ROUND, _PRODUCTS_A_ROUND, _MAX_ROUNDS = 6, 30, 200
 

@@ -1,9 +1,9 @@
 """The design matrix Z = [X − centre, 1], which solvers reach only through passes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -11,17 +11,26 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only, row_slices
 from plainfit._data.compressed import compressed, shifted
-from plainfit._data.dense import add_to_rows
 from plainfit._data.moments import rough_centre
+from plainfit._data.vectors import mapped, summed
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.row_kernels import DenseRows, SparseRows, fill_scores
+from plainfit.optimize.row_kernels import DenseRows, SparseRows
+from plainfit.optimize.scores import SMALL_CELLS, all_scores, block_gradient
 
-_SMALL_CELLS = 1 << 14
+_SPARSE_BLOCK_CELLS = 1 << 16  # A sparse cell takes several times as long as a dense one.
 _MAX_COPIED_CELLS = 1 << 21
 _RARE_SAMPLE, _HANDFUL = 1000, 5
 _SLAB_CELLS = 1 << 20
+EVEN_SPREADS = 30  # Columns within this factor of each other need no scaling.
 # Subtracting centre·coef after X·coef loses as many digits as the centre is spreads away from 0.
 _MAX_SPREADS = 1e4
+
+
+class Average(NamedTuple):
+    """The rows' total weight, and their weighted mean of y."""
+
+    weight: float
+    mean: float
 
 
 class Design:
@@ -47,17 +56,22 @@ class Design:
         self.centre = np.zeros_like(self.origin)  # The part of the origin that X still holds.
         if not isinstance(X, np.ndarray):
             X = shifted(X.astype(np.float64, copy=False), self.origin)
-        elif X.size <= _SMALL_CELLS or (fit_intercept and _is_far(X, self.origin)):
+        elif X.size <= SMALL_CELLS or (fit_intercept and _is_far(X, self.origin)):
             X = np.subtract(X, self.origin, order="C")
         else:
             self.centre = self.origin
-        self._hold(X, y, np.ones(len(y)) if weights is None else weights, n_jobs)
+        self._is_centred = not self.centre.any()
+        if weights is None:
+            weights = mapped(lambda _: 1.0, y, n_jobs=n_jobs)
+        self._hold(X, y, weights, n_jobs)
 
     def _hold(self, X: Any, y: Floats, weights: Floats, n_jobs: int | None) -> None:
-        rows = Rows(X, read_only(y, np.float64), read_only(weights), n_jobs=n_jobs)
-        held, self.rows = getattr(self, "rows", None), rows
+        held = getattr(self, "rows", None)
+        self.y, self.weights = read_only(y, np.float64), read_only(weights)
+        self.rows = _in_blocks(Rows(X, self.y, self.weights, n_jobs=n_jobs))
+        vars(self).pop("average", None)
         if X is not getattr(held, "X", None):
-            for name in ("kernel_rows", "prominence", "rare_columns"):
+            for name in ("whole", "kernel_rows", "prominence", "rare_columns", "is_wide_and_even"):
                 vars(self).pop(name, None)
 
     def _holding(self, X: Any, y: Floats, weights: Floats) -> "Design":
@@ -72,7 +86,7 @@ class Design:
         """Some of the rows, weighted to stand for all."""
         X, weights = self.rows.X[indices], self.weights[indices]
         X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
-        return self._holding(X, self.y[indices], weights * (self.weights.sum() / weights.sum()))
+        return self._holding(X, self.y[indices], weights * (self.average.weight / weights.sum()))
 
     def on_columns(self, columns: NDArray[np.intp]) -> "Design":
         """A copy of some of the columns."""
@@ -81,13 +95,26 @@ class Design:
         other.origin, other.centre = self.origin[columns], self.centre[columns]
         return other
 
-    @property
-    def y(self) -> Any:
-        return self.rows.y
+    def summed(self, task: Callable[[Floats, Floats], Any]) -> Any:
+        """Add up `task(y, weights)` over stretches of the rows."""
+        return summed(task, self.y, self.weights, n_jobs=self.rows.n_jobs)
 
-    @property
-    def weights(self) -> Any:
-        return self.rows.weights
+    @cached_property
+    def average(self) -> Average:
+        """Taken about the first y, so that the mean of a constant is exact."""
+        first = self.y[0]
+        weight, excess = self.summed(lambda y, weights: (weights.sum(), weights @ (y - first)))
+        return Average(float(weight), float(first + excess / weight))
+
+    @cached_property
+    def whole(self) -> Floats | None:
+        """Z itself, if it is so small that one product with it is quicker than any pass."""
+        rows = self.rows
+        if rows.is_sparse or rows.n_cells > SMALL_CELLS:
+            return None
+        Z = np.empty((rows.n_rows, rows.n_columns + 1), order="F")
+        Z[:, :-1], Z[:, -1] = rows.X if self._is_centred else rows.X - self.centre, self.ones
+        return Z
 
     @cached_property
     def kernel_rows(self) -> dict[int, DenseRows | SparseRows]:
@@ -120,6 +147,15 @@ class Design:
             squares = np.square((few.toarray() if self.rows.is_sparse else few) - self.centre)
             return np.asarray(squares.sum(axis=0) <= _HANDFUL * squares.max(axis=0))
 
+    @cached_property
+    def is_wide_and_even(self) -> bool:
+        """Whether X is sparse, with more columns than rows and no cell far above the usual size."""
+        X = self.rows.X
+        if not (self.rows.is_sparse and X.shape[1] > X.shape[0] and X.nnz):
+            return False
+        sizes = abs(X.data)
+        return bool(sizes.max() <= EVEN_SPREADS * np.median(sizes[:: X.nnz // 1000 + 1]))
+
     def _squares(self, block: Block, columns: NDArray[np.intp]) -> Any:
         cells = take_columns(block.X, columns)
         if self.rows.is_sparse:
@@ -137,7 +173,7 @@ class Design:
 
     def uncentred(self, theta: Floats) -> Floats:
         """The parameters that give the same scores on [X, 1]."""
-        if self.rows.is_sparse and self.ones and theta.flags.c_contiguous:
+        if self._is_centred and self.ones and theta.flags.c_contiguous:
             return theta
         result = theta.copy()
         result[:, -1] = theta[:, -1] * self.ones - theta[:, :-1] @ self.centre
@@ -145,47 +181,32 @@ class Design:
 
     def centred(self, gradient: Floats) -> Floats:
         """Turn a gradient on [X, 1] into one on Z, in place."""
-        if not self.rows.is_sparse:
+        if not self.ones:
+            gradient[:, -1] = 0
+        elif not self._is_centred:
             gradient[:, :-1] -= gradient[:, -1:] * self.centre
-        gradient[:, -1] *= self.ones
         return gradient
 
     def scores(self, theta: Floats) -> Floats:
         """Z @ theta.T"""
+        if self.whole is not None:
+            return self.whole @ theta.T
         return all_scores(self.rows, self.uncentred(theta))
 
     def pulls(self, slopes: Floats) -> Floats:
         """slopes.T @ Z"""
+        if self.whole is not None:
+            return slopes.T @ self.whole
         return self.centred(self.rows.reduce(lambda each: block_gradient(each, slopes[each.rows])))
 
 
-def pass_cost(rows: Rows) -> float:
-    """The `cost` of taking one output's loss and gradient."""
-    return (1.5 if rows.is_sparse else 0.3) + 4 * rows.n_rows / rows.n_cells
-
-
-def all_scores(rows: Rows, uncentred: Floats) -> Floats:
-    """[X, 1] @ uncentred.T"""
-    return rows.stack(block_scores, uncentred, cost=len(uncentred) * pass_cost(rows) / 2)
-
-
-def block_scores(block: Block, uncentred: Floats) -> Floats:
-    X, coef = block.X, uncentred[:, :-1]
-    is_dense = isinstance(X, np.ndarray)
-    if len(coef) == 1 and is_dense and X.flags.c_contiguous and X.size > _SMALL_CELLS:
-        scores = np.empty((len(X), 1))
-        fill_scores(DenseRows(read_only(X)), read_only(uncentred[0]), scores[:, 0])
-        return scores
-    with np.errstate(invalid="ignore", over="ignore"):
-        is_wide = is_dense and X.shape[1] > 128  # BLAS prefers this order then.
-        dots = np.ascontiguousarray((coef @ X.T).T if is_wide else X @ coef.T)
-        return add_to_rows(dots, uncentred[:, -1])
-
-
-def block_gradient(block: Block, slopes: Floats) -> Floats:
-    """slopes.T @ [X, 1]"""
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.concatenate([slopes.T @ block.X, (np.ones(len(slopes)) @ slopes)[:, None]], 1)
+def _in_blocks(rows: Rows) -> Rows:
+    """Sparse rows in smaller blocks than usual, if each still repays its own gradient."""
+    n_pairs = rows.n_cells // (2 * max(_SPARSE_BLOCK_CELLS, 8 * rows.n_columns))
+    if not (rows.is_sparse and 0 < n_pairs < 8):
+        return rows
+    block_rows = min(-(-rows.n_rows // (2 * n_pairs)), rows.block_rows)
+    return Rows(rows.X, rows.y, rows.weights, block_rows=block_rows, n_jobs=rows.n_jobs)
 
 
 def dense_slabs(X: Any, width: int | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:

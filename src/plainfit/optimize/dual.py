@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
-from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.random import RandomStream, random_stream
 from plainfit.losses.formulas import SquaredHinge
+from plainfit.optimize.cholesky_updates import dot
 from plainfit.optimize.kinks import solve_hinge
 from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective, Solution
-from plainfit.optimize.stochastic_kernel import shuffle
+from plainfit.optimize.sparse_rows import add_row, fetch_row, row_dot, squared_lengths
+from plainfit.optimize.stochastic_kernel import ROWS_AHEAD, shuffle
 
-_SWEEPS_A_CHECK = 6
+_SWEEPS_A_CHECK, _MOST_SHRINKING = 6, 3  # The fewer rows are swept, the more often.
 _MAX_CHECKS = {True: 10, False: 150}  # By whether the loss is squared, which Newton's method suits.
 _MIN_COLUMNS = 512
 
@@ -51,27 +52,26 @@ def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Sol
     design, X = objective.design, objective.design.rows.X
     y, costs = design.y, design.weights / objective.penalty.l2
     softness = is_squared / (2 * costs)
-    with np.errstate(over="ignore", invalid="ignore"):
-        lengths = X.power(2) @ np.ones(X.shape[1])
+    lengths = squared_lengths(cells := compressed(X))
     theta, stream, rows = np.zeros((1, X.shape[1] + 1)), random_stream(0), np.arange(len(y))
     if not np.isfinite(lengths).all():
         return Solution(theta, 0, False)
     stiffness = design.ones * (0.1 * lengths.mean() or 1.0)
     highest = np.full(len(y), np.inf) if is_squared else costs
     duals = _Duals(np.zeros(len(y)), highest, softness, lengths + softness + stiffness)
-    for n_iter in range(1, min(limits.max_iter, _MAX_CHECKS[is_squared]) + 1):
-        balance = _sweep(
-            compressed(X), y, duals, rows, stream, stiffness, y @ duals.values, theta[0]
-        )
+    n_checks, gap = min(limits.max_iter, _MAX_CHECKS[is_squared]), np.inf
+    for n_iter in range(1, n_checks + 1):
+        n_sweeps = _SWEEPS_A_CHECK * min(len(y) // max(1, len(rows)), _MOST_SHRINKING)
+        balance = _sweep(cells, y, duals, rows, stream, stiffness, n_sweeps, theta[0])
         scores, half_norm = design.scores(theta)[:, 0], theta[0, :-1] @ theta[0, :-1] / 2
         value = costs @ objective.loss.derivatives(y, scores)[0] + half_norm
         bound = duals.values @ (1 - softness * duals.values / 2) - half_norm
         limits.advance()
-        if (
-            value - bound + design.ones * abs(balance) * (1 + abs(theta[0, -1]))
-            <= limits.tol * value
-        ):
+        last, gap = gap, value - bound + design.ones * abs(balance) * (1 + abs(theta[0, -1]))
+        if gap <= limits.tol * value:
             return Solution(theta, n_iter, True)
+        if is_squared and gap * min(gap / last, 1) ** (n_checks - n_iter) > limits.tol * value:
+            break  # At this pace, Newton's method will be there sooner.
         # Skip the rows that rest on a bound and are well clear of leaving it.
         slopes = y * scores - 1 + softness * duals.values
         inward = np.where(
@@ -89,24 +89,21 @@ def _sweep(
     rows: NDArray[np.intp],
     stream: RandomStream,
     stiffness: float,
-    balance: float,
+    n_sweeps: int,
     theta: Floats,
 ) -> float:
-    """Sweep over `rows` a few times. `balance` is Σ dual·y, and the new one is returned."""
-    for _ in range(_SWEEPS_A_CHECK):
+    """Sweep over `rows` so many times, and return the balance Σ dual·y."""
+    balance = dot(y, duals.values, len(y))
+    for _ in range(n_sweeps):
         shuffle(rows, stream)
-        for i in rows:
-            score, old = theta[-1] + stiffness * balance, duals.values[i]
-            for at in range(X.starts[i], X.starts[i + 1]):
-                keep_loop_plain()
-                score += X.values[at] * theta[X.places[at]]
+        for turn, i in enumerate(rows):
+            fetch_row(X, rows[min(turn + ROWS_AHEAD, len(rows) - 1)])
+            score, old = row_dot(X, i, theta) + theta[-1] + stiffness * balance, duals.values[i]
             slope = y[i] * score - 1 + duals.softness[i] * old
             duals.values[i] = min(max(old - slope / duals.curvatures[i], 0.0), duals.highest[i])
             change = y[i] * (duals.values[i] - old)
             if change != 0:
                 balance += change
-                for at in range(X.starts[i], X.starts[i + 1]):
-                    keep_loop_plain()
-                    theta[X.places[at]] += change * X.values[at]
+                add_row(X, i, change, theta)
         theta[-1] += stiffness * balance
     return balance

@@ -13,10 +13,12 @@ from plainfit._runtime.random import random_stream
 from plainfit._runtime.simd.vector import aligned_zeros
 from plainfit.losses.formulas import CrossEntropy, Loss
 from plainfit.optimize.descent import descent_step
-from plainfit.optimize.design import Design, block_scores
+from plainfit.optimize.design import Design
 from plainfit.optimize.minimise import Problem
 from plainfit.optimize.objective import Objective
 from plainfit.optimize.schedules import Schedule
+from plainfit.optimize.scores import all_scores
+from plainfit.optimize.sparse_rows import squared_lengths
 from plainfit.optimize.standardisation import Standardisation
 from plainfit.optimize.stochastic_kernel import AllScores, EachScore, Steps, run_epoch, shuffle
 from plainfit.optimize.stochastic_rows import AVERAGED, LANES, DenseDescent, SparseDescent, Weights
@@ -69,7 +71,7 @@ class MeanLoss:
         self.weights = problem.weights
 
     def __call__(self, theta: Floats) -> float:
-        scores = self.rows.stack(block_scores, np.column_stack(self.standard.to_model(theta)))
+        scores = all_scores(self.rows, np.column_stack(self.standard.to_model(theta)))
         values = self.loss.derivatives(self.y, scores)[0].sum(axis=1)
         return float(np.average(values, weights=self.weights))
 
@@ -163,7 +165,16 @@ class StochasticEpochs:
             return DenseDescent(by_row(X), padded(centre), padded(1 / scale), batch, weights)
         is_lazy = (l2 != usual_l2) | (weights.has_l1 or self.plan.average_from < np.inf)
         seen = np.tile(clock[:2], (X.shape[1] * is_lazy.any(), 1))
-        return SparseDescent(compressed(progress.standard.apply(X)), seen, is_lazy, weights)
+        Z = progress.standard.apply(X)
+        cells = compressed(Z)
+        lazy = compressed(_only_columns(Z, is_lazy)) if is_lazy.any() > is_lazy.all() else cells
+        return SparseDescent(cells, squared_lengths(cells), seen, lazy, weights)
+
+
+def _only_columns(X: Any, is_kept: NDArray[np.bool_]) -> Any:
+    """A sparse X with the other columns emptied."""
+    kept = np.flatnonzero(is_kept.take(X.indices))
+    return type(X)((X.data[kept], X.indices[kept], np.searchsorted(kept, X.indptr)), X.shape)
 
 
 def by_row(X: NDArray[Any]) -> NDArray[Any]:

@@ -9,10 +9,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from plainfit._data.blocks import MAX_BLOCK_ROWS, Block, read_only
-from plainfit._data.gram import lower_products
+from plainfit._data.gram import Products
 from plainfit._data.moments import require_finite
 from plainfit._data.panels import mirrored
 from plainfit._runtime.arrays import Floats
@@ -43,16 +44,17 @@ def hessian(objective: Objective, point: Point, n_sample: int | None = None) -> 
     if objective.is_softmax:
         matrix = _softmax_gram(design, point.curvatures, n_sample)
     else:
-        matrix = weighted_gram(design, point.curvatures[:, 0], n_sample)
-    require_finite(matrix.diagonal(), design.rows.X)
-    matrix.flat[:: len(matrix) + 1] += _penalty_diagonal(objective, point).ravel()
+        matrix = weighted_gram(design, point.curvatures[:, 0], n_sample, point.total_curvature)
+    diagonal = matrix.ravel()[:: len(matrix) + 1]
+    require_finite(diagonal, design.rows.X)
+    diagonal.reshape(point.theta.shape)[:, :-1] += objective.penalty.l2
     return np.asarray(matrix)
 
 
 @singledispatch
 def class_hessians(objective: Objective, point: Point, n_sample: int) -> Iterator[Floats]:
     """The blocks on the Hessian's diagonal, one for each output."""
-    penalty = np.diag(_penalty_diagonal(objective, point)[0])
+    penalty = np.diag(np.append(np.full(point.theta.shape[1] - 1, objective.penalty.l2), 0.0))
     by_class = own_curvatures(objective, point).T
     return (weighted_gram(objective.design, each, n_sample) + penalty for each in by_class)
 
@@ -78,15 +80,22 @@ def own_curvatures(objective: Objective, point: Point) -> Floats:
     return np.asarray(masses * others / objective.design.weights[:, None])
 
 
-def weighted_gram(design: Design, weights: Floats, n_sample: int | None = None) -> Floats:
-    """Zᵀ·diag(weights)·Z"""
+def weighted_gram(
+    design: Design, weights: Floats, n_sample: int | None = None, total: float | None = None
+) -> Floats:
+    """Zᵀ·diag(weights)·Z, in C order. `total` is the sum of the weights, if that is known."""
+    if (Z := design.whole) is not None:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.asarray((Z.T * weights) @ Z)
     rate, share = None, 1.0
     if n_sample is not None and n_sample < len(weights):
-        total = weights.sum() if design.prominence is None else weights @ design.prominence
+        if design.prominence is not None:
+            total = float(weights @ design.prominence)
+        total = weights.sum() if total is None else total
         rate, share = float(n_sample / (total or 1)), n_sample / len(weights)
 
     def products(block: Block) -> Floats:
-        return _products(block, design, weights[block.rows], rate)
+        return _BlockSampler(block, design).products(weights[block.rows], rate)
 
     return mirrored(design.rows.reduce(products, cost=share * (1 + design.rows.n_columns / 16)))
 
@@ -117,7 +126,7 @@ def factor(matrix: Floats) -> Solve:
     matrix, scale = np.ascontiguousarray(matrix), np.empty(len(matrix))
     _scale_to_unit_diagonal(matrix, scale)
     for lift in _LIFTS:
-        matrix.flat[:: len(matrix) + 1] = 1 + lift
+        matrix.ravel()[:: len(matrix) + 1] = 1 + lift
         root, failed = dpotrf(matrix.T, lower=True, clean=False)
         if not failed:
             break
@@ -133,30 +142,47 @@ def _scale_to_unit_diagonal(matrix: Floats, scale: Floats) -> None:
             matrix[i, j] = matrix[i, j] * scale[j] * scale[i]
 
 
-def _penalty_diagonal(objective: Objective, point: Point) -> Floats:
-    diagonal = np.full(point.theta.shape, objective.penalty.l2, np.float64)
-    diagonal[:, -1] = 0
-    return diagonal
+class _BlockSampler:
+    def __init__(self, block: Block, design: Design) -> None:
+        self.gram, self.start = Products(block.X, design.centre, ones=design.ones), block.rows.start
+        self.design, self.rows = design, block.rows
+
+    def products(self, weights: Floats, rate: float | None, turn: int = 0) -> Floats:
+        """Of every row or, at a `rate`, of rows drawn in proportion to what they add."""
+        n_rows = len(weights)
+        if rate is None:
+            if n_rows <= _FEW_ROWS or 4 * np.count_nonzero(is_bent := weights != 0) >= 3 * n_rows:
+                return self.gram.lower(np.sqrt(weights))
+            chosen = np.flatnonzero(is_bent)
+            return self.gram.lower(np.sqrt(weights[chosen]), chosen)
+        prominence = self.design.prominence
+        sizes = weights if prominence is None else weights * prominence[self.rows]
+        uniforms = _uniforms()[(self.start * _SCRAMBLE + turn * n_rows) % _MAX_FIRST :]
+        chosen, roots = np.empty(n_rows, np.intp), np.empty(n_rows)
+        count = _draw(read_only(weights), read_only(sizes), rate, uniforms, chosen, roots)
+        return self.gram.lower(roots[:count], chosen[:count])
 
 
-def _products(
-    block: Block, design: Design, weights: Floats, rate: float | None, turn: int = 0
-) -> Floats:
-    """Of every row or, at a `rate`, of rows drawn in proportion to what they add."""
-    chosen = None
-    if rate is not None:
-        chances = weights * rate
-        if design.prominence is not None:
-            chances *= design.prominence[block.rows]
-        first = (block.rows.start * _SCRAMBLE + turn * len(chances)) % _MAX_FIRST
-        chosen = np.flatnonzero(_uniforms()[first : first + len(chances)] < chances)
-        weights = weights[chosen] / np.minimum(chances[chosen], 1)
-    elif len(weights) > _FEW_ROWS and 4 * np.count_nonzero(is_bent := weights != 0) < 3 * len(
-        weights
-    ):
-        chosen = np.flatnonzero(is_bent)
-        weights = weights[chosen]
-    return lower_products(block.X, design.centre, weights, ones=design.ones, chosen=chosen)
+@kernel
+def _draw(
+    weights: Floats,
+    sizes: Floats,
+    rate: float,
+    uniforms: Floats,
+    chosen: NDArray[np.intp],
+    roots: Floats,
+) -> int:
+    """Choose each row with the chance rate·size, and return how many were chosen.
+
+    `roots` are those of the weights that let the chosen stand for all.
+    """
+    count = 0
+    for i in range(len(sizes)):
+        chosen[count] = i
+        count += uniforms[i] < rate * sizes[i]
+    for k in range(count):
+        roots[k] = np.sqrt(weights[chosen[k]] / min(rate * sizes[chosen[k]], 1.0))
+    return count
 
 
 @cache
@@ -175,18 +201,19 @@ def _softmax_gram(design: Design, masses: Floats, n_sample: int | None) -> Float
 
     def products(block: Block) -> Floats:
         roots = np.divide(masses[block.rows].T, np.sqrt(block.weights), order="C")
-        return np.array(
-            [
-                _products(
-                    block, design, roots[a] * roots[b], None if rates is None else rates[a, b], turn
-                )
-                for turn, (a, b) in enumerate(pairs)
-            ]
-        )
+        sampler, by_pair = _BlockSampler(block, design), np.empty((len(pairs), width, width))
+        for turn, (a, b) in enumerate(pairs):
+            rate = None if rates is None else rates[a, b]
+            by_pair[turn] = sampler.products(roots[a] * roots[b], rate, turn)
+        return by_pair
 
     total = np.zeros((n_classes, width, n_classes, width))
-    by_pair = design.rows.reduce(products, cost=n_classes * width)
-    for (a, b), part in zip(pairs, map(mirrored, by_pair), strict=True):
+    if design.whole is None:
+        by_pair = list(map(mirrored, design.rows.reduce(products, cost=n_classes * width)))
+    else:
+        shares = masses.T / design.weights
+        by_pair = [weighted_gram(design, shares[a] * masses[:, b]) for a, b in pairs]
+    for (a, b), part in zip(pairs, by_pair, strict=True):
         total[a, :, b] = total[b, :, a] = -part
         total[a, :, a] += part
         total[b, :, b] += part

@@ -4,6 +4,9 @@ A row's loss is the largest of multiplier·residual for a multiplier from `low` 
 residual as above − below, both positive. At the optimum, above·(high − multiplier) and
 below·(multiplier − low) are both 0. Newton's method shrinks these products together, in a few dozen
 steps however many rows cross the kink on the way.
+
+A state, or a step from one, has four rows with a number for each term: the two parts of its
+residual, and its multiplier's room below `high` and above `low`.
 """
 
 from typing import Any, NamedTuple
@@ -11,10 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.hessian import Solve, factor, weighted_gram
+from plainfit._runtime.kernels import kernel
+from plainfit.optimize.cholesky_updates import dot
+from plainfit.optimize.hessian import factor, weighted_gram
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective
 
+ABOVE, BELOW, HEADROOM, LEGROOM = range(4)
 _SHARE_OF_THE_WAY = 0.9995  # To the boundary.
 _MAX_STEPS = 100
 _SIDES = np.array([[1.0], [-1.0]])
@@ -33,86 +39,133 @@ class _Terms:
 
     def __init__(self, objective: Objective, low: Any, high: Any) -> None:
         self.design, (l1, l2) = objective.design, objective.penalty
-        self.n_rows, width = self.design.rows.X.shape
-        self.n_sized = count = width if l1 else 0
-        weight = self.design.weights.sum() / (10 * width)  # Any serves: the bounds make up for it.
-        self.y = np.append(self.design.y, np.zeros(count))
-        self.weights = np.append(self.design.weights, np.full(count, weight))
-        self.low, self.high = (
-            np.append(np.broadcast_to(bound, self.n_rows), np.full(count, sign * l1 / weight))
-            for bound, sign in ((low, -1), (high, 1))
-        )
+        n_rows, width = self.design.rows.X.shape
+        self.n_rows, self.n_sized = n_rows, width if l1 else 0
+        weight = self.design.average.weight / (10 * width)  # Any serves: the bounds make up for it.
+        table = np.empty((4, n_rows + self.n_sized))
+        self.y, self.weights, self.low, self.high = table
+        for row, values in zip(table, (self.design.y, self.design.weights, low, high), strict=True):
+            row[:n_rows] = values
+        table[:, n_rows:].T[:] = 0, weight, -l1 / weight, l1 / weight
         self.l2 = np.append(np.full(width, l2), 0.0)
 
     def scores(self, theta: Floats) -> Floats:
-        return np.concatenate([self.design.scores(theta[None])[:, 0], theta[: self.n_sized]])
+        scores = self.design.scores(theta[None]).ravel()
+        return np.concatenate([scores, theta[:-1]]) if self.n_sized else scores
 
-    def pull(self, multipliers: Floats, theta: Floats) -> Floats:
-        """The objective's downhill direction, if these were the terms' slopes."""
-        weighted = self.weights * multipliers
-        total = self.design.pulls(weighted[: self.n_rows, None])[0] - self.l2 * theta
-        total[: self.n_sized] += weighted[self.n_rows :]
-        return np.asarray(total)
+    def pull(self, slopes: Floats) -> Floats:
+        """The loss's downhill direction, if these were the terms' weighted slopes."""
+        total = self.design.pulls(slopes[: self.n_rows, None]).ravel()
+        if self.n_sized:
+            total[:-1] += slopes[self.n_rows :]
+        return total
 
-    def inverse_hessian(self, curvatures: Floats) -> Solve:
-        weighted, diagonal = self.weights * curvatures, self.l2.copy()
-        diagonal[: self.n_sized] += weighted[self.n_rows :]
+    def hessian(self, curvatures: Floats) -> Floats:
+        weighted = self.weights * curvatures
         matrix = weighted_gram(self.design, weighted[: self.n_rows])
-        matrix.flat[:: len(matrix) + 1] += diagonal
-        return factor(matrix)
-
-
-class _State(NamedTuple):
-    """A point, or a step from one.
-
-    parts : (2, n_terms), each residual's parts above and below 0.
-    rooms : (2, n_terms), each multiplier's distances from `high` and from `low`.
-    """
-
-    theta: Floats
-    parts: Floats
-    rooms: Floats
-
-    def moved(self, step: "_State", share: float) -> "_State":
-        """Take the whole step, or go this share of the way to where a part or a room is 0."""
-        fastest = -min((step.parts / self.parts).min(), (step.rooms / self.rooms).min())
-        length = share / max(fastest, share)
-        return _State(*(now + length * change for now, change in zip(self, step, strict=True)))
-
-    def gap(self, weights: Floats) -> float:
-        return float((self.parts * self.rooms @ weights).sum())
+        diagonal = matrix.ravel()[:: len(matrix) + 1]
+        diagonal += self.l2
+        if self.n_sized:
+            diagonal[:-1] += weighted[self.n_rows :]
+        return matrix
 
 
 def interior_point(
     objective: Objective, theta: Floats, low: Any, high: Any, spread: float, limits: Limits
 ) -> Interior:
     """Step from `theta` until the duality gap is small. `spread` is a typical residual there."""
-    terms = _Terms(objective, low, high)
-    rooms = np.tile((terms.high - terms.low) / 2, (2, 1))
-    parts = (_SIDES * (terms.y - terms.scores(theta[0]))).clip(0) + spread / 2 / rooms
-    state, total, n_iter = _State(theta[0], parts, rooms), 2 * terms.weights.sum(), 0
-    while n_iter < min(limits.max_iter, _MAX_STEPS):
-        gap, multipliers = state.gap(terms.weights), terms.low + state.rooms[1]
-        value = terms.weights @ (terms.high * state.parts[0] - terms.low * state.parts[1])
-        if gap <= limits.enough(value + terms.l2 @ state.theta**2 / 2):
+    terms, theta = _Terms(objective, low, high), theta[0].copy()
+    weights, total = terms.weights, 2 * terms.weights.sum()
+    state, step = np.zeros((2, 4, len(weights)))
+    state[HEADROOM:] = (terms.high - terms.low) / 2
+    state[:HEADROOM] = np.maximum(_SIDES * (terms.y - terms.scores(theta)), 0)
+    state[:HEADROOM] += spread / 2 / state[HEADROOM]
+    curvatures, slopes = np.empty((2, len(weights)))
+    prices = (_SIDES * weights * [terms.high, terms.low]).ravel()
+
+    def newton_step(aim: float) -> tuple[Floats, float]:
+        """The step that, to first order, makes each product `aim` and the gradient 0.
+
+        Return its change in `theta`, and how many times over it would reach the boundary.
+        """
+        _begin_step(state, step, aim, curvatures, weights, terms.low, slopes)
+        turn = solve(terms.pull(slopes) - shrinking)
+        return turn, _finish_step(state, step, curvatures, terms.scores(turn))
+
+    for n_iter in range(min(limits.max_iter, _MAX_STEPS) + 1):
+        gap, shrinking = _gap(state, step, 0.0, weights, slopes), terms.l2 * theta
+        value = prices @ state[:HEADROOM].ravel() + shrinking @ theta / 2
+        if not gap > limits.enough(value) or n_iter == min(limits.max_iter, _MAX_STEPS):
             break
-        curvatures = 1 / (state.parts / state.rooms).sum(axis=0)
-        system = terms, state, multipliers, curvatures, terms.inverse_hessian(curvatures)
+        _fill_curvatures(state, curvatures)
+        solve = factor(terms.hessian(curvatures))
         # How well a step straight for the optimum does says how boldly to aim the real one.
-        bold = _newton_step(*system, 0.0)
-        aim = gap / total * (state.moved(bold, 1.0).gap(terms.weights) / gap) ** 3
-        step = _newton_step(*system, aim - bold.parts * bold.rooms)
-        state, n_iter = state.moved(step, _SHARE_OF_THE_WAY), n_iter + 1
+        step[:] = 0
+        bold_gap = _gap(state, step, 1 / max(newton_step(0.0)[1], 1), weights, slopes)
+        turn, reach = newton_step(gap / total * min(bold_gap / gap, 1) ** 3)
+        length = _SHARE_OF_THE_WAY / max(reach, _SHARE_OF_THE_WAY)
+        theta += length * turn
+        state += length * step
         limits.advance()
-    return Interior(state.theta[None], (terms.low + state.rooms[1])[: terms.n_rows], n_iter)
+    return Interior(theta[None], (terms.low + state[LEGROOM])[: terms.n_rows], n_iter)
 
 
-def _newton_step(
-    terms: _Terms, state: _State, multipliers: Floats, curvatures: Floats, solve: Solve, aim: Any
-) -> _State:
-    """The step that, to first order, makes parts·rooms equal `aim` and the gradient 0."""
-    wanted = aim / state.rooms - state.parts
-    excess = wanted[1] - wanted[0]
-    turn = solve(terms.pull(multipliers + curvatures * excess, state.theta))
-    rooms = _SIDES * (curvatures * (terms.scores(turn) - excess))
-    return _State(turn, wanted - state.parts / state.rooms * rooms, rooms)
+@kernel
+def _fill_curvatures(state: Floats, curvatures: Floats) -> None:
+    for i in range(len(curvatures)):
+        curvatures[i] = 1 / (
+            state[ABOVE, i] / state[HEADROOM, i] + state[BELOW, i] / state[LEGROOM, i]
+        )
+
+
+@kernel
+def _begin_step(
+    state: Floats,
+    step: Floats,
+    aim: float,
+    curvatures: Floats,
+    weights: Floats,
+    low: Floats,
+    slopes: Floats,
+) -> None:
+    """Replace `step` by how the parts would change if the multipliers stood still, allowing for
+    the products that it leaves out itself. Fill in the weighted slopes that `theta` then meets."""
+    for part in range(HEADROOM):
+        values, rooms = state[part], state[part + HEADROOM]
+        changes, room_changes = step[part], step[part + HEADROOM]
+        for i in range(len(slopes)):
+            changes[i] = (aim - changes[i] * room_changes[i]) / rooms[i] - values[i]
+    for i in range(len(slopes)):
+        excess = step[BELOW, i] - step[ABOVE, i]
+        slopes[i] = weights[i] * (low[i] + state[LEGROOM, i] + curvatures[i] * excess)
+
+
+@kernel
+def _finish_step(state: Floats, step: Floats, curvatures: Floats, moves: Floats) -> float:
+    """Let the multipliers follow the scores' `moves`. Return the fastest relative fall."""
+    for i in range(len(moves)):
+        change = curvatures[i] * (moves[i] - step[BELOW, i] + step[ABOVE, i])
+        step[HEADROOM, i], step[LEGROOM, i] = change, -change
+    fastest = 0.0
+    for part in range(HEADROOM):
+        values, rooms = state[part], state[part + HEADROOM]
+        changes, room_changes = step[part], step[part + HEADROOM]
+        for i in range(len(moves)):
+            changes[i] -= values[i] / rooms[i] * room_changes[i]
+    for row in range(len(state)):
+        for i in range(len(moves)):
+            if -step[row, i] > fastest * state[row, i]:
+                fastest = -step[row, i] / state[row, i]
+    return fastest
+
+
+@kernel
+def _gap(state: Floats, step: Floats, length: float, weights: Floats, scratch: Floats) -> float:
+    """The weighted sum of the products, after this share of a step."""
+    total = 0.0
+    for part in range(HEADROOM):
+        for i in range(len(weights)):
+            room = state[part + HEADROOM, i] + length * step[part + HEADROOM, i]
+            scratch[i] = room * (state[part, i] + length * step[part, i])
+        total += dot(weights, scratch, len(weights))
+    return total

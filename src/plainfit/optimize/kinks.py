@@ -3,7 +3,7 @@
 Each is the largest of multiplier·residual over a range of multipliers. The method of multipliers
 (Rockafellar, 1976) solves a short series of problems with the kink rounded off into Huber's loss.
 Shifting y by the last multipliers removes the bias of the rounding, so the optimum is exact.
-From where the interior point method ends, one round is usually enough.
+From where the interior point method ends one round is usually enough, and with L2 often none.
 """
 
 from collections.abc import Callable
@@ -48,10 +48,10 @@ def solve_pinball(
 
 def typical_deviation(objective: Objective) -> float:
     """The mean distance of y from the best constant, or 1 if there is none."""
-    y, weights = objective.design.y, objective.design.weights
-    deviations = y - y[0] * objective.design.ones
-    deviations -= np.average(deviations, weights=weights) * objective.design.ones
-    return float(np.average(abs(deviations), weights=weights)) or 1.0
+    design = objective.design
+    total, mean = design.average
+    deviations = design.summed(lambda y, weights: weights @ abs(y - mean * design.ones))
+    return float(deviations / total) or 1.0
 
 
 def _come_near(
@@ -66,11 +66,31 @@ def _come_near(
     if not design.y.any():
         return None  # Zeros fit exactly, and a path through the interior would only approach them.
     theta = np.zeros((1, n_columns + 1))
-    theta[0, -1] = np.average(design.y, weights=design.weights) * design.ones
+    theta[0, -1] = design.average.mean * design.ones
     with np.errstate(all="ignore"):
         near = interior_point(objective, theta, low, high, spread, limits)
     is_finite = np.isfinite(near.theta).all() and np.isfinite(near.multipliers).all()
     return near if is_finite else None  # The method of multipliers will say what is wrong.
+
+
+def _value_and_gap(
+    objective: Objective, theta: Floats, residuals: Floats, multipliers: Floats, low: Any, high: Any
+) -> tuple[float, float]:
+    """The objective, and its gap to the dual if the multipliers balance the penalty exactly."""
+    weights, losses = objective.design.weights, np.maximum(low * residuals, high * residuals)
+    value = weights @ losses + objective.penalty.value(theta[:, :-1])
+    return float(value), float(weights @ (losses - multipliers * residuals))
+
+
+def _is_proven(objective: Objective, near: Interior, low: Any, high: Any, tol: float) -> bool:
+    """Under L2, what the multipliers leave unbalanced adds a known amount to the gap."""
+    design, l2, (theta, multipliers, _) = objective.design, objective.penalty.l2, near
+    residuals = design.y - design.scores(theta)[:, 0]
+    value, gap = _value_and_gap(objective, theta, residuals, multipliers, low, high)
+    pulls = design.pulls((design.weights * multipliers)[:, None])[0]
+    left = pulls[:-1] - l2 * theta[0, :-1]
+    gap += left @ left / (2 * l2) + abs(pulls[-1]) * (1 + abs(theta[0, -1]))
+    return bool(gap <= 0.01 * tol * value)
 
 
 def _multipliers(
@@ -86,7 +106,13 @@ def _multipliers(
     y, weights = design.y, design.weights
     multipliers, width, n_iter, tol = np.zeros(len(y)), spread, 0, 1e-4
     noise = 1e-15 * (weights @ abs(y))
-    if near := _come_near(objective, low, high, spread, limits._replace(floor=noise)):
+    can_prove = penalty.l2 > 0 and not penalty.l1
+    inner = limits._replace(
+        tol=max(1e-3 * limits.tol, 1e-14) if can_prove else limits.tol, floor=noise
+    )
+    if near := _come_near(objective, low, high, spread, inner):
+        if can_prove and _is_proven(objective, near, low, high, limits.tol):
+            return Solution(near.theta, near.n_iter, True)
         (theta, multipliers, n_iter), width, tol = near, _FIRST_WIDTH * spread, 1e-3 * limits.tol
     for _ in range(_MAX_ROUNDS):
         shifted = design.with_target(y + width * multipliers)
@@ -95,9 +121,7 @@ def _multipliers(
         theta, n_iter = found.theta, n_iter + found.n_iter
         residuals = y - design.scores(theta)[:, 0]
         multipliers = np.clip(multipliers + residuals / width, low, high)
-        losses = np.maximum(low * residuals, high * residuals)
-        value = weights @ losses + penalty.value(theta[:, :-1])
-        gap = weights @ (losses - multipliers * residuals)  # To the dual, if `found` is exact.
+        value, gap = _value_and_gap(objective, theta, residuals, multipliers, low, high)
         enough = max(limits.tol * value, noise)
         if gap <= enough and tol <= 1e-3 * limits.tol:
             return Solution(theta, n_iter, found.converged)

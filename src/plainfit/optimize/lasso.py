@@ -16,10 +16,11 @@ from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.cholesky_updates import empty_factor
 from plainfit.optimize.coordinates import Coordinates, descend_coordinates
-from plainfit.optimize.design import Design, block_gradient, take_columns
+from plainfit.optimize.design import Design, take_columns
 from plainfit.optimize.minimise import Fit, Model, Problem, minimise
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.proximal_newton import FIRST_COLUMNS, SWEEP_SHARE, excess_pulls, strongest
+from plainfit.optimize.scores import block_gradient
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 

@@ -9,22 +9,23 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
-from plainfit.optimize.design import Design, typical_spreads
+from plainfit.optimize.design import EVEN_SPREADS, Design, typical_spreads
 from plainfit.optimize.newton import Limits, first_point, newton
 from plainfit.optimize.objective import Objective, Point, Solution
 from plainfit.optimize.proximal_newton import proximal_newton
-from plainfit.optimize.row_space import RowSpace, UsedColumns, row_space, used_columns
+from plainfit.optimize.rare_columns import FewerColumns, fewer_columns
+from plainfit.optimize.row_space import RowSpace, row_space
 from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty
 
 Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
 Method = Callable[[Objective, Floats | None, Limits], Solution]
 
+SIGNS = np.array([-1.0, 1.0])
 _ROWS_A_PARAMETER = 60
 _MIN_SAMPLE = 4000
 _MAX_SQUARE_ROWS = 500
 _MAX_DENSE_CELLS = 1 << 25
-_EVEN_SPREADS = 30
 
 
 class Problem(NamedTuple):
@@ -61,7 +62,7 @@ def joined(fits: list[Fit]) -> Fit:
 def solve_smooth(objective: Objective, theta: Floats | None, limits: Limits) -> Solution:
     """Minimise an objective whose loss has a slope everywhere, from `theta` or a good guess."""
     design = objective.design
-    intercepts = best_intercepts(objective.loss, design.y, design.weights)
+    intercepts = best_intercepts(objective.loss, *condensed(design, objective.loss))
     constant = np.zeros((len(intercepts), design.rows.n_columns + 1))
     constant[:, -1] = intercepts * design.ones
     n_sample = max(_MIN_SAMPLE, _ROWS_A_PARAMETER * constant.size)
@@ -71,7 +72,8 @@ def solve_smooth(objective: Objective, theta: Floats | None, limits: Limits) -> 
     point = first_point(objective, constant if theta is None else theta)
     baseline = point.value if theta is None else constant_value(objective, constant)
     if point.value > baseline:
-        point = objective.at(constant)
+        plain = objective.at(constant)
+        point, baseline = point if point.value <= plain.value else plain, plain.value
     limits = limits._replace(floor=max(limits.floor, _negligible(objective, baseline)))
     return _from_point(objective, point, limits)
 
@@ -102,11 +104,12 @@ def minimise_path(
     method: Method = solve_smooth,
 ) -> Iterator[Fit]:
     """`minimise` for each penalty in turn, each starting from the last solution."""
-    space: RowSpace | UsedColumns | None
-    if not (positive or any(each.l1 for each in penalties)) and _is_better_square(problem.X):
+    space: RowSpace | FewerColumns | None
+    can_turn = not (positive or any(each.l1 for each in penalties))
+    if can_turn and _is_better_square(problem.X):
         space = row_space(problem.X, problem.fit_intercept)
     else:
-        space = used_columns(problem.X)
+        space = fewer_columns(problem.X, merge=can_turn)
     if space:
         if start is not None:
             start = space.from_model(problem.X, *start)
@@ -145,7 +148,8 @@ def spread_rows(n_rows: int, count: int) -> NDArray[np.intp]:
 def _negligible(objective: Objective, baseline: float) -> float:
     """A gain too small to chase even when the objective itself is nearly 0."""
     if isinstance(objective.loss, Poisson):  # Its terms are as large as y, and cancel.
-        return 1e-15 * float(objective.design.weights @ (objective.design.y + 1))
+        weight, mean = objective.design.average
+        return 1e-15 * weight * (mean + 1)
     if objective.penalty != (0, 0):
         return baseline * 1e-26
     # Classes that can be separated drive the loss toward 0 for ever.
@@ -168,22 +172,32 @@ def _from_sample(sample: Objective, constant: Floats, whole: Objective) -> Float
 def _from_point(objective: Objective, point: Point, limits: Limits) -> Solution:
     if objective.penalty.l1 > 0 or objective.positive:
         return proximal_newton(objective, point, limits)
-    return newton(objective, point, limits, smooth_steps(objective, point.theta))
+    return newton(objective, point, limits, smooth_steps(objective, point.theta, limits.is_rough))
+
+
+@singledispatch
+def condensed(design: Design, loss: Loss) -> tuple[Floats, Floats]:
+    """A few values of y, and weights that give them the rows' totals: the classes, or the mean."""
+    if isinstance(loss, CrossEntropy):
+        n = loss.n_classes
+        totals = design.summed(lambda y, weights: np.bincount(y.astype(np.intp), weights, n))
+        return np.arange(float(n)), totals
+    weight, mean = design.average
+    if isinstance(loss, Logistic):
+        return SIGNS, weight * (1 + SIGNS * mean) / 2
+    return np.array([mean]), np.array([weight])
 
 
 @singledispatch
 def constant_value(objective: Objective, constant: Floats) -> float:
+    """Exact for classes, and otherwise from some of the rows: it only sets a scale."""
     design, loss = objective.design, objective.loss
-    # For classes, there are few distinct rows, and the formula is costly.
-    if isinstance(loss, CrossEntropy):
-        weights = np.bincount(design.y.astype(np.intp), design.weights, len(constant))
-        y = np.arange(len(weights))
-    elif isinstance(loss, Logistic):
-        y = np.array([-1.0, 1.0])
-        weights = (design.weights.sum() + y * (design.weights @ design.y)) / 2
+    if isinstance(loss, CrossEntropy | Logistic):
+        y, weights = condensed(design, loss)
     else:
-        y, weights = design.y, design.weights
-    scores = np.broadcast_to(constant[:, -1], (len(y), len(constant)))
+        step = len(design.y) // _MIN_SAMPLE + 1
+        y, weights = design.y[::step], design.weights[::step] * step
+    scores = constant[None, :, -1].repeat(len(y), axis=0)
     return float((weights @ loss.derivatives(y[:, None], scores)[0]).sum())
 
 
@@ -198,6 +212,6 @@ def _is_better_square(X: Any) -> bool:
         if n_rows <= _MAX_SQUARE_ROWS and X.nnz > 0.02 * n_rows * n_columns:
             return True
         sizes = np.sort(abs(X.data[:: X.nnz // 1000 + 1]))
-        return bool(sizes[len(sizes) * 9 // 10] > _EVEN_SPREADS**2 * sizes[len(sizes) // 10] > 0)
+        return bool(sizes[len(sizes) * 9 // 10] > EVEN_SPREADS**2 * sizes[len(sizes) // 10] > 0)
     spreads = typical_spreads(X, X[0])
-    return bool(n_rows <= _MAX_SQUARE_ROWS or spreads.max() > _EVEN_SPREADS * np.median(spreads))
+    return bool(n_rows <= _MAX_SQUARE_ROWS or spreads.max() > EVEN_SPREADS * np.median(spreads))

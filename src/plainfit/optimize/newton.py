@@ -1,11 +1,13 @@
 """Newton's method: step to the minimum of a quadratic model until that promises too little."""
 
+import math
 from functools import singledispatch
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from plainfit._data.moments import require_finite
+from plainfit._data.vectors import summed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
 from plainfit.optimize.line_search import lowest_along
@@ -17,12 +19,16 @@ _ROUNDING = 1e-7  # A gain below this share of the objective may be lost in the 
 
 
 class Limits(NamedTuple):
-    """Stop when a step promises less than `tol` times the objective, or less than `floor`."""
+    """Stop when a step promises less than `tol` times the objective, or less than `floor`.
+
+    With `is_rough` the first such promise is believed, since the result is only another's start.
+    """
 
     tol: float
     max_iter: int
     advance: Advance = no_progress
     floor: float = 0.0
+    is_rough: bool = False
 
     def enough(self, value: float) -> float:
         return max(self.tol * value, self.floor)
@@ -35,7 +41,7 @@ class Limits(NamedTuple):
 def first_point(objective: Objective, theta: Floats) -> Point:
     """The objective at the start. NaN or infinity in X shows here, so X needs no other check."""
     point = objective.at(theta)
-    if not np.isfinite(point.value) and theta.any():
+    if not math.isfinite(point.value) and theta.any():
         point = objective.at(np.zeros_like(theta))
     require_finite(point.value + point.gradient, objective.design.rows.X)
     return point
@@ -68,7 +74,9 @@ def newton(objective: Objective, point: Point, limits: Limits, steps: Steps) -> 
             return Solution(point.theta + step, n_iter, True)
         after = objective.at(point.theta + step)
         doubts = doubts + 1 if gain <= enough else 0
-        if doubts > _MAX_DOUBTS or (doubts and _bends_alike(point, after)):
+        if doubts > (0 if limits.is_rough else _MAX_DOUBTS) or (
+            doubts and _bends_alike(objective, point, after)
+        ):
             is_better = after.value <= point.value + 1e-3 * enough
             return Solution((after if is_better else point).theta, n_iter, True)
         length = 1.0
@@ -86,13 +94,17 @@ def newton(objective: Objective, point: Point, limits: Limits, steps: Steps) -> 
     return Solution(point.theta, limits.max_iter, False)
 
 
-def _bends_alike(before: Point, after: Point) -> bool:
+def _bends_alike(objective: Objective, before: Point, after: Point) -> bool:
     """A small promise proves nothing if the step took rows across a kink in their loss."""
-    change = curvature_change(before.curvatures, after.curvatures)
-    return bool(change <= _SAME_CURVATURE * before.curvatures.sum())
+    return curvature_change(objective, before, after) <= _SAME_CURVATURE * before.total_curvature
 
 
 @singledispatch
-def curvature_change(before: Floats, after: Floats) -> float:
+def curvature_change(objective: Objective, before: Point, after: Point) -> float:
+    n_jobs = objective.design.rows.n_jobs
+    return float(summed(total_change, before.curvatures, after.curvatures, n_jobs=n_jobs))
+
+
+def total_change(before: Floats, after: Floats) -> float:
     change = after - before
     return float(np.abs(change, out=change).sum())

@@ -9,14 +9,16 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel, vector_sums
 from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.across import lane_sum
-from plainfit._runtime.simd.lanewise import fma
+from plainfit._runtime.simd.across import lane_max, lane_sum
+from plainfit._runtime.simd.lanewise import fma, maximum
 from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
 from plainfit.losses.formulas import Loss
+from plainfit.optimize.sparse_rows import add_row, row_dot
 
 TILE_ROWS = 32  # Few enough to stay in the cache between being scored and being added up.
 LANES = 8
+SPARE = LANES + TILE_ROWS  # After a gradient: room for a whole last vector, and for a tile.
 
 
 @compiled_methods
@@ -62,22 +64,13 @@ class SparseRows(NamedTuple):
     X: Compressed
 
     def fill_dots(self, first: int, coef: Floats, dots: Floats) -> None:
-        values, places, starts = self.X
         for r in range(len(dots)):
-            product = 0.0
-            for at in range(starts[first + r], starts[first + r + 1]):
-                keep_loop_plain()
-                product += values[at] * coef[places[at]]
-            dots[r] = product
+            dots[r] = row_dot(self.X, first + r, coef)
 
     def add_rows(self, first: int, factors: Floats, total: Floats) -> None:
-        values, places, starts = self.X
         for r in range(len(factors)):
-            factor = factors[r]
-            if factor != 0:
-                for at in range(starts[first + r], starts[first + r + 1]):
-                    keep_loop_plain()
-                    total[places[at]] += factor * values[at]
+            if factors[r] != 0:
+                add_row(self.X, first + r, factors[r], total)
 
 
 @kernel
@@ -89,24 +82,30 @@ def add_loss_and_gradient(
     theta: Floats,
     gradient: Floats,
     curvatures: Floats,
-    scratch: Floats,
-) -> float:
-    """Return Σ weight·loss, add its gradient to `gradient`, and fill in each row's curvature.
+) -> tuple[float, float, float]:
+    """Add the gradient of Σ weight·loss to `gradient`, and fill in each row's curvature.
 
-    theta : (n_columns + 1,), with the intercept last; gradient : the same, and LANES to spare;
-    scratch : (TILE_ROWS,)
+    Return that sum, and the curvatures' total and largest.
+    theta : (n_columns + 1,), with the intercept last; gradient : the same, and SPARE more.
     """
-    total = total_slope = 0.0
+    value = slope = bend = 0.0
     for first in range(0, len(y), TILE_ROWS):
-        tile = scratch[: len(y) - first]
+        tile = gradient[-TILE_ROWS:][: len(y) - first]
         rows.fill_dots(first, theta[:-1], tile)
-        value, slope = _to_slopes(
-            tile, theta[-1], y[first:], weights[first:], loss, curvatures[first:]
-        )
+        sums = _to_slopes(tile, theta[-1], y[first:], weights[first:], loss, curvatures[first:])
         rows.add_rows(first, tile, gradient)
-        total, total_slope = total + value, total_slope + slope
-    gradient[len(theta) - 1] = total_slope
-    return total
+        value, slope, bend = value + sums[0], slope + sums[1], bend + sums[2]
+    gradient[len(theta) - 1] = slope
+    return value, bend, _largest(curvatures)
+
+
+@inline
+def _largest(values: Floats) -> float:
+    largest = splat(0.0, LANES)
+    for at in range(0, len(values), LANES):
+        keep_loop_plain()
+        largest = maximum(load_first(values, at, len(values) - at, LANES), largest)
+    return float(lane_max(largest))
 
 
 @kernel
@@ -122,12 +121,13 @@ def fill_scores(rows: DenseRows, theta: Floats, scores: Floats) -> None:
 @vector_sums
 def _to_slopes(
     dots: Floats, intercept: float, y: Floats, weights: Floats, loss: Loss, curvatures: Floats
-) -> tuple[float, float]:
-    total_value = total_slope = 0.0
+) -> tuple[float, float, float]:
+    total_value = total_slope = total_curvature = 0.0
     for r in range(len(dots)):
         value, slope, curvature = loss.derivatives(y[r], dots[r] + intercept)
         weight = weights[r]
         dots[r], curvatures[r] = weight * slope, weight * curvature
         total_value += weight * value
         total_slope += weight * slope
-    return total_value, total_slope
+        total_curvature += weight * curvature
+    return total_value, total_slope, total_curvature

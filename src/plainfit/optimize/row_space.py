@@ -19,7 +19,6 @@ from plainfit._runtime.arrays import Floats
 
 _QUICK_QR_WORK = 1e7
 _COLUMNS_A_BLOCK = 1024
-_CELLS_A_COLUMN = 8  # With more, a pass spends little of its time on the empty columns.
 _MIN_INVERSE_CONDITION = 1e-7
 
 
@@ -39,36 +38,6 @@ class RowSpace(NamedTuple):
         """A model of the coordinates that gives the rows of X the same scores."""
         level = coef @ self.origin
         return np.linalg.lstsq(self.coordinates, X @ coef.T - level)[0].T, intercept + level
-
-
-class UsedColumns(NamedTuple):
-    """As `RowSpace`, for the span of the columns in which a sparse X stores any cell."""
-
-    is_used: NDArray[np.bool_]
-    coordinates: Any
-
-    def to_model(self, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
-        full = np.zeros((len(coef), len(self.is_used)))
-        full[:, np.flatnonzero(self.is_used)] = coef
-        return full, intercept
-
-    def from_model(self, X: Any, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
-        return coef.compress(self.is_used, axis=1), intercept
-
-
-def used_columns(X: Any) -> UsedColumns | None:
-    """None unless most columns are empty, as they are in hashed words, or in a few documents."""
-    if isinstance(X, np.ndarray) or not 0 < X.nnz < _CELLS_A_COLUMN * X.shape[1]:
-        return None
-    is_used = np.zeros(X.shape[1], bool)
-    is_used[X.indices] = True
-    used = np.flatnonzero(is_used)
-    if 2 * len(used) > len(is_used):
-        return None
-    places = np.empty(len(is_used), X.indices.dtype)
-    places[used] = np.arange(len(used))
-    narrow = type(X)((X.data, places[X.indices], X.indptr), shape=(X.shape[0], len(used)))
-    return UsedColumns(is_used, narrow)
 
 
 class RowDifferences:

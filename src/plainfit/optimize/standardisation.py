@@ -12,6 +12,7 @@ from plainfit.optimize.minimise import Model, Problem
 from plainfit.penalties import Penalty
 
 _SAMPLE_ROWS, _POWER_STEPS = 1000, 12
+_LARGE_CELL = 2
 
 
 class Standardisation(NamedTuple):
@@ -48,8 +49,10 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
     cells: scaling up rare words would let them drown the common ones.
     """
     X, weights = problem.X, problem.weights
+    is_full: Any = True if isinstance(X, np.ndarray) else rough_centre(X, weights) != 0
+    if not np.any(is_full) and abs(X.data).max(initial=0) <= _LARGE_CELL:
+        return Standardisation(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     _, mean, variance = column_moments(Rows(X, weights=weights))
-    is_full = True if isinstance(X, np.ndarray) else rough_centre(X, weights) != 0
     centre = mean * is_full * problem.fit_intercept
     squares = variance + (mean - centre) ** 2
     # A column that is constant in the first batch of a stream may vary in later ones.
@@ -57,7 +60,7 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
     if not isinstance(X, np.ndarray):
         density = np.bincount(X.indices, minlength=X.shape[1]).clip(1) / X.shape[0]
         typical = np.sqrt(squares / density)
-        scale = np.where(is_full, scale, np.where(typical > 2, typical, 1))
+        scale = np.where(is_full, scale, np.where(typical > _LARGE_CELL, typical, 1))
     return Standardisation(centre, scale)
 
 
@@ -68,10 +71,15 @@ def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float
     an epoch has for each column, since those allow a lower rate, which leaves less noise.
     """
     Z = standard.apply(X[:: max(1, X.shape[0] // _SAMPLE_ROWS)])
-    direction, largest = np.random.default_rng(0).uniform(0.5, 1, Z.shape[1]), 0.0
-    for _ in range(_POWER_STEPS if batch_size > 1 else 0):
-        direction = Z.T @ (Z @ (direction / (np.linalg.norm(direction) or 1))) / Z.shape[0]
-        largest = float(np.linalg.norm(direction))
+    largest = _largest_variance(Z) if batch_size > 1 else 0.0
     squares = np.square(Z if isinstance(Z, np.ndarray) else Z.data).sum() / Z.shape[0]
     curvature = max(largest, 1.0) + float(squares) / batch_size
     return curvature * max(1.0, np.sqrt(X.shape[0] / (batch_size * X.shape[1])))
+
+
+def _largest_variance(Z: Any) -> float:
+    """The largest eigenvalue of ZᵀZ / n_rows, by the power method."""
+    direction = np.random.default_rng(0).uniform(0.5, 1, Z.shape[1])
+    for _ in range(_POWER_STEPS):
+        direction = Z.T @ (Z @ (direction / (np.linalg.norm(direction) or 1))) / Z.shape[0]
+    return float(np.linalg.norm(direction))

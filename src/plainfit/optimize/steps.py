@@ -1,12 +1,12 @@
 """Two ways to find Newton's step −H⁻¹·g: a factored Hessian, and conjugate gradients."""
 
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
+from plainfit.optimize.conjugate import conjugate_gradients
 from plainfit.optimize.hessian import (
     Solve,
     class_hessians,
@@ -24,15 +24,18 @@ _NEAR = 0.01  # A Hessian has hardly aged while the objective has fallen by less
 _MIN_SAMPLE, _MOST_SCALING = 4096, 4.0
 _DEAR, _MAX_PATIENCE = 3, 16  # In passes.
 _MAX_PRODUCTS = 1000
+_FAINT = 0.01  # A penalty, beside the loss's curvature.
 _BOUND_SLACK, _THOROUGH = 100, 1e-3
 # On words, part of the loss's diagonal does better than all of it (Hsia, Chiang and Lin, 2018).
 _SPARSE_DIAGONAL_SHARE = 0.3
 
 
-def smooth_steps(objective: Objective, theta: Floats) -> "FactoredSteps | ConjugateSteps":
+def smooth_steps(
+    objective: Objective, theta: Floats, is_rough: bool
+) -> "FactoredSteps | ConjugateSteps":
     if theta.size <= _MAX_FACTORED_AT_ONCE and len(theta) <= _MAX_FACTORED_CLASSES:
         return FactoredSteps(objective, theta.shape)
-    return ConjugateSteps(objective, len(theta))
+    return ConjugateSteps(objective, len(theta), is_rough)
 
 
 class FactoredSteps:
@@ -73,7 +76,7 @@ class FactoredSteps:
         self.is_exact = 2 * self.n_sample > self.n_rows
         n_sample = None if self.is_exact else self.n_sample
         self.solve = factor(hessian(self.objective, point, n_sample))
-        self.total_curvature, self.value = point.curvatures.sum(), point.value
+        self.total_curvature, self.value = point.total_curvature, point.value
         self.history.clear()
         step, self.last_gain = _with_gain(point, self._step(point, self.solve))
         return step, self.last_gain
@@ -91,7 +94,7 @@ class FactoredSteps:
         is_sampled = 2 * self.n_sample <= self.n_rows
         if not is_sampled and (cost < _DEAR or self.objective.design.rare_columns.any()):
             return False
-        return bool(point.curvatures.sum() > 10 * self.size * point.curvatures.max())
+        return bool(point.total_curvature > 10 * self.size * point.largest_curvature)
 
     def _cost(self) -> float:
         """In passes. A new sample is never free: it would replace what L-BFGS has learned."""
@@ -106,7 +109,7 @@ class FactoredSteps:
             vector = vector - shares[-1] * change
         step = solve(vector.ravel()).reshape(vector.shape)
         if self.history:
-            flattening = self.total_curvature / (point.curvatures.sum() or np.inf)
+            flattening = self.total_curvature / (point.total_curvature or np.inf)
             step *= min(max(flattening, 1 / _MOST_SCALING), _MOST_SCALING)
         for moved, change, curvature in self.history:
             step += (shares.pop() - np.vdot(change, step) / curvature) * moved
@@ -122,8 +125,8 @@ class ConjugateSteps:
 
     is_exact, is_on_course = True, False
 
-    def __init__(self, objective: Objective, n_outputs: int) -> None:
-        self.objective, design = objective, objective.design
+    def __init__(self, objective: Objective, n_outputs: int, is_rough: bool) -> None:
+        self.objective, design, self.is_rough = objective, objective.design, is_rough
         width = design.rows.n_columns + 1
         self.n_sample, self.passes = 8 * width, 0
         self.factors: Solve | None = None
@@ -145,7 +148,8 @@ class ConjugateSteps:
         # A rough step can miss most of the gap. L2 bounds the gap by |gradient|² / (2·l2); failing
         # that, only a thorough search may end the fit.
         bound = np.vdot(point.gradient, point.gradient) / 2
-        if gain <= enough and bound > _BOUND_SLACK * enough * self.objective.penalty.l2:
+        is_doubtful = bound > _BOUND_SLACK * enough * self.objective.penalty.l2
+        if gain <= enough and is_doubtful and not self.is_rough:
             return self._solve(point, precondition, _THOROUGH)
         return step, gain
 
@@ -172,7 +176,11 @@ class ConjugateSteps:
         diagonal = np.maximum(seconds - firsts * means, 1e-12 * seconds)
         diagonal[:, -1], means[:, -1] = seconds[:, -1], 0
         diagonal *= _SPARSE_DIAGONAL_SHARE if self.objective.design.rows.is_sparse else 1
-        diagonal[:, :-1] += self.objective.penalty.l2
+        l2, usual = self.objective.penalty.l2, diagonal[:, :-1].mean()
+        # Scaling the columns would lead out of the rows' span, and only L2 would lead back.
+        if l2 < _FAINT * usual and self.objective.design.is_wide_and_even:
+            diagonal[:, :-1] = usual
+        diagonal[:, :-1] += l2
         inverse = _inverse(diagonal)
 
         def solve(vector: Floats) -> Floats:
@@ -185,28 +193,6 @@ class ConjugateSteps:
     def _factored(self, point: Point) -> Solve:
         solvers = [factor(each) for each in class_hessians(self.objective, point, self.n_sample)]
         return lambda vector: np.array([f(each) for f, each in zip(solvers, vector, strict=True)])
-
-
-def conjugate_gradients(
-    times: Callable[[Floats], Floats], goal: Floats, precondition: Solve, tol: float, max_iter: int
-) -> tuple[Floats, int]:
-    """Solve times(x) = goal until the residual shrinks by `tol`. Return x and the products used."""
-    x, residual = np.zeros_like(goal), goal.copy()
-    direction = precondition(residual)
-    size = first_size = np.vdot(residual, direction)
-    for count in range(max_iter):
-        if size <= tol * tol * first_size:
-            return x, count
-        product = times(direction)
-        curvature = np.vdot(direction, product)
-        if not curvature > 1e-30 * size:
-            return (x if count else direction), count
-        x += size / curvature * direction
-        residual -= size / curvature * product
-        steered, previous = precondition(residual), size
-        size = np.vdot(residual, steered)
-        direction = steered + size / previous * direction
-    return x, max_iter
 
 
 def _inverse(values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from plainfit.losses.formulas import Filler, Loss, cross_entropy_in_place
 from plainfit.optimize.schedules import Schedule
 from plainfit.optimize.stochastic_rows import AVERAGED, RATES, DenseDescent, SparseDescent
 
-_ROWS_AHEAD = 6
+ROWS_AHEAD = 6
 
 
 @compiled_methods
@@ -84,7 +84,7 @@ def run_epoch(
     for first in range(0, len(order), batch_size):
         count, rate = min(batch_size, len(order) - first), steps.schedule.rate_after(t)
         for place in range(count):
-            ahead = order[min(first + place + _ROWS_AHEAD, len(order) - 1)]
+            ahead = order[min(first + place + ROWS_AHEAD, len(order) - 1)]
             rows.fetch_row(ahead)
             prefetch(targets, 2 * ahead)
             i, scores = order[first + place], moves[place]

@@ -19,11 +19,12 @@ from plainfit._runtime.simd.across import lane_sum
 from plainfit._runtime.simd.lanewise import fma, maximum
 from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
+from plainfit.optimize.sparse_rows import add_row, fetch_row, row_dot
 from plainfit.penalties import soft_threshold
 
 # The clock: the share of the coefficients that L2 has left; the steps averaged; the rates' sum.
 KEPT, AVERAGED, RATES = range(3)
-_LEAST_KEPT = 1e-9
+_LEAST_KEPT, _SHORT_SERIES = 1e-9, 1e-4
 LANES = _LINE_CELLS = 8
 
 
@@ -129,36 +130,30 @@ class SparseDescent(NamedTuple):
     """X is standardised already, and a step costs no more than its rows' cells.
 
     Within an epoch the coefficients are clock[KEPT]·coef, so L2 shrinks them all by one product.
-    A column that `is_lazy` also owes L1, averaging or an unusual L2, and catches up when a row uses
-    it. `seen` : (n_columns, 2) holds clock[KEPT] and clock[AVERAGED] as of then, or is empty.
+    The cells in `lazy` are those of columns that also owe L1, averaging or an unusual L2, and catch
+    up when a row uses them. `seen` : (n_columns, 2) holds clock[KEPT] and clock[AVERAGED] as of
+    then, or is empty.
     """
 
     X: Compressed
+    squared_lengths: Floats
     seen: Floats
-    is_lazy: NDArray[np.bool_]
+    lazy: Compressed
     weights: Weights
 
     def fetch_row(self, i: int) -> None:
-        start = np.intp(self.X.starts[i])
-        for at in range(start, start + 4 * _LINE_CELLS, _LINE_CELLS):
-            prefetch(self.X.values, at)
-            prefetch(self.X.places, at)
+        fetch_row(self.X, i)
+        prefetch(self.squared_lengths, i)
 
     def score_row(self, i: int, place: int, scores: Floats) -> float:
-        (values, places, starts), weights = self.X, self.weights
+        (_, places, starts), weights = self.lazy, self.weights
         if len(self.seen):
             for at in range(starts[i], starts[i + 1]):
                 keep_loop_plain()
-                if self.is_lazy[places[at]]:
-                    _catch_up(weights, self.seen, places[at])
+                _catch_up(weights, self.seen, places[at])
         for c in range(len(scores)):
-            coef, total, squared_length = weights.coef[c], 0.0, 0.0
-            for at in range(starts[i], starts[i + 1]):
-                keep_loop_plain()
-                total += values[at] * coef[places[at]]
-                squared_length += values[at] * values[at]
-            scores[c] += weights.clock[KEPT] * total
-        return squared_length
+            scores[c] += weights.clock[KEPT] * row_dot(self.X, i, weights.coef[c])
+        return float(self.squared_lengths[i])
 
     def decay_all(self, rate: float) -> None:
         self.weights.clock[KEPT] *= max(1 - rate * self.weights.usual_l2, _LEAST_KEPT)
@@ -166,11 +161,7 @@ class SparseDescent(NamedTuple):
             _settle(self)
 
     def add_row(self, i: int, place: int, c: int, factor: float) -> None:
-        values, places, starts = self.X
-        coef, factor = self.weights.coef[c], factor / self.weights.clock[KEPT]
-        for at in range(starts[i], starts[i + 1]):
-            keep_loop_plain()
-            coef[places[at]] += factor * values[at]
+        add_row(self.X, i, factor / self.weights.clock[KEPT], self.weights.coef[c])
 
     def end_step(self, is_averaged: bool) -> None:
         return
@@ -193,11 +184,19 @@ def _settle(rows: SparseDescent) -> None:
 
 
 @inline
+def _power(excess: float, exponent: float) -> float:
+    """(1 + excess) ** exponent. A common column has missed so little that three terms do."""
+    if excess * max(abs(exponent), 1.0) < _SHORT_SERIES:
+        return 1 + exponent * excess * (1 + (exponent - 1) * excess / 2)
+    return float(exp(exponent * log1p(excess)))
+
+
+@inline
 def _catch_up(weights: Weights, seen: Floats, j: int) -> None:
     kept, rates, then = weights.clock[KEPT], weights.clock[RATES], seen[j, KEPT]
     missed, spared = weights.clock[AVERAGED] - seen[j, AVERAGED], 1.0
     if weights.l2[j] != weights.usual_l2:
-        spared = exp((1 - weights.l2[j] / weights.usual_l2) * log1p(then / kept - 1))
+        spared = _power(then / kept - 1, 1 - weights.l2[j] / weights.usual_l2)
     for c in range(len(weights.coef)):
         before = then * weights.coef[c, j]
         weights.coef[c, j] *= spared

@@ -122,8 +122,10 @@ class LinearSVC(LinearClassifier):
 
     def _one_against_the_rest(self, problem: Problem, classes: Any) -> Iterator[Problem]:
         codes: Any = problem.y
-        weights = 1.0 if problem.weights is None else problem.weights
         factors = class_weights(self.class_weight, classes, codes, problem.weights)
         for index, factor in enumerate(factors):
-            own = weights * np.where(codes == index, factor, 1.0)
-            yield weighted_rows(with_signs(problem, index)._replace(weights=own))
+            part = with_signs(problem, index)
+            if factor != 1:
+                weights = 1.0 if problem.weights is None else problem.weights
+                part = part._replace(weights=weights * np.where(codes == index, factor, 1.0))
+            yield weighted_rows(part)
