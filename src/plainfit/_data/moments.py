@@ -165,12 +165,13 @@ def _add_sparse_powers(
         for at in range(X.starts[i], X.starts[i + 1]):
             keep_loop_plain()
             j = X.places[at]
-            zeroth, first, second = powers(X.values[at] - centre[j], weight, skip_nan)
-            sums[1, j] += first
-            sums[2, j] += second
-            if zeroth != weight:
-                sums[0, j] += weight
+            zeroth, first, second = powers(X.values[at] - centre[j], weight, False)
             stored[j] += weight
+            if skip_nan and X.values[at] != X.values[at]:
+                sums[0, j] += zeroth
+            else:
+                sums[1, j] += first
+                sums[2, j] += second
     for j in range(len(centre)):
         _, first, second = powers(-centre[j], total - stored[j], False)
         sums[0, j] = total - sums[0, j]

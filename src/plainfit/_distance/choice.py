@@ -9,7 +9,7 @@ import numpy as np
 from plainfit._data.blocks import Rows
 from plainfit._data.features import Matrix, check_matrix
 from plainfit._data.moments import rough_centre
-from plainfit._data.parameters import check_choice, check_number, refuse
+from plainfit._data.parameters import ParameterError, check_choice, check_number, refuse
 from plainfit._distance import measures, special
 from plainfit._distance.inputs import best_stored, is_sparse
 from plainfit._distance.measures import Measure
@@ -84,7 +84,7 @@ def _one_a_column(name: str, values: Any, X: Matrix) -> Array:
 def stored_for(measure: Any, X: Matrix) -> Matrix:
     """X, dense or sparse as suits the measure best."""
     if is_sparse(X) and not measure.takes_sparse:
-        raise TypeError("This metric or kernel does not take sparse input. Pass X.toarray().")
+        raise ParameterError("This metric or kernel does not take sparse input. Pass X.toarray().")
     return X if measure.holds_gil else best_stored(X)  # A function gets the rows as they came.
 
 

@@ -18,7 +18,7 @@ from plainfit._distance.tiles import (
     unsigned,
 )
 from plainfit._runtime.cores import count_threads
-from plainfit._runtime.intrinsics import choose, lowest_bit
+from plainfit._runtime.intrinsics import choose, lowest_bit, prefetch
 from plainfit._runtime.kernels import kernel, subroutine
 from plainfit._runtime.simd.across import lane_min, mask_bits
 from plainfit._runtime.simd.lanewise import fma
@@ -27,6 +27,7 @@ from plainfit._runtime.threads import parallel_map
 
 LANES = 8
 _ROWS_AT_ONCE = 16 * TILE_ROWS  # Their distances stay in the nearest cache.
+_CELLS_AHEAD = unsigned(32)
 _GAPS = SquaredGaps()
 
 
@@ -116,11 +117,13 @@ def _fill_products_by_panel(X: SparseLines, panels: Array, products: Array) -> N
 
 @kernel
 def _fill_products_by_centre(X: SparseLines, centres: Array, products: Array) -> None:
+    last = unsigned(len(X.places) - 1)
     for place in range(products.shape[1]):
         centre = centres[min(place, len(centres) - 1)]
         for i in range(len(products)):
             total = splat(0.0, 1)
             for at in range(unsigned(X.starts[i]), unsigned(X.starts[i + 1])):
+                prefetch(centre, X.places[min(at + _CELLS_AHEAD, last)])
                 total = fma(load(centre, X.places[at], 1), X.values[at], total)
             store(products[i], place, total)
 

@@ -35,8 +35,7 @@ class Targets:
         self.measure, self.like, self.n_jobs = measure, Y[:1], measure.threads(n_jobs)
         self.n_rows, n_columns = Y.shape
         self.work_per_row = self.n_rows * measure.pair_work(cells_per_row(Y))
-        roomy = max(1, _STRIP_CELLS // n_columns // _STRIP_STEP) * _STRIP_STEP
-        self.strip_rows = _SPARSE_STRIP if is_sparse(Y) else min(roomy, longest)
+        self.strip_rows = _SPARSE_STRIP if is_sparse(Y) else dense_strip_rows(n_columns, longest)
         self.strips: list[Strip] = parallel_map(
             lambda columns: (columns, measure.against(Y[columns])),
             row_slices(self.n_rows, self.strip_rows),
@@ -79,6 +78,10 @@ class Targets:
 
         self.for_rows(X, fill)
         return values
+
+
+def dense_strip_rows(n_columns: int, longest: int = _DENSE_STRIP) -> int:
+    return min(max(1, _STRIP_CELLS // n_columns // _STRIP_STEP) * _STRIP_STEP, longest)
 
 
 def run_parts(

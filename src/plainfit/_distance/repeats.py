@@ -24,8 +24,10 @@ def without_repeats(X: Matrix | None) -> tuple[Matrix | None, Any]:
     if not (_has_repeats(glimpse) and _has_repeats(sample)):
         return X, slice(None)
     digests = Rows(X).stack(lambda block: _digests(block.X))
-    _, firsts, places = np.unique(digests, return_index=True, return_inverse=True)
-    distinct = X[firsts]
+    kinds, places = np.unique(digests, return_inverse=True)
+    examples = np.empty(len(kinds), np.intp)
+    examples[places] = np.arange(len(places))  # `return_index` would need a slower, stable sort.
+    distinct = X[examples]
     is_same = Rows(X, places).map(lambda block: _is_same(block.X, distinct[block.y]))
     return (distinct, places) if all(is_same) else (X, slice(None))
 

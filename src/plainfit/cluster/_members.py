@@ -48,7 +48,7 @@ class Members:
         is_brief = X.size * -(-n_clusters // LANES) <= _FEW_VECTORS
         is_measured = is_sparse(X) or is_brief or (once and n_clusters <= _FEW_CENTRES)
         cost = (1 + n_clusters / 16) * (1 + 8 / cells_per_row(X)) / (1 if is_sparse(X) else 2)
-        self.n_threads = count_threads(n_jobs, work=cost * X.size)
+        self.n_threads = count_threads(n_jobs, work=cost * _delay(X) * X.size)
         block_rows = _block_rows(X, n_clusters, is_measured, once)
         self.rows = Rows(X, None, self.weights, block_rows=block_rows, n_jobs=n_jobs)
         if is_measured:
@@ -131,10 +131,16 @@ def farthest_first(distances: Array, count: int) -> Array:
     return largest[distances[largest] > 0]
 
 
+def _delay(X: Matrix) -> int:
+    """With more columns than cells, each cell waits for its part of a centre to leave memory."""
+    return 32 if X.size <= X.shape[1] and is_sparse(X) else 1
+
+
 def _block_rows(X: Matrix, n_clusters: int, is_measured: bool, once: bool) -> int:
     """About sixteen blocks, unless they would be too small to repay a task and its totals."""
     n_rows, width = X.shape[0], cells_per_row(X)
-    wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // (n_clusters * (width // 4 + 2)))
+    row_work = n_clusters * (width // 4 + 2) * _delay(X)
+    wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // row_work)
     most = (
         _CACHED_CELLS // max(n_clusters, width, 16) if is_measured else _MOST_BLOCK_CELLS // width
     )

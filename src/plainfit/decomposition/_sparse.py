@@ -14,6 +14,8 @@ from plainfit.decomposition._arpack import Product, largest_eigenpairs
 from plainfit.decomposition._spectrum import Axes
 from plainfit.optimize.row_kernels import TILE_ROWS, SparseRows
 
+_BLOCK_CELLS, _MOST_BLOCKS = 1 << 17, 64
+
 
 def sparse_axes(rows: Rows, count: int) -> Axes:
     """From AᵀA or AAᵀ, whichever is smaller, where A = √w·(X − mean)."""
@@ -27,19 +29,18 @@ def sparse_axes(rows: Rows, count: int) -> Axes:
         squares, axes = _arpack(_scatter_product(X, weights, offset), rows.n_columns, count)
         return Axes(axes, squares, total, mean)
 
-    roots, shares = np.sqrt(weights), weights / weights.sum()
-    across = _scatter_product(X.T.tocsr(), np.ones(rows.n_columns), np.zeros(rows.n_rows))
+    roots, shares, turned = np.sqrt(weights), weights / weights.sum(), X.T
 
-    def balanced(mixture: Floats) -> Floats:
-        """Aᵀ·mixture is Xᵀ times this, which sums to 0 and so cancels the mean."""
-        return np.asarray(roots * mixture - shares * (roots @ mixture))
+    def direction(mixture: Floats) -> Floats:
+        """Aᵀ·mixture. Factors that sum to 0 cancel the mean."""
+        return np.asarray(turned @ (roots * mixture - shares * (roots @ mixture)))
 
     def product(mixture: Floats) -> Floats:
-        scores = across(balanced(mixture))
+        scores = X @ direction(mixture)
         return np.asarray(roots * (scores - shares @ scores))
 
     squares, mixtures = _arpack(product, rows.n_rows, count)
-    axes = np.array([balanced(mixture) @ X for mixture in mixtures])
+    axes = np.array([direction(mixture) for mixture in mixtures])
     return Axes(axes / np.linalg.norm(axes, axis=1, keepdims=True), squares, total, mean)
 
 
@@ -52,7 +53,9 @@ def _arpack(product: Product, size: int, count: int) -> tuple[Floats, Floats]:
 
 def _scatter_product(X: Any, weights: Floats, mean: Floats) -> Product:
     """The product with Σ w·(x − mean)(x − mean)ᵀ, in one pass over the rows x."""
-    rows = Rows(X, None, read_only(weights))
+    n_blocks = min(1 + X.nnz // max(_BLOCK_CELLS, 8 * X.shape[1]), _MOST_BLOCKS)
+    n_blocks += n_blocks % 2 if n_blocks > 1 else 0
+    rows = Rows(X, None, read_only(weights), block_rows=-(-X.shape[0] // n_blocks))
     cells = {block.rows.start: SparseRows(compressed(block.X)) for block in rows.blocks}
 
     def of_block(block: Block, vector: Floats, level: float) -> tuple[Floats, float]:

@@ -1,5 +1,6 @@
 """Axes, and the eigenvalues that they come from."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,12 +8,14 @@ import numpy as np
 import scipy.linalg
 
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.cores import single_threaded_blas
 from plainfit.decomposition._arpack import largest_eigenpairs
 
 # An eigenvalue is known to about eps times the largest, so below this share it has few digits.
 _TRUSTED = 1e-7
 _TRUSTED_IN_FLOAT32, _LEAST_IN_FLOAT32 = 1e-4, 1e-25  # Below the second, products may underflow.
 _ITERATE_FROM = 400
+_THREADS_FROM = 1500  # On less, BLAS's threads save little, and then spin in the way of ours.
 
 
 class Axes(NamedTuple):
@@ -34,7 +37,8 @@ def leading(symmetric: Floats, count: int) -> tuple[Floats, Any]:
     size, count = len(symmetric), max(count, 1)
     if size >= _ITERATE_FROM and count < size / 10 and symmetric.trace() > 0:
         product = partial(scipy.linalg.blas.dsymv, 1.0, np.asfortranarray(symmetric.T))
-        values, vectors = largest_eigenpairs(product, size, count)
+        with single_threaded_blas() if size < _THREADS_FROM else nullcontext():
+            values, vectors = largest_eigenpairs(product, size, count)
         return np.maximum(values, 0), vectors
     if size > 100 and count < size / 6:
         chosen = (size - count, size - 1)

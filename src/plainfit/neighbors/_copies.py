@@ -37,7 +37,7 @@ class Copies:
 
     def __init__(self, index: Index, groups: Array) -> None:
         self.index, self.groups, self.sizes = index, groups, np.bincount(groups)
-        self.members = np.argsort(groups, kind="stable")
+        self.members = np.argsort(groups.astype(np.min_scalar_type(index.n_rows)), kind="stable")
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def nearest_rows(self, part: Neighbours, k: int, are_fitted_rows: bool) -> Nearest:

@@ -9,8 +9,8 @@ import numpy as np
 from plainfit._data.blocks import read_only, row_slices
 from plainfit._data.features import Matrix
 from plainfit._distance.dense import DenseSums
-from plainfit._distance.inputs import cells_per_row
-from plainfit._distance.matrix import Strip, Targets
+from plainfit._distance.inputs import cells_per_row, is_sparse
+from plainfit._distance.matrix import Strip, dense_strip_rows
 from plainfit._distance.measures import Gaussian, Measure, Precomputed, Sums
 from plainfit._distance.terms import Array
 from plainfit._distance.tiles import INTEGER_LANES, unsigned
@@ -22,7 +22,7 @@ _NO_SLOT = -1
 _ROWS_AT_ONCE = 96
 _WORK_PER_THREAD = 1 << 19
 _LOOK_UP_WORK = 20  # Reading one value from a kept row takes about this many operations.
-_STRIP_CELLS = 1 << 21
+_SPARSE_STRIP, _GAUSSIAN_STRIP_CELLS = 1 << 12, 1 << 21
 
 
 class Gram:
@@ -72,7 +72,8 @@ class CachedGram(Gram):
 
     def block(self, rows: Array) -> Array:
         """Dear values are looked up, if either of their two rows is kept."""
-        if self.pair_work < _LOOK_UP_WORK or not self.measure.is_symmetric:
+        is_dear = is_sparse(self.Y) or self.pair_work >= _LOOK_UP_WORK
+        if not (is_dear and self.measure.is_symmetric):
             return super().block(rows)
         slots, K = self.slot_of[rows], np.empty((len(rows), len(rows)), self.cache.dtype)
         missing = np.flatnonzero(slots == _NO_SLOT)
@@ -99,7 +100,15 @@ class CachedGram(Gram):
 
     @cached_property
     def _strips(self) -> list[Strip]:
-        return Targets(self.measure, self.Y, self.n_threads).strips
+        """Equal runs of columns, as many for each thread, with their rows laid out."""
+        n_strips = self.n_threads * -(-self.n_rows // (self._longest_strip() * self.n_threads))
+        step = -(-self.n_rows // n_strips)
+        parts = row_slices(self.n_rows, step + -step % INTEGER_LANES)
+        return parallel_map(lambda part: (part, self.against(part)), parts, self.n_threads)
+
+    def _longest_strip(self) -> int:
+        """Its rows, and a batch's values with them, stay in the cache."""
+        return _SPARSE_STRIP if is_sparse(self.Y) else dense_strip_rows(self.Y.shape[1])
 
     def _filler(self, rows: Array) -> Callable[[slice, Any], None]:
         """A function that puts one strip of these rows' values into their slots."""
@@ -122,7 +131,7 @@ class CachedGram(Gram):
         slots = self.slot_of[rows]
         self.last_used[slots[slots != _NO_SLOT]] = self.clock
         missing = rows[slots == _NO_SLOT]
-        stalest = np.argsort(self.last_used, kind="stable")[: len(missing)]
+        stalest = np.argpartition(self.last_used, len(missing) - 1)[: len(missing)]
         self.slot_of[self.owners[stalest]] = _NO_SLOT
         self.slot_of[missing], self.owners[stalest] = stalest, missing
         self.last_used[stalest] = self.clock
@@ -132,15 +141,8 @@ class CachedGram(Gram):
 class GaussianGram(CachedGram):
     """For dense rows, a strip takes one compiled call, so threads seldom wait for Python."""
 
-    @cached_property
-    def _strips(self) -> list[Strip]:
-        def lay_out(columns: slice) -> Strip:
-            return columns, DenseSums(self.measure.term, self.Y[columns], self.measure.dtype)
-
-        n_strips = self.n_threads * -(-self.Y.size // (_STRIP_CELLS * self.n_threads))
-        step = -(-self.n_rows // n_strips)
-        parts = row_slices(self.n_rows, step + -step % INTEGER_LANES)
-        return parallel_map(lay_out, parts, self.n_threads)
+    def _longest_strip(self) -> int:
+        return 1 + _GAUSSIAN_STRIP_CELLS // int(self.Y.shape[1])
 
     def _filler(self, rows: Array) -> Callable[[slice, Any], None]:
         X, slots = read_only(self.X[rows], self.cache.dtype), self.slot_of[rows]

@@ -86,8 +86,11 @@ def _fit_pair(
 
 
 def _working_rows(X: Matrix, n_rows: int) -> tuple[int, int]:
-    """How many offenders, and free rows, a round takes. Wide rows make its block dear."""
+    """How many offenders, and free rows, a round takes.
+
+    Sparse rows make each round dear, and wide ones its block.
+    """
     width = cells_per_row(X)
     if n_rows**2 * (width + 32) <= _WHOLE_KERNEL_WORK:
         return n_rows, 0
-    return (192, 192) if is_sparse(X) else (96, 512) if width > 128 else (192, 1024)
+    return (384, 1024) if is_sparse(X) else (96, 512) if width > 128 else (192, 1024)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plainfit._data.blocks import read_only
+from plainfit._distance.inputs import cells_per_row
 from plainfit._distance.matrix import run_parts
 from plainfit._distance.measures import Sums
 from plainfit._distance.terms import Array
@@ -20,7 +21,7 @@ from plainfit.svm._gram import Gram, check_kernel_values
 from plainfit.svm._pairs import N_FOLDS, ClassRows, PairFits, Training, pair_number
 from plainfit.svm._smo import Dual, survey, take_steps
 
-_BAND_ROWS = 256
+_BAND_ROWS, _BAND_CELLS = 256, 1 << 18
 _NO_FOLD = -1
 
 
@@ -71,13 +72,14 @@ def fit_small_pairs(
         scratch.entries[-1] = np.arange(room)
         _fit_between(problem, low, high, across, scratch, fits)
 
-    bands = run_parts(lay_out, _spans(starts.tolist()), n_threads)
+    band_rows = min(_BAND_ROWS, 1 + _BAND_CELLS // cells_per_row(training.X))
+    bands = run_parts(lay_out, _spans(starts.tolist(), band_rows), n_threads)
     run_parts(fit, list(combinations_with_replacement(bands, 2)), n_threads, progress)
 
 
-def _spans(starts: list[int]) -> list[range]:
-    """Runs of classes that begin within the same `_BAND_ROWS` rows, unless they have no rows."""
-    homes = [start // _BAND_ROWS for start in starts[:-1]]
+def _spans(starts: list[int], band_rows: int) -> list[range]:
+    """Runs of classes that begin within the same `band_rows` rows, unless they have no rows."""
+    homes = [start // band_rows for start in starts[:-1]]
     cuts = [0, *(at for at in range(1, len(homes)) if homes[at] != homes[at - 1]), len(homes)]
     return [range(first, stop) for first, stop in pairwise(cuts) if starts[first] < starts[stop]]
 
