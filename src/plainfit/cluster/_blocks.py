@@ -30,6 +30,11 @@ class LabelledBlock(ABC):
         change = np.zeros((len(centres.exact), centres.exact.shape[1] + 3))
         return change, move_rows(self.addends, self.weights, old, self.labels, change)
 
+    def distances_to_own(self, centres: Any) -> Array:
+        distances = np.empty(len(self.labels))
+        engine.fill_distances_to_own(self.addends.X, centres.exact, self.labels, distances)
+        return distances
+
     def inertia(self, centres: Any) -> float:
         return float(np.einsum("i,i", self.weights, self.distances_to_own(centres)))
 
@@ -43,9 +48,6 @@ class LabelledBlock(ABC):
 
     @abstractmethod
     def relabel(self, centres: Any) -> None: ...
-
-    @abstractmethod
-    def distances_to_own(self, centres: Any) -> Array: ...
 
     @abstractmethod
     def start_seeding(self, first: Any) -> float:
@@ -67,11 +69,6 @@ class SketchedBlock(LabelledBlock):
 
     def relabel(self, centres: engine.SketchedCentres) -> None:
         self.labels = engine.nearest_centres(self.rows, centres)
-
-    def distances_to_own(self, centres: engine.SketchedCentres) -> Array:
-        distances = np.empty(len(self.labels))
-        engine.fill_distances_to_own(self.rows.X, centres.exact, self.labels, distances)
-        return distances
 
     def start_seeding(self, first: engine.SketchedCentres) -> float:
         self.nearest = none_so_far(self.rows)

@@ -39,7 +39,7 @@ def lloyd(members: Members, start: Array, limits: LloydLimits, advance: Advance)
     if clusters.is_stale:
         converged |= clusters.assign() == 0
     inertia = members.inertia(clusters.readied())
-    labels, n_filled = members.labels(), clusters.n_filled()
+    labels, n_filled = members.labels(), clusters.n_filled
     return Clustering(clusters.centres, labels, inertia, n_iter, converged, n_filled)
 
 
@@ -53,13 +53,10 @@ class _Clusters:
     def _forget_totals(self) -> None:
         self.members.forget_labels()
         self.totals = np.zeros((len(self.centres), self.centres.shape[1] + 3))
-        self.peaks = np.zeros((len(self.centres), 2))
-
-    def n_filled(self) -> int:
-        return int(np.count_nonzero(self.totals[:, COUNT]))
+        self.peaks, self.n_filled = np.zeros((len(self.centres), 2)), 0
 
     def has_empty(self) -> bool:
-        return self.n_filled() < len(self.totals)
+        return self.n_filled < len(self.totals)
 
     def readied(self) -> Any:
         return self.members.readied(self.centres)
@@ -77,6 +74,7 @@ class _Clusters:
         if not add_change(self.totals, change, self.peaks):
             self._forget_totals()
             self._relabel()
+        self.n_filled = int(np.count_nonzero(self.totals[:, COUNT]))
         return int(n_moved)
 
     def _refill(self) -> bool:

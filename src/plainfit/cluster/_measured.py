@@ -29,6 +29,8 @@ class MeasuredBlock(LabelledBlock):
         fill_nearest(self.addends.X, centres, self.labels)
 
     def distances_to_own(self, centres: PaneledCentres) -> Array:
+        if not isinstance(self.addends, SparseAddends):
+            return super().distances_to_own(centres)
         return self.squares(centres)[np.arange(len(self.labels)), self.labels]
 
     def start_seeding(self, first: PaneledCentres) -> float:

@@ -44,7 +44,10 @@ class Members:
         n_jobs: int | None,
         once: bool = False,
     ) -> None:
-        self.X, self.weights = X, read_only(np.ones(X.shape[0]) if weights is None else weights)
+        if weights is None and once:  # No kernel then reads them.
+            self.X, self.weights = X, np.broadcast_to(1.0, X.shape[0])
+        else:
+            self.X, self.weights = X, read_only(np.ones(X.shape[0]) if weights is None else weights)
         is_brief = X.size * -(-n_clusters // LANES) <= _FEW_VECTORS
         is_measured = is_sparse(X) or is_brief or (once and n_clusters <= _FEW_CENTRES)
         cost = (1 + n_clusters / 16) * (1 + 8 / cells_per_row(X)) / (1 if is_sparse(X) else 2)
@@ -140,10 +143,10 @@ def _block_rows(X: Matrix, n_clusters: int, is_measured: bool, once: bool) -> in
     """About sixteen blocks, unless they would be too small to repay a task and its totals."""
     n_rows, width = X.shape[0], cells_per_row(X)
     row_work = n_clusters * (width // 4 + 2) * _delay(X)
-    wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // row_work)
-    most = (
-        _CACHED_CELLS // max(n_clusters, width, 16) if is_measured else _MOST_BLOCK_CELLS // width
-    )
+    wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // (2 if once else 1) // row_work)
+    most = _MOST_BLOCK_CELLS // width
+    if is_measured and (is_sparse(X) or not X.flags.c_contiguous):  # Squares or copies are made.
+        most = _CACHED_CELLS // max(n_clusters, width, 16)
     n_totals = 0 if once else n_clusters * X.shape[1]
     n_blocks = -(-n_rows // max(min(wanted, most), n_totals // width, 1))
     n_blocks += n_blocks % 2 if n_blocks > 1 else 0
