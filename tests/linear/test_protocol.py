@@ -152,3 +152,10 @@ def test_the_manuals_examples(page):
     found = doctest.testfile(f"../../docs/{page}.md")
     assert found.attempted > 0
     assert found.failed == 0
+
+
+def test_many_rows_get_the_first_of_their_best_classes():
+    X = np.random.default_rng(0).integers(3, size=(3000, 4)) * 1.0
+    model = linear_model.LogisticRegression().fit(X, np.arange(3000) % 4)
+    model.coef_, model.intercept_ = np.eye(4), np.zeros(4)
+    assert model.predict(X).tolist() == X.argmax(axis=1).tolist()

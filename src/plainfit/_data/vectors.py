@@ -44,6 +44,9 @@ def mapped(
     array([-1.,  1.,  1.])
     """
 
+    if len(vectors[0]) <= _PIECE:
+        return np.asarray(formula(*vectors), dtype)
+
     def fill(out: NDArray[Any], *pieces: NDArray[Any]) -> int:
         out[:] = formula(*pieces)
         return 0

@@ -14,6 +14,7 @@ from plainfit._data.features import check_features, check_finite, check_fitted
 from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
+from plainfit._linear.probabilities import best_classes
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Fit
 from plainfit.optimize.scores import all_scores
@@ -145,9 +146,7 @@ class LinearClassifier(Sparsifiable, Classifier, LinearModel):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score. A tie goes to the first."""
         scores = self.decision_function(X)
-        return self.classes_.take(
-            (scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(1)
-        )
+        return self.classes_.take(best_classes(scores))
 
     def _keep(self, fit: Fit, classes: NDArray[Any], *, to_float32: bool = False) -> None:
         set_fitted(self, to_float32, coef_=fit.coef, intercept_=fit.intercept)

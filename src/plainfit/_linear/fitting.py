@@ -107,9 +107,7 @@ def require_two_classes(problem: Problem, classes: NDArray[Any]) -> None:
 
 def with_signs(problem: Problem, positive: int = 1) -> Problem:
     """y as +1 for one class and −1 for the rest."""
-    signs = mapped(
-        lambda y: 2 * (y == positive).view(np.int8) - 1, problem.y, n_jobs=problem.n_jobs
-    )
+    signs = mapped(lambda y: 2.0 * (y == positive) - 1.0, problem.y, n_jobs=problem.n_jobs)
     return problem._replace(y=signs)
 
 

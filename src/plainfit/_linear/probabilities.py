@@ -1,9 +1,34 @@
-"""Scores as probabilities: the sigmoid of one score, or the softmax of several."""
+"""Scores as classes, and as probabilities: the sigmoid of one score, or the softmax of several."""
+
+from typing import Any
 
 import numpy as np
 import scipy.special
+from numpy.typing import NDArray
 
+from plainfit._data.blocks import read_only
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.kernels import kernel
+from plainfit.losses.formulas import top_class
+
+_FEW_ROWS = 1000
+
+
+def best_classes(scores: Floats) -> NDArray[Any]:
+    """The index of each row's class. A tie goes to the first."""
+    if scores.ndim == 1:
+        return (scores > 0).view(np.int8)
+    if len(scores) <= _FEW_ROWS:
+        return np.asarray(scores.argmax(axis=1))
+    best = np.empty(len(scores), np.intp)
+    _fill_best(read_only(scores), best)  # NumPy pays for a call on each row.
+    return best
+
+
+@kernel
+def _fill_best(scores: Floats, best: NDArray[np.intp]) -> None:
+    for i in range(len(best)):
+        best[i] = top_class(scores[i])
 
 
 def probabilities(scores: Floats) -> Floats:

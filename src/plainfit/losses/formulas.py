@@ -176,11 +176,19 @@ def cross_entropy_in_place(label: int, scores: NDArray[np.float64]) -> float:
 
 
 @inline
-def _subtract_highest(scores: NDArray[np.float64]) -> int:
+def top_class(scores: NDArray[np.float64]) -> int:
+    """The first of those with the highest score."""
     top, highest = 0, scores[0]
     for c in range(len(scores)):
         keep_loop_plain()
         top, highest = choose(scores[c] > highest, c, top), max(highest, scores[c])
+    return top
+
+
+@inline
+def _subtract_highest(scores: NDArray[np.float64]) -> int:
+    top = top_class(scores)
+    highest = scores[top]
     for c in range(len(scores)):
         keep_loop_plain()
         scores[c] -= highest

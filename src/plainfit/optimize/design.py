@@ -62,7 +62,7 @@ class Design:
             self.centre = self.origin
         self._is_centred = not self.centre.any()
         if weights is None:
-            weights = mapped(lambda _: 1.0, y, n_jobs=n_jobs)
+            weights = mapped(lambda piece: np.ones(len(piece)), y, n_jobs=n_jobs)
         self._hold(X, y, weights, n_jobs)
 
     def _hold(self, X: Any, y: Floats, weights: Floats, n_jobs: int | None) -> None:

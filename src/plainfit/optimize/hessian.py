@@ -97,7 +97,9 @@ def weighted_gram(
     def products(block: Block) -> Floats:
         return _BlockSampler(block, design).products(weights[block.rows], rate)
 
-    return mirrored(design.rows.reduce(products, cost=share * (1 + design.rows.n_columns / 16)))
+    rows = design.rows
+    drawing = rows.n_rows / rows.n_cells  # Even a small sample looks at every weight.
+    return mirrored(rows.reduce(products, cost=drawing + share * (1 + rows.n_columns / 16)))
 
 
 def passes_for_hessian(

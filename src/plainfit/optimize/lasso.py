@@ -215,6 +215,7 @@ class LassoPath:
             return
         capacity = min(2 * (size + count), MAX_FACTORED, len(self.coef))
         gram, cells = np.empty((capacity, capacity)), np.empty((capacity, len(self.goal)))
-        gram[:size, :size], cells[:size] = self.gram[kept][:, kept], self.cells[kept]
+        gram[:size, :size] = self.gram.take(kept, axis=0).take(kept, axis=1)
+        self.cells.take(kept, axis=0, out=cells[:size], mode="clip")  # Checking would copy twice.
         self.gram, self.cells, self.factor = gram, cells, empty_factor(capacity)
         self.columns, self.means = self.columns[kept], self.means[kept]

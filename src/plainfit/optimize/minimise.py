@@ -1,6 +1,6 @@
 """Minimise any loss with any penalty: the choice of solver, and where it starts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import singledispatch
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty
 
 Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
+Space = RowSpace | FewerColumns
 Method = Callable[[Objective, Floats | None, Limits], Solution]
 
 SIGNS = np.array([-1.0, 1.0])
@@ -104,27 +105,49 @@ def minimise_path(
     method: Method = solve_smooth,
 ) -> Iterator[Fit]:
     """`minimise` for each penalty in turn, each starting from the last solution."""
-    space: RowSpace | FewerColumns | None
-    can_turn = not (positive or any(each.l1 for each in penalties))
+    space, design = _pose(problem, not (positive or any(each.l1 for each in penalties)))
+    if space and start is not None:
+        start = space.from_model(problem.X, *start)
+    theta = None if start is None else design.to_theta(*start)
+    for penalty in penalties:
+        objective = Objective(design, loss, penalty, positive)
+        found = method(objective, theta, limits)
+        theta = found.theta
+        yield _as_fit(found, objective, space)
+
+
+def minimise_each(
+    problem: Problem,
+    targets: Iterable[Floats],
+    loss: Loss,
+    penalty: Penalty,
+    limits: Limits,
+    *,
+    method: Method = solve_smooth,
+) -> Iterator[Fit]:
+    """`minimise` with each target as y, preparing X only once."""
+    space, design = _pose(problem, not penalty.l1)
+    for y in targets:
+        objective = Objective(design := design.with_target(y), loss, penalty)
+        yield _as_fit(method(objective, None, limits), objective, space)
+
+
+def _pose(problem: Problem, can_turn: bool) -> tuple[Space | None, Design]:
+    """The problem in the coordinates that suit it. Only L2 stays the same when the axes turn."""
+    space: Space | None
     if can_turn and _is_better_square(problem.X):
         space = row_space(problem.X, problem.fit_intercept)
     else:
         space = fewer_columns(problem.X, merge=can_turn)
-    if space:
-        if start is not None:
-            start = space.from_model(problem.X, *start)
-        problem = problem._replace(X=space.coordinates)
-    design = Design(*problem)
-    theta = None if start is None else design.to_theta(*start)
-    for penalty in penalties:
-        objective = Objective(design, loss, penalty, positive)
-        theta, n_iter, converged = method(objective, theta, limits)
-        coef, intercept = (
-            space.to_model(*design.to_model(theta)) if space else design.to_model(theta)
-        )
-        if objective.is_softmax:
-            intercept -= intercept.mean()  # Only their differences matter.
-        yield Fit(coef, intercept, n_iter, converged)
+    return space, Design(*(problem._replace(X=space.coordinates) if space else problem))
+
+
+def _as_fit(found: Solution, objective: Objective, space: Space | None) -> Fit:
+    model = objective.design.to_model(found.theta)
+    coef, intercept = space.to_model(*model) if space else model
+    if objective.is_softmax:
+        intercept -= intercept.mean()  # Only their differences matter.
+    return Fit(coef, intercept, found.n_iter, found.converged)
 
 
 def best_intercepts(loss: Loss, y: Floats, weights: Floats | None) -> Floats:

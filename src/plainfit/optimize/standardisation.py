@@ -12,6 +12,7 @@ from plainfit.optimize.minimise import Model, Problem
 from plainfit.penalties import Penalty
 
 _SAMPLE_ROWS, _POWER_STEPS = 1000, 12
+_SAMPLE_CELLS, _FEWEST_ROWS = 1 << 17, 50
 _LARGE_CELL = 2
 
 
@@ -70,7 +71,10 @@ def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float
     It is about the largest eigenvalue of a batch's ZᵀZ / batch_size. It grows with the steps that
     an epoch has for each column, since those allow a lower rate, which leaves less noise.
     """
-    Z = standard.apply(X[:: max(1, X.shape[0] // _SAMPLE_ROWS)])
+    step = X.shape[0] // _SAMPLE_ROWS
+    if batch_size == 1:  # Only the rows' mean length is needed, which a few long rows give.
+        step = max(step, min(X.size // _SAMPLE_CELLS, X.shape[0] // _FEWEST_ROWS))
+    Z = standard.apply(X[:: max(1, step)])
     largest = _largest_variance(Z) if batch_size > 1 else 0.0
     squares = np.square(Z if isinstance(Z, np.ndarray) else Z.data).sum() / Z.shape[0]
     curvature = max(largest, 1.0) + float(squares) / batch_size

@@ -20,7 +20,7 @@ from plainfit._linear.fitting import (
 )
 from plainfit.losses.formulas import Hinge, Loss, SquaredHinge
 from plainfit.optimize.dual import solve_svm
-from plainfit.optimize.minimise import Problem, joined, minimise
+from plainfit.optimize.minimise import Problem, joined, minimise, minimise_each
 from plainfit.penalties import Penalty
 
 _LOSSES: dict[str, Loss] = {"squared_hinge": SquaredHinge(), "hinge": Hinge()}
@@ -103,17 +103,20 @@ class LinearSVC(LinearClassifier):
             raise refuse("multi_class", self.multi_class, wanted)
         problem, classes = check_classification(self, X, y, sample_weight)
 
-        if len(classes) <= 2:
-            problem = weighted_rows(weighted_classes(problem, classes, self.class_weight))
-            parts = iter([with_signs(problem)])
-        else:
-            problem = weighted_rows(problem)
-            parts = self._one_against_the_rest(problem, classes)
+        is_binary = len(classes) <= 2
+        problem = weighted_classes(problem, classes, self.class_weight) if is_binary else problem
+        problem = weighted_rows(problem)
         require_two_classes(problem, classes)
         with limits_of(self) as limits:
-            fit = joined(
-                [minimise(each, loss, penalty, limits, method=solve_svm) for each in parts]
-            )
+            task = loss, penalty, limits
+            if is_binary:
+                fit = minimise(with_signs(problem), *task, method=solve_svm)
+            elif self.class_weight is None:
+                signs = (with_signs(problem, index).y for index in range(len(classes)))
+                fit = joined(list(minimise_each(problem, signs, *task, method=solve_svm)))
+            else:
+                parts = self._one_against_the_rest(problem, classes)
+                fit = joined([minimise(each, *task, method=solve_svm) for each in parts])
 
         warn_unless_converged(self, fit)
         self._keep(fit, classes)
@@ -122,10 +125,8 @@ class LinearSVC(LinearClassifier):
 
     def _one_against_the_rest(self, problem: Problem, classes: Any) -> Iterator[Problem]:
         codes: Any = problem.y
+        weights = 1.0 if problem.weights is None else problem.weights
         factors = class_weights(self.class_weight, classes, codes, problem.weights)
         for index, factor in enumerate(factors):
-            part = with_signs(problem, index)
-            if factor != 1:
-                weights = 1.0 if problem.weights is None else problem.weights
-                part = part._replace(weights=weights * np.where(codes == index, factor, 1.0))
-            yield weighted_rows(part)
+            own = weights * np.where(codes == index, factor, 1.0)
+            yield weighted_rows(with_signs(problem, index)._replace(weights=own))
