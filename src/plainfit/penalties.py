@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_number
 from plainfit._runtime.arrays import Floats

@@ -5,24 +5,21 @@ from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from plainfit._data.blocks import row_slices
+from plainfit._data.finite import check_finite
 from plainfit._data.frames import frame_names, plain_numbers
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.ordering import with_ordered_rows
-from plainfit._runtime.cores import count_threads
-from plainfit._runtime.threads import parallel_map
 
 Matrix = Any  # A 2-D NumPy array or, where asked for, a SciPy sparse matrix.
 SparseFormat = Literal["csr", "csc"]
 Values = Literal["finite", "finite or NaN", "unchecked"]
 
 FLOATS = (np.float64, np.float32)
-_CELLS_PER_BLOCK = 1 << 20
 
 
 def check_features(
@@ -122,38 +119,3 @@ def _canonical(X: Any, ordered: bool) -> Any:
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
     X.check_format(full_check=True)
     return with_ordered_rows(X) if ordered else X
-
-
-def check_finite(array: Any, name: str = "X", *, allow_nan: bool = False) -> None:
-    """Refuse infinity and NaN in a dense or sparse array, and say where the first is."""
-    cells = array if isinstance(array, np.ndarray) else array.data
-    if cells.dtype.kind != "f":
-        return
-
-    def is_bad(block: NDArray[Any]) -> NDArray[np.bool_]:
-        return np.isinf(block) if allow_nan else ~np.isfinite(block)
-
-    def has_bad(block: NDArray[Any]) -> bool:
-        return bool(np.isinf(block).any() if allow_nan else not np.isfinite(block).all())
-
-    if cells.size <= _CELLS_PER_BLOCK:
-        found = has_bad(cells)
-    else:
-        flat = cells.ravel(order="K") if cells.flags.forc else cells
-        blocks = [flat[rows] for rows in row_slices(len(flat), _CELLS_PER_BLOCK // flat[0].size)]
-        found = any(parallel_map(has_bad, blocks, count_threads(work=cells.size / 4)))
-    if not found:
-        return
-
-    if cells is array:
-        place = np.unravel_index(is_bad(cells).argmax(), cells.shape)
-        value = cells[place]
-    else:
-        entries = array.tocoo()
-        first = is_bad(entries.data).argmax()
-        place, value = (entries.row[first], entries.col[first]), entries.data[first]
-    where = ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column"), place, strict=False))
-    if np.isnan(value):
-        cure = "Fill or drop the missing values."
-        raise ValueError(f"Input {name} contains NaN, first at {where}. {cure}")
-    raise ValueError(f"Input {name} contains infinity, first at {where}. Replace or drop it.")

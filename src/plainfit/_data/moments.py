@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._data.dense import Dense, dense
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, vector_sums
 from plainfit._runtime.loops import keep_loop_plain

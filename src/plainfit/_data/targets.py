@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.labels import MISSING, Codes, factorize
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import ParameterError, check_number, refuse

@@ -7,7 +7,8 @@ import scipy.sparse
 import sklearn
 
 from plainfit._data.blocks import Rows, read_only, row_slices
-from plainfit._data.features import Matrix, check_features, check_finite, check_matrix
+from plainfit._data.features import Matrix, check_features, check_matrix
+from plainfit._data.finite import check_finite
 from plainfit._distance.terms import Array
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.kernels import kernel, vector_sums

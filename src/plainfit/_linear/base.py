@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 from plainfit._base import Classifier, Regressor
 from plainfit._dask import by_partition
 from plainfit._data.blocks import Rows
-from plainfit._data.features import check_features, check_finite, check_fitted
+from plainfit._data.features import check_features, check_fitted
+from plainfit._data.finite import check_finite
 from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from plainfit._base import check_classes
-from plainfit._data.features import check_features, check_finite
+from plainfit._data.features import check_features
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_flag, check_integer, check_number
 from plainfit._data.precision import unrounded
 from plainfit._data.ranked_cells import with_ranked_cells

@@ -9,7 +9,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.features import Matrix, check_finite
+from plainfit._data.features import Matrix
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_flag, check_integer, draw_seed, refuse
 from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_weights

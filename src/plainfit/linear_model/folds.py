@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.optimize.minimise import Problem

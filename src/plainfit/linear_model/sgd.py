@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_flag, check_number, draw_seed, is_integer
 from plainfit._data.precision import are_float32, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array

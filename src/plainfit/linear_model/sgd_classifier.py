@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from plainfit._base import classes_of_stream
 from plainfit._dask import by_partition
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (

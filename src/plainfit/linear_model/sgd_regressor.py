@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_choice, check_number
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import check_regression, weighted_rows

@@ -12,7 +12,8 @@ import numpy as np
 import scipy.special
 from numpy.typing import ArrayLike, NDArray
 
-from plainfit._data.features import check_finite, check_matrix
+from plainfit._data.features import check_matrix
+from plainfit._data.finite import check_finite
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.parameters import check_number
 from plainfit._data.targets import check_numbers, check_weights

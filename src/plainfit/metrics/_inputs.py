@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from plainfit._data.contingency import Coded
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.labels import MISSING, Codes, factorize
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.targets import ContinuousLabelsError, check_label_columns, check_weights

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_choice
 from plainfit._runtime.arrays import Floats
 from plainfit.metrics._inputs import as_numbers, rows_and_weights

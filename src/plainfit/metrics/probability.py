@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.labels import Codes
 from plainfit._data.parameters import check_flag
 from plainfit._runtime.arrays import Floats

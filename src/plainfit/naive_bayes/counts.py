@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.features import check_features, check_finite
+from plainfit._data.features import check_features
+from plainfit._data.finite import check_finite
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_number
 from plainfit._data.sparse_products import sparse_product

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from plainfit._data.blocks import Rows
-from plainfit._data.features import check_features, check_finite
+from plainfit._data.features import check_features
+from plainfit._data.finite import check_finite
 from plainfit._data.moments import Moments
 from plainfit._data.parameters import check_number
 from plainfit._data.state import State

@@ -16,7 +16,7 @@ from plainfit._dask.inputs import class_totals
 from plainfit._dask.partitions import Partitions, weights_in
 from plainfit._dask.tasks import combined, computed, later
 from plainfit._data.blocks import Block
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.moments import rough_centre
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss

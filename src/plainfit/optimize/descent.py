@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_number
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import progress_bar

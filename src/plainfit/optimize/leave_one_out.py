@@ -12,7 +12,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.factorisation import by_cholesky, factorise

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dpocon, dpotrf
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 
 _QUICK_QR_WORK = 1e7

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from plainfit._dask import by_partition, is_dask
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.compressed import Compressed, compressed
-from plainfit._data.features import check_features, check_finite, check_fitted
+from plainfit._data.features import check_features, check_fitted
+from plainfit._data.finite import check_finite
 from plainfit._data.moments import Moments, column_moments
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_flag, check_integer

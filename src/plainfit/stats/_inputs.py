@@ -5,7 +5,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from plainfit._data.features import check_finite
+from plainfit._data.finite import check_finite
 from plainfit._data.lazy import refuse_dask
 from plainfit._runtime.arrays import Floats
 from plainfit.preprocessing._columns import Column, as_numbers, kind_of

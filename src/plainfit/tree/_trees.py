@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import read_only, row_slices
-from plainfit._data.features import Matrix, check_finite
+from plainfit._data.features import Matrix
+from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map

@@ -135,8 +135,3 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 @intrinsic
 def sqrt(_: Any, a: Any) -> Any:
     return lanewise(_llvm_function("sqrt"), a)
-
-
-@intrinsic
-def log(_: Any, a: Any) -> Any:
-    return lanewise(_llvm_function("log"), a)
