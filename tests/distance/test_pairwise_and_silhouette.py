@@ -128,7 +128,7 @@ def test_a_silhouette_needs_little_memory_and_shows_progress(capsys):
         ([0, 0, 0], "Number of labels is 1"),
         ([0, 1, 2], "Number of labels is 3"),
         ([0, 1], "inconsistent"),
-        ([0, 1, None], "row 2 is missing"),
+        ([0, 1, None], "no label at row 2"),
     ],
 )
 def test_bad_labels_are_explained(labels, message):

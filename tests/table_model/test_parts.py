@@ -45,7 +45,7 @@ def test_one_patch_is_exact_kernel_ridge(smooth, monkeypatch):
     monkeypatch.setattr(kernel_ridge, "fit_widths", lambda *_: (np.array([2.0, 0.5]), 0.3))
     model = KernelRidgeRegressor(smooth=smooth).fit(X, y, w)
     K, mean = matern(smooth)(model.points_), np.average(y, weights=w)
-    oracle = KernelRidge(alpha=0.3, kernel="precomputed").fit(K, y - mean, w)
+    oracle = KernelRidge(alpha=0.3, kernel="precomputed").fit(K, y - mean, w / w.mean())
     assert_allclose(model.predict(X), mean + oracle.predict(K), atol=1e-9)
 
 
