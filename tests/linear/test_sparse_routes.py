@@ -110,3 +110,15 @@ def test_long_tables_give_the_same_bits_on_any_number_of_threads(is_sparse):
     one, two = (LogisticRegression(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 2))
     assert_array_equal(one.coef_, two.coef_)
     assert tables.excess(one, X, y, tables.logistic, l2=1) < 1e-6
+
+
+@pytest.mark.parametrize("n_used", [50, 450])
+def test_a_few_hashed_columns_in_unlike_units_give_the_least_norm(n_used):
+    rng = np.random.default_rng(0)
+    plain = rng.normal(size=(4200, n_used)) * (rng.random((4200, n_used)) < 0.03)
+    plain[:, -1] = plain[:, 0]
+    y = noisy(plain @ rng.normal(size=n_used))
+    used = scipy.sparse.csr_array(plain * 10 ** rng.uniform(-2, 2, n_used))
+    X = scipy.sparse.csr_array((used.data, 100 * used.indices, used.indptr), (4200, 50_000))
+    found = LinearRegression().fit(X, y).coef_[: 100 * n_used : 100]
+    assert_allclose(found, least_norm(used.toarray(), y, np.ones(4200)), atol=1e-4)

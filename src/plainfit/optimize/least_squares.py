@@ -1,6 +1,7 @@
 """Least squares and ridge: minimise Σ weight·(y − X·coef − intercept)² + alpha·Σcoef²."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -13,6 +14,7 @@ from plainfit.optimize.factorisation import Factorisation, by_cholesky, factoris
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
+from plainfit.optimize.rare_columns import fewer_columns
 from plainfit.optimize.refinement import exact_pulls
 from plainfit.optimize.row_space import row_space
 from plainfit.optimize.sparse_least_squares import iterate
@@ -38,13 +40,29 @@ def least_squares(
 
     Where many coefficients fit equally well, the result is the one with the least norm.
     """
-    X = problem.X
-    outputs = ((problem._replace(y=y), alpha) for y, alpha in zip(problem.y.T, alphas, strict=True))
     if positive:
+        outputs = _each_output(problem, alphas)
         fits = [LassoPath(each, True).solve(Penalty(l2=alpha), limits) for each, alpha in outputs]
         return LeastSquares(joined(fits))
-    if not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT:
-        fits = [iterate(each, alpha, limits) for each, alpha in outputs]
+    if _is_large_and_sparse(problem.X) and (space := fewer_columns(problem.X, merge=True)):
+        fit, _ = _solve(problem._replace(X=space.coordinates), alphas, limits)
+        return LeastSquares(Fit(*space.to_model(fit.coef, fit.intercept), *fit[2:]))
+    return _solve(problem, alphas, limits)
+
+
+def _each_output(problem: Problem, alphas: Floats) -> Iterator[tuple[Problem, float]]:
+    return ((problem._replace(y=y), alpha) for y, alpha in zip(problem.y.T, alphas, strict=True))
+
+
+def _is_large_and_sparse(X: Any) -> bool:
+    return not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT
+
+
+def _solve(problem: Problem, alphas: Floats, limits: Limits) -> LeastSquares:
+    """Iterate where that pays. Where it fails, a direct solver takes over if X is small enough."""
+    X = problem.X
+    if _is_large_and_sparse(X):
+        fits = [iterate(each, alpha, limits) for each, alpha in _each_output(problem, alphas)]
         if min(X.shape) > MAX_FACTORED or all(each.converged for each in fits):
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
@@ -57,7 +75,7 @@ def least_squares(
 def ridge_path(problem: Problem, alphas: Floats) -> list[Model]:
     """The solution for each alpha in turn, sharing the passes over the data where they can be."""
     X, n_outputs = problem.X, problem.y.shape[1]
-    if not isinstance(X, np.ndarray) and min(X.shape) > _ALWAYS_DIRECT:
+    if _is_large_and_sparse(X):
         limits = Limits(1e-12, 1000)
         return [least_squares(problem, np.full(n_outputs, each), limits).fit[:2] for each in alphas]
     if X.shape[1] <= X.shape[0]:

@@ -12,7 +12,6 @@ from plainfit.optimize.hessian import curvature_sums
 from plainfit.optimize.minimise import Fit, Problem, minimise
 from plainfit.optimize.newton import Limits, first_point
 from plainfit.optimize.objective import Objective
-from plainfit.optimize.rare_columns import fewer_columns
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 
@@ -24,13 +23,6 @@ _FOUND_AGAIN = 1e-4
 
 
 def iterate(problem: Problem, alpha: float, limits: Limits) -> Fit:
-    if (space := fewer_columns(problem.X, merge=True)) is None:
-        return _iterate(problem, alpha, limits)
-    fit = _iterate(problem._replace(X=space.coordinates), alpha, limits)
-    return Fit(*space.to_model(fit.coef, fit.intercept), fit.n_iter, fit.converged)
-
-
-def _iterate(problem: Problem, alpha: float, limits: Limits) -> Fit:
     """Steps in the user's units stay in the span of the rows, where the answer is."""
     start, (n_rows, n_columns) = None, problem.X.shape
     if alpha == 0 or n_columns > n_rows:
