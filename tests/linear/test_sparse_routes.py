@@ -122,3 +122,11 @@ def test_a_few_hashed_columns_in_unlike_units_give_the_least_norm(n_used):
     X = scipy.sparse.csr_array((used.data, 100 * used.indices, used.indptr), (4200, 50_000))
     found = LinearRegression().fit(X, y).coef_[: 100 * n_used : 100]
     assert_allclose(found, least_norm(used.toarray(), y, np.ones(4200)), atol=1e-4)
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), Ridge(), LinearSVC()], ids=repr)
+def test_a_table_of_stored_zeros_gives_a_constant(model):
+    X = scipy.sparse.csr_array((np.zeros(600), np.arange(600), np.arange(601)), (600, 5000))
+    model = clone(model).fit(X, np.resize([1, 1, 1, -1], 600))
+    assert not model.coef_.any()
+    assert_allclose(model.intercept_, 0.5, rtol=1e-6)

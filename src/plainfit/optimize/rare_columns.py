@@ -47,7 +47,8 @@ def fewer_columns(X: Any, *, merge: bool) -> FewerColumns | None:
     values, columns, starts = cells
     if not np.isfinite(values[: starts[-1]]).all():
         return None  # The solver will say what is wrong with X, and where.
-    narrow = type(X)((values[: starts[-1]], columns[: starts[-1]], starts), (X.shape[0], width))
+    shape = X.shape[0], max(width, 1)  # Stored zeros alone would leave no column.
+    narrow = type(X)((values[: starts[-1]], columns[: starts[-1]], starts), shape)
     return FewerColumns(places, shares, narrow)
 
 
