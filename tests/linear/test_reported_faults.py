@@ -230,3 +230,13 @@ def test_wide_sparse_ridge_solves_the_normal_equations(units, fit_intercept):
     X[7, 7] = np.nan
     with pytest.raises(ValueError, match="NaN, first at row 7"):
         model.fit(sparse.csr_array(X), y)
+
+
+def test_a_huge_first_target_of_little_weight_does_not_swamp_the_mean():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    y, weights = 1e-3 * rng.poisson(np.exp(X[:, 0])), np.ones(300)
+    y[0], weights[0] = 1e15, 1e-25
+    found = linear_model.PoissonRegressor(alpha=0).fit(X, y, weights)
+    expected = linear_model.PoissonRegressor(alpha=0).fit(X[1:], y[1:])
+    assert_allclose(found.coef_, expected.coef_, atol=1e-5)

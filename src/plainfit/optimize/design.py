@@ -101,10 +101,12 @@ class Design:
 
     @cached_property
     def average(self) -> Average:
-        """Taken about the first y, so that the mean of a constant is exact."""
+        """The mean of a constant is exact."""
         first = self.y[0]
-        weight, excess = self.summed(lambda y, weights: (weights.sum(), weights @ (y - first)))
-        return Average(float(weight), float(first + excess / weight))
+        weight, total, n_others = self.summed(
+            lambda y, weights: (weights.sum(), weights @ y, np.count_nonzero(y != first))
+        )
+        return Average(float(weight), float(total / weight if n_others else first))
 
     @cached_property
     def whole(self) -> Floats | None:
