@@ -77,3 +77,13 @@ def test_a_few_sparse_rows_score_as_among_many(n_classes):
     model = LogisticRegression().fit(X, np.arange(60) % n_classes)
     for n_rows in (1, 3):
         assert_array_equal(model.decision_function(X[:n_rows]), model.decision_function(X)[:n_rows])
+
+
+@pytest.mark.parametrize("name", ["Ridge", "LogisticRegression"])
+def test_rounded_attributes_copied_to_another_model_can_be_saved(name, tmp_path):
+    X, y, queries = far_table(name)
+    rounded, model = CASES[name].fit(X, y), CASES[name].fit(np.float64(X), np.float64(y))
+    model.coef_, model.intercept_ = rounded.coef_, rounded.intercept_
+    plainfit.save(model, tmp_path / "model.plainfit")
+    loaded = plainfit.load(tmp_path / "model.plainfit")
+    assert_array_equal(answer(loaded, queries), answer(model, queries))

@@ -62,7 +62,7 @@ class LinearModel(BaseEstimator):
         coef = dense_coef(self)
         state = {
             "coef": coef[0] if np.ndim(self.coef_) == 1 else coef,
-            "intercept": unrounded(self, "intercept_"),
+            "intercept": np.asarray(unrounded(self, "intercept_"), np.float64)[()],
             "is_rounded": is_rounded(self),
         }
         return state | {
