@@ -130,3 +130,17 @@ def test_a_table_of_stored_zeros_gives_a_constant(model):
     model = clone(model).fit(X, np.resize([1, 1, 1, -1], 600))
     assert not model.coef_.any()
     assert_allclose(model.intercept_, 0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_huber_through_every_row_has_the_least_norm(is_sparse):
+    rng = np.random.default_rng(1)
+    if is_sparse:
+        X, signal = words(600, 5000, a_row=20)
+        X = scipy.sparse.hstack([X, rng.normal(50, 20, size=(600, 1))], format="csr")
+    else:
+        X = rng.normal(size=(520, 900)) * 10 ** rng.uniform(-0.5, 0.5, 900)
+        signal = X[:, 0]
+    y = noisy(signal)
+    expected = least_norm(tables.dense(X), y, np.ones(len(y)))
+    assert_allclose(HuberRegressor().fit(X, y).coef_, expected, atol=2e-5)

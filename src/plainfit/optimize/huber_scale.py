@@ -29,6 +29,7 @@ _MAX_LOG_STEP = math.log(8)
 _MAX_ROUNDS = 100
 _SCALE_SAMPLE = 4096
 _ROUGHNESS = 0.01  # A round's tolerance, as a share of the distance that is left.
+_ROUGH_SCALE = 1e-3  # As a share of y's spread.
 _FROM_LEAST_SQUARES = 0.01  # The distance that it usually leaves.
 
 
@@ -85,6 +86,10 @@ class ScaleSearch:
         design, total = objective.design, objective.design.average.weight
         lowest = math.log(2e-15 * max(spread, *map(abs, extremes(design.y, design.rows.n_jobs))))
         here, low, high = max(math.log(self.scale or spread), lowest), -math.inf, math.inf
+        # Rough steps on scaled columns stray from the rows' span. Only the penalty leads back, and
+        # it fades with the scale, so exact rounds must begin while it can still be felt.
+        faint = max(math.log(_ROUGH_SCALE * spread), lowest)
+        rough_from = lowest if design.is_wide_and_even else faint
         before: _Round | None = None
         n_iter, was_near = 0, False
         for _ in range(_MAX_ROUNDS):
@@ -109,7 +114,7 @@ class ScaleSearch:
             here = max(here + step if low < here + step < high else (low + high) / 2, lowest)
             theta, before = _extrapolated(now, before, here), now
             # A rough fit understates the gap, so the distance falls no faster than Newton's would.
-            distance = min(distance, max(gap / now.value, distance**2 / 10)) * (here > lowest)
+            distance = min(distance, max(gap / now.value, distance**2 / 10)) * (here > rough_from)
         assert theta is not None
         return Solution(theta, n_iter, False)
 
