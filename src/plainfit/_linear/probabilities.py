@@ -6,10 +6,10 @@ import numpy as np
 import scipy.special
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import read_only
+from plainfit._data.blocks import Rows, read_only
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
-from plainfit.losses.formulas import top_class
+from plainfit.losses.formulas import softmax_in_place, top_class
 
 _FEW_ROWS = 1000
 
@@ -21,7 +21,8 @@ def best_classes(scores: Floats) -> NDArray[Any]:
     if len(scores) <= _FEW_ROWS:
         return np.asarray(scores.argmax(axis=1))
     best = np.empty(len(scores), np.intp)
-    _fill_best(read_only(scores), best)  # NumPy pays for a call on each row.
+    # NumPy would pay for a call on each row.
+    Rows(scores).map(lambda block: _fill_best(read_only(block.X), best[block.rows]))
     return best
 
 
@@ -32,6 +33,7 @@ def _fill_best(scores: Floats, best: NDArray[np.intp]) -> None:
 
 
 def probabilities(scores: Floats) -> Floats:
+    """The scores may be overwritten."""
     if scores.ndim == 1:
         odds_against = np.empty((len(scores), 2))
         odds_against[:, 0], odds_against[:, 1] = scores, -scores
@@ -39,12 +41,9 @@ def probabilities(scores: Floats) -> Floats:
             np.exp(odds_against, out=odds_against)
         odds_against += 1
         return np.reciprocal(odds_against, out=odds_against)
-    # One row for each class, since NumPy reduces across long rows far faster than along short ones.
-    by_class = np.array(scores.T, order="C")
-    by_class -= by_class.max(axis=0)
-    np.exp(by_class, out=by_class)
-    by_class /= by_class.sum(axis=0)
-    return np.ascontiguousarray(by_class.T)
+    scores = np.ascontiguousarray(scores)
+    Rows(scores).map(lambda block: softmax_in_place(block.X, block.X.reshape(-1)), cost=5)
+    return scores
 
 
 def log_probabilities(scores: Floats) -> Floats:

@@ -209,11 +209,38 @@ def _to_slopes(label: int, top: int, odds: NDArray[np.float64]) -> float:
         keep_loop_plain()
         rest += odds[c] * (c != top)
     share = 1 / (1 + rest)
-    for c in range(len(odds)):
-        keep_loop_plain()
-        odds[c] *= share
+    _multiply(odds, share)
     odds[label] = choose(label == top, -rest * share, odds[label] - 1)  # p − 1 would cancel.
     return rest
+
+
+@kernel
+def softmax_in_place(scores: Values, flat: Values) -> None:
+    """Turn each row of scores into probabilities. `flat` views the same cells in one line."""
+    n_rows, n_classes = scores.shape
+    for first in range(0, n_rows, _TILE_ROWS):
+        last = min(first + _TILE_ROWS, n_rows)
+        for i in range(first, last):
+            _subtract_highest(scores[i])
+        _exponentiate(flat[first * n_classes : last * n_classes])
+        for i in range(first, last):
+            _to_shares(scores[i])
+
+
+@inline
+def _to_shares(odds: NDArray[np.float64]) -> None:
+    total = 0.0
+    for c in range(len(odds)):
+        keep_loop_plain()
+        total += odds[c]
+    _multiply(odds, 1 / total)
+
+
+@inline
+def _multiply(values: NDArray[np.float64], factor: float) -> None:
+    for c in range(len(values)):
+        keep_loop_plain()
+        values[c] *= factor
 
 
 @kernel

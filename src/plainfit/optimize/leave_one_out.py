@@ -1,7 +1,8 @@
 """Ridge's leave-one-out errors for many alphas, without refitting (Rifkin and Lippert, 2007).
 
 Leaving a row out multiplies its residual by 1 / (1 − leverage), and one SVD gives both for any
-alpha. On wide data the inverse of the rows' products gives them more cheaply, if it is accurate.
+alpha. On wide or sparse data, inverting the products of the rows or columns gives them more
+cheaply, if that is accurate.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,8 +12,9 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import Block, Rows
+from plainfit._data.blocks import Block, Rows, row_slices
 from plainfit._data.finite import check_finite
+from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs
 from plainfit.optimize.factorisation import by_cholesky, factorise
@@ -21,8 +23,10 @@ from plainfit.optimize.row_space import RowDifferences
 
 MAX_SIDE = 20_000
 _MIN_EIGENVALUE_SHARE = 1e-7
-_MAX_DUAL_CONDITION = 1e7
+_MAX_CONDITION = 1e7
+_MAX_LEVERAGE = 1 - 1e-4
 _CHOLESKYS_AN_EIGH = 6
+_SLAB_CELLS = 1 << 20
 
 
 class DualRidges(NamedTuple):
@@ -48,26 +52,62 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
     """
     X, y, weights, fit_intercept, _ = problem
     rows = Rows(X, y, weights)
-    sums, root, target, inverse, _, _ = factorise(rows, fit_intercept)
+    sums = scatter(rows, centred=fit_intercept)
+    if rows.is_sparse and (found := _sparse_errors(rows, sums, fit_intercept, alphas)) is not None:
+        return found
+    _, root, target, inverse, _, _ = factorise(rows, fit_intercept, sums)
     turn, squares = _left_singular_vectors(root)
     lost = alphas / (squares[:, None] + alphas)  # The share of each axis that ridge gives up.
     axes, loadings = inverse @ turn, turn.T @ target
     is_saturated = len(root) + fit_intercept == len(y)
 
+    # From here on, rows run along the last axis, where NumPy is fastest.
     def errors(block: Block) -> Floats:
         found = []
         for part, slab in dense_slabs(block.X):
-            U = (slab - sums.mean[: len(axes)]) @ axes
-            shares = 1.0 if block.weights is None else block.weights[part, None]
+            U = axes.T @ (slab - sums.mean[: len(axes)]).T
+            shares = 1.0 if block.weights is None else block.weights[part]
             # What least squares leaves, which is exactly nothing if it can fit every row.
-            residuals = (block.y[part] - sums.mean[len(axes) :] - U @ loadings) * (not is_saturated)
-            leverages = shares * (fit_intercept / sums.weight + (U * U).sum(axis=1, keepdims=True))
-            free = (1 - leverages).clip(0) * (not is_saturated) + shares * (U * U @ lost)
-            shrunk = np.stack([U @ (lost * each[:, None]) for each in loadings.T], axis=1)
-            found.append((residuals[:, :, None] + shrunk) / free[:, None, :])
-        return np.concatenate(found)
+            residuals = (block.y[part] - sums.mean[len(axes) :]).T - loadings.T @ U
+            shrunk = np.stack([(lost.T * each) @ U for each in loadings.T])
+            squares = np.square(U, out=U)
+            leverages = shares * (fit_intercept / sums.weight + squares.sum(axis=0))
+            free = (1 - leverages).clip(0) * (not is_saturated) + shares * (lost.T @ squares)
+            found.append((residuals[:, None] * (not is_saturated) + shrunk) / free)
+        return np.concatenate(found, axis=2)
 
-    return rows.stack(errors, cost=len(axes))
+    return np.concatenate(rows.map(errors, cost=len(axes)), axis=2).transpose(2, 0, 1)
+
+
+def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Floats) -> Floats | None:
+    """The errors without making X dense, unless too many digits would be lost.
+
+    Let P invert XᵀX + alpha·I, for centred X. Then a row x has the leverage x·P·xᵀ.
+    """
+    width = rows.n_columns
+    gram, moments = sums.products[:width, :width], sums.products[:width, width:]
+    means, y_means = sums.mean[:width], sums.mean[width:]
+    sizes = gram.diagonal() + sums.weight * means**2  # What rounding is relative to.
+    weights = 1.0 if rows.weights is None else rows.weights[:, None]
+    found = []
+    for axes, shares in _inverses(gram, alphas):
+        if not (sizes @ (np.square(axes) @ shares) < _MAX_CONDITION).all():
+            return None
+        squares = rows.stack(
+            _squares_along, np.ascontiguousarray(axes), means @ axes, shares, cost=width
+        )
+        leverages = weights * (fit_intercept / sums.weight + squares)
+        if leverages.max() > _MAX_LEVERAGE:
+            return None
+        coefs = [axes @ (shares * each[:, None]) for each in moments.T @ axes]
+        fitted = np.stack([rows.X @ coef - means @ coef for coef in coefs], axis=1)
+        found.append(((rows.y - y_means)[:, :, None] - fitted) / (1 - leverages)[:, None])
+    return np.concatenate(found, axis=2)
+
+
+def _squares_along(block: Block, axes: Floats, origin: Floats, shares: Floats) -> Floats:
+    slabs = row_slices(block.X.shape[0], _SLAB_CELLS // len(axes))
+    return np.concatenate([np.square(block.X[each] @ axes - origin) @ shares for each in slabs])
 
 
 def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
@@ -94,7 +134,7 @@ def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     for axes, shares in _inverses(products, alphas):
         axes -= np.outer(unit, unit @ axes)
         diagonals.append(np.square(axes) @ shares)
-        if not (sizes @ diagonals[-1] < _MAX_DUAL_CONDITION).all():
+        if not (sizes @ diagonals[-1] < _MAX_CONDITION).all():
             return None
         duals.append(np.stack([axes @ (shares * each[:, None]) for each in target.T @ axes], 1))
     by_alpha = np.concatenate(duals, axis=2) * roots[:, None]

@@ -23,7 +23,10 @@ _CELLS_PER_PIECE = 1 << 18
 _MOST_AXES, _LONGEST_AXIS = 32, 2**63
 _SAMPLE_CELLS = 512
 _LEAST_BITS_SAVED = 4  # For each cell, by a mask, which costs one bit and some time.
-_NARROW_INTEGERS = (np.uint8, np.int8, np.uint16, np.int16, np.uint32, np.int32)
+_NARROW_INTEGERS = {
+    dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for dtype in (np.uint8, np.int8, np.uint16, np.int16, np.uint32, np.int32)
+}
 _DTYPE = re.compile(r"b1|[iu][1248]|f[248]|[US][1-9]\d*|[Mm]8(\[\w+\])?")
 
 
@@ -88,10 +91,12 @@ def _bits(cells: NDArray[Any]) -> NDArray[Any]:
 
 
 def _pack_piece(cells: NDArray[Any]) -> Tensors:
+    if len(cells) < _SAMPLE_CELLS:
+        return {"values": cells}  # Packing would take longer than writing them.
     sample = cells[:: len(cells) // _SAMPLE_CELLS | 1]
     _, places, counts = np.unique(_bits(sample), return_index=True, return_counts=True)
     bits_saved = 8 * _narrowest(sample).itemsize * counts.max() / len(sample)
-    if len(cells) < _SAMPLE_CELLS or bits_saved < _LEAST_BITS_SAVED:
+    if bits_saved < _LEAST_BITS_SAVED:
         return {"values": _narrowest(cells)}
     commonest = sample[places[counts.argmax()]][None]
     differs = _bits(cells) != _bits(commonest)
@@ -112,9 +117,7 @@ def _unpack_piece(cells: NDArray[Any], values: NDArray[Any], mask: NDArray[Any] 
 
 def _narrowest(cells: NDArray[Any]) -> NDArray[Any]:
     low, high = cells.min().item(), cells.max().item()
-    holding = [
-        each for each in _NARROW_INTEGERS if np.iinfo(each).min <= low <= high <= np.iinfo(each).max
-    ]
+    holding = [each for each, ends in _NARROW_INTEGERS.items() if ends[0] <= low <= high <= ends[1]]
     candidates = [*holding[:1], np.float32] if cells.dtype.kind == "f" else holding[:1]
     for dtype in candidates:
         if np.dtype(dtype).itemsize < cells.itemsize:
