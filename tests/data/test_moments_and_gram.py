@@ -4,7 +4,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 from plainfit._data.blocks import Rows
-from plainfit._data.gram import lower_products, scatter
+from plainfit._data.gram import Products, scatter
 from plainfit._data.moments import column_moments
 
 LAYOUTS = [np.asarray, np.asfortranarray, scipy.sparse.csr_array]
@@ -66,5 +66,5 @@ def test_products_of_chosen_rows_and_several_targets(stored, n_columns):
     chosen, weights = np.flatnonzero(rng.random(3000) < 0.6), rng.random(3000)
     X[np.setdiff1d(np.arange(3000), chosen)] = np.nan  # No neighbour of a chosen row may be read.
     A = np.column_stack([np.column_stack([X, y]) - centre, np.ones(3000)])[chosen]
-    found = lower_products(stored(X), centre, weights[chosen], y=y, chosen=chosen)
+    found = Products(stored(X), centre, y=y).lower(np.sqrt(weights[chosen]), chosen)
     assert_allclose(np.tril(found), np.tril(A.T * weights[chosen] @ A), atol=1e-10)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import sklearn.linear_model as theirs
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GroupKFold, cross_val_score
 
@@ -79,6 +80,20 @@ def test_leave_one_out_equals_refitting_in_any_units(kind):
     refits = [ours.Ridge().fit(X[rows != i], y[rows != i]).predict(X[[i]])[0] for i in rows]
     found = ours.RidgeCV([1.0], store_cv_results=True).fit(X, y).cv_results_[:, 0]
     assert_allclose(found, (y - refits) ** 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_alphas", [2, 9])
+@pytest.mark.parametrize(("lone_cell", "offset"), [(1, 0), (1e5, 0), (1, 1e6)])
+def test_tall_sparse_leave_one_out_equals_refitting(lone_cell, offset, n_alphas):
+    rng, rows, weights = np.random.default_rng(0), np.arange(40), WEIGHTS[:40]
+    X, y = rng.random((40, 8)) * (rng.random((40, 8)) < 0.2), rng.normal(size=40)
+    X[:, 0], X[:, 1], X[:, 2] = lone_cell * (rows == 0), offset + rng.random(40), X[:, 3]
+    alphas = np.geomspace(1, 100, n_alphas)
+    model = ours.RidgeCV(alphas, store_cv_results=True).fit(csr_array(X), y, weights)
+    for at in (0, -1):
+        fits = (ours.Ridge(alphas[at]).fit(X, y, weights * (rows != i)) for i in rows)
+        refits = [fit.predict(X)[i] for i, fit in enumerate(fits)]
+        assert_allclose(model.cv_results_[:, at], weights * (y - refits) ** 2, rtol=1e-4)
 
 
 @pytest.mark.parametrize("n_alphas", [2, 9])

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from plainfit._data.ranked_cells import with_ranked_cells
 from plainfit.linear_model import HuberRegressor, LinearRegression, LogisticRegression, Ridge
-from plainfit.optimize.rare_columns import fewer_columns
+from plainfit.optimize.fewer_columns import fewer_columns
 from plainfit.svm import LinearSVC
 from tests.linear import tables
 from tests.linear.tables import noisy, signs

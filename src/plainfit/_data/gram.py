@@ -64,30 +64,17 @@ def scatter_about(
 
 
 def block_products(block: Block, centre: Floats, dtype: DTypeLike = np.float64) -> Floats:
-    return lower_products(block.X, centre, block.weights, y=block.y, dtype=dtype)
-
-
-def lower_products(
-    X: Any,
-    centre: Floats,
-    weights: Floats | None,
-    *,
-    y: Floats | None = None,
-    ones: float = 1.0,
-    chosen: Places | None = None,
-    dtype: DTypeLike = np.float64,
-) -> Floats:
-    """The lower triangle of Aᵀ·diag(weights)·A, for A = [[X, y] − centre, ones].
-
-    chosen : the rows to take, if not all. The weights are then those of the chosen.
-    dtype : the precision of the products, which float32 makes twice as fast. Sums are in float64.
-    """
-    roots = None if weights is None else np.sqrt(weights)
-    return Products(X, centre, y=y, ones=ones, dtype=dtype).lower(roots, chosen)
+    roots = None if block.weights is None else np.sqrt(block.weights)
+    return Products(block.X, centre, y=block.y, dtype=dtype).lower(roots)
 
 
 class Products:
-    """`lower_products` of one block, prepared once for several choices of rows and weights."""
+    """The lower triangle of Aᵀ·diag(weights)·A, for A = [[X, y] − centre, ones].
+
+    It is prepared once for several choices of rows and weights.
+
+    dtype : the precision of the products, which float32 makes twice as fast. Sums are in float64.
+    """
 
     def __init__(
         self,
@@ -105,7 +92,10 @@ class Products:
         self.width, self.dtype = len(centre) + 1, dtype
 
     def lower(self, roots: Floats | None, chosen: Places | None = None) -> Floats:
-        """`roots` are the square roots of the weights. The next call may overwrite the result."""
+        """The triangle, which the next call may overwrite.
+
+        chosen : the rows to take, if not all; roots : the square roots of those rows' weights.
+        """
         X, y, width = self.X, self.y, self.width
         count = X.shape[0] if chosen is None else len(chosen)
         roots = np.ones(count) if roots is None else roots
@@ -122,13 +112,17 @@ class Products:
     def _prepared(self) -> tuple[Any, Any, Any, Floats]:
         """The kernel, its arguments that stay the same, its scratch, and room for its result."""
         width = self.width
-        plan: Any = add_narrow_products, np.empty((width, TILE_ROWS)), np.zeros((width, width))
+        add_products: Any
+        room: Any
         if width > _MAX_NARROW_WIDTH:
             cells, lower = workspace(width, self.dtype)
-            plan = add_dense_products, FloatPanels(cells), lower
-        shift = np.zeros(len(plan[2]))
+            add_products, room = add_dense_products, FloatPanels(cells)
+        else:
+            lower = np.zeros((width, width))
+            add_products, room = add_narrow_products, np.empty((width, TILE_ROWS))
+        shift = np.zeros(len(lower))
         shift[: width - 1], shift[width - 1] = self.centre, -self.ones
-        return plan[0], (dense(self.X), read_only(self.y, np.float64), shift), plan[1], plan[2]
+        return add_products, (dense(self.X), read_only(self.y, np.float64), shift), room, lower
 
 
 def _products_without_panels(

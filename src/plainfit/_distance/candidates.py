@@ -13,8 +13,9 @@ from plainfit._distance.centres import (
     scores_of,
 )
 from plainfit._distance.sketch import FARTHEST
-from plainfit._distance.terms import Array, dot, quick_squared_distance
+from plainfit._distance.terms import Array, quick_squared_distance
 from plainfit._distance.tiles import unsigned
+from plainfit._runtime.dot import dot
 from plainfit._runtime.intrinsics import lowest_bit, prefetch
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.across import mask_bits

@@ -14,12 +14,12 @@ from plainfit._distance.terms import (
     FusedSquaredGaps,
     PairedProducts,
     Term,
-    dot,
     quick_squared_distance,
     squared_chord,
     squared_distance,
 )
 from plainfit._distance.tiles import FLOAT_LANES, INTEGER_LANES, Six, tile
+from plainfit._runtime.dot import dot
 from plainfit._runtime.kernels import compiled_methods
 from plainfit._runtime.simd.vector import load, splat
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._runtime.kernels import compiled_methods, inline, vector_sums
+from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.simd.across import lane_sum
 from plainfit._runtime.simd.lanewise import fma, maximum
 from plainfit._runtime.simd.partial import load_first
@@ -125,14 +125,6 @@ def quick_squared_distance(A: Array, i: Any, B: Array, j: Any) -> float:
         load_first(B, b, n_left, _LANES)
     )
     return lane_sum(fma(gap, gap, total))
-
-
-@vector_sums
-def dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for at in range(len(a)):
-        total += a[at] * b[at]
-    return total
 
 
 @inline

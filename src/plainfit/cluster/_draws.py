@@ -3,7 +3,8 @@
 import numpy as np
 
 from plainfit._data.blocks import read_only
-from plainfit._distance.terms import Array, dot
+from plainfit._distance.terms import Array
+from plainfit._runtime.dot import dot
 from plainfit._runtime.kernels import inline, kernel
 
 _STRETCH = 256

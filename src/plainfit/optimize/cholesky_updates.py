@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.dot import dot
 from plainfit._runtime.kernels import inline, subroutine, vector_sums
 
 # Added to the diagonal, in proportion to rounding. A step on dependent columns is then long, not
@@ -31,14 +32,6 @@ def empty_factor(capacity: int) -> Factor:
 
 
 @vector_sums
-def dot(a: Floats, b: Floats, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += a[i] * b[i]
-    return total
-
-
-@vector_sums
 def add_multiple(total: Floats, factor: float, part: Floats, count: int) -> None:
     for i in range(count):
         total[i] += factor * part[i]
@@ -49,7 +42,7 @@ def solve_lower(factor: Factor, vector: Floats) -> None:
     """vector = L⁻¹·vector"""
     for i in range(factor.size[0]):
         row = factor.lower[factor.members[i]]
-        vector[i] = (vector[i] - dot(row, vector, i)) / row[i]
+        vector[i] = (vector[i] - dot(row[:i], vector)) / row[i]
 
 
 @subroutine
@@ -68,7 +61,7 @@ def append(factor: Factor, H: Floats, j: int, ridge: float) -> None:
     for i in range(size):
         row[i] = H[j, factor.members[i]]
     solve_lower(factor, row)
-    row[size] = np.sqrt(max(diagonal - dot(row, row, size), 0.0) + _LIFT * (size + 10) * diagonal)
+    row[size] = np.sqrt(max(diagonal - dot(row[:size], row), 0.0) + _LIFT * (size + 10) * diagonal)
     factor.members[size], factor.is_member[j] = j, True
     factor.size[0] = size + 1
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.dot import dot
 from plainfit._runtime.kernels import kernel
 from plainfit._runtime.random import RandomStream, random_stream
 from plainfit.losses.formulas import SquaredHinge
-from plainfit.optimize.cholesky_updates import dot
 from plainfit.optimize.kinks import solve_hinge
 from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
@@ -93,7 +93,7 @@ def _sweep(
     theta: Floats,
 ) -> float:
     """Sweep over `rows` so many times, and return the balance Σ dual·y."""
-    balance = dot(y, duals.values, len(y))
+    balance = dot(y, duals.values)
     for _ in range(n_sweeps):
         shuffle(rows, stream)
         for turn, i in enumerate(rows):

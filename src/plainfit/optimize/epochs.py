@@ -167,7 +167,8 @@ class StochasticEpochs:
         seen = np.tile(clock[:2], (X.shape[1] * is_lazy.any(), 1))
         Z = progress.standard.apply(X)
         cells = compressed(Z)
-        lazy = compressed(_only_columns(Z, is_lazy)) if is_lazy.any() > is_lazy.all() else cells
+        is_mixed = is_lazy.any() and not is_lazy.all()
+        lazy = compressed(_only_columns(Z, is_lazy)) if is_mixed else cells
         return SparseDescent(cells, squared_lengths(cells), seen, lazy, weights)
 
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plainfit._runtime.arrays import Floats
+from plainfit._runtime.dot import dot
 from plainfit._runtime.kernels import kernel
-from plainfit.optimize.cholesky_updates import dot
 from plainfit.optimize.hessian import factor, weighted_gram
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective
@@ -167,5 +167,5 @@ def _gap(state: Floats, step: Floats, length: float, weights: Floats, scratch: F
         for i in range(len(weights)):
             room = state[part + HEADROOM, i] + length * step[part + HEADROOM, i]
             scratch[i] = room * (state[part, i] + length * step[part, i])
-        total += dot(weights, scratch, len(weights))
+        total += dot(weights, scratch)
     return total

@@ -11,10 +11,10 @@ from plainfit._data.blocks import Rows
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
+from plainfit.optimize.fewer_columns import fewer_columns
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
-from plainfit.optimize.rare_columns import fewer_columns
 from plainfit.optimize.refinement import exact_pulls
 from plainfit.optimize.row_space import row_space
 from plainfit.optimize.sparse_least_squares import iterate

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import EVEN_SPREADS, Design, typical_spreads
+from plainfit.optimize.fewer_columns import FewerColumns, fewer_columns
 from plainfit.optimize.newton import Limits, first_point, newton
 from plainfit.optimize.objective import Objective, Point, Solution
 from plainfit.optimize.proximal_newton import proximal_newton
-from plainfit.optimize.rare_columns import FewerColumns, fewer_columns
 from plainfit.optimize.row_space import RowSpace, row_space
 from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty

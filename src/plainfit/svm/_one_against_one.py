@@ -30,16 +30,16 @@ def fit_pairs(training: Training, classes: ClassRows, n_threads: int, verbose: i
             return fits
 
     pairs = list(compress(combinations(range(len(sizes)), 2), ~fits.converged))
-    side_by_side = min(n_threads, len(pairs))
-    training = training._replace(cache_bytes=training.cache_bytes / side_by_side)
-    fit = partial(_fit_pair, training, classes, fits, -(-n_threads // side_by_side))
+    pairs_at_once = min(n_threads, len(pairs))
+    training = training._replace(cache_bytes=training.cache_bytes / pairs_at_once)
+    fit = partial(_fit_pair, training, classes, fits, -(-n_threads // pairs_at_once))
 
     steps = ("Pairs of classes", len(pairs)) if len(pairs) > 1 else ("Rounds", None)
     with progress_bar(*steps, show=verbose) as advance, single_threaded_blas():
         if len(pairs) == 1:
             fit(advance, pairs[0], new_stop_flag())
-        elif side_by_side > 1:
-            interruptible_map(partial(fit, no_progress), pairs, side_by_side, advance)
+        elif pairs_at_once > 1:
+            interruptible_map(partial(fit, no_progress), pairs, pairs_at_once, advance)
         else:
             parallel_map(partial(fit, no_progress, stop=new_stop_flag()), pairs, 1, advance)
     return fits

@@ -70,7 +70,8 @@ def grow_together(
         )
         n_nodes, right = len(tree.nodes), None
         if n_nodes > 1 and depth < limits.max_depth:
-            n_nodes, (right, _) = 1, map(offer, _sides_of_last_split(workshop))
+            n_nodes = 1  # The root alone: each of its sides becomes a branch.
+            right, _ = [offer(side) for side in _sides_of_last_split(workshop)]
         copies = [each[:n_nodes].copy() for each in tree[:-1]]
         branches[place] = _Branch(TreeArrays._make([*copies, tree.members.copy()]), right)
         unfinished.remove(place)

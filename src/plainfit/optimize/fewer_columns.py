@@ -36,7 +36,7 @@ def fewer_columns(X: Any, *, merge: bool) -> FewerColumns | None:
     """None unless a third of the columns would go. Without `merge`, only the empty ones do."""
     if isinstance(X, np.ndarray) or not 0 < X.nnz < _CELLS_A_COLUMN * X.shape[1]:
         return None
-    is_kept = np.bincount(X.indices, minlength=X.shape[1]) > merge
+    is_kept = np.bincount(X.indices, minlength=X.shape[1]) >= (2 if merge else 1)
     kept = np.flatnonzero(is_kept)
     if 3 * (len(kept) + merge * X.shape[0]) > 2 * X.shape[1] or X.nnz >= 2**31:
         return None
