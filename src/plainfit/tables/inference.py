@@ -25,6 +25,10 @@ _NEARLY_ALL = 0.9
 # ...unless the numbers are so few that they may be labels too, as in 1, 2, 3+.
 _FEW_LEVELS = 10
 _FEW_ROWS = 10_000  # With so few, threads would only wait for Python.
+# Chinese and Japanese put no spaces between words, which are about two characters long.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+A_WORD = rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+"
+_MOST_WORDS_OF_A_FILLER = 2
 _PARTS_OF_TIME = {"day", "month", "week", "hour", "minute", "second"}
 _DATE_WORDS = {"date", "datum", "fecha", "dob", "datetime", "timestamp", "birthday"}
 _MOMENT_WORDS = {"day", "time", "at", "on", "when", "since", "until", "start", "end", "due", "born"}
@@ -104,7 +108,7 @@ def _read(table: RawTable, cells: pl.Series, is_categorical: bool) -> Column:
     if len(sample) < _FEW_LEVELS**2 < len(cells):
         sample = sample_of(_present(cells))
     found = len(sample) and (_as_dates(table, cells, sample) or _as_numbers(table, cells, sample))
-    return found or _as_labels(table, cells, _words_per_cell(sample))
+    return found or _as_labels(table, cells, sample)
 
 
 def _present(cells: pl.Series) -> pl.Series:
@@ -200,13 +204,23 @@ def _dates_if_day_numbers(table: RawTable, column: Column) -> Column:
     return column
 
 
-def _words_per_cell(sample: pl.Series) -> float:
-    return int(sample.str.count_matches(r"\S+").sum()) / max(len(sample), 1)
+def _holds_prose(cells: pl.Series, sample: pl.Series, n_distinct: int) -> bool:
+    """Comments are prose even where most rows only say NA or "no comment"."""
+    words = sample.unique().str.count_matches(A_WORD)
+    words_per_cell = int(words.sum()) / max(len(words), 1)
+    if is_prose(words_per_cell, n_distinct, cells.count()):
+        return True
+    if not is_prose(words_per_cell, n_distinct, n_distinct):  # This spares labels the count below.
+        return False
+    counts = cells.rename("cell").value_counts()
+    said = counts.filter(pl.col("cell").str.count_matches(A_WORD) > _MOST_WORDS_OF_A_FILLER)
+    return is_prose(words_per_cell, len(said), int(said["count"].sum()))
 
 
-def _as_labels(table: RawTable, cells: pl.Series, words_per_cell: float = 0) -> Column:
+def _as_labels(table: RawTable, cells: pl.Series, sample: pl.Series | None = None) -> Column:
+    """Or as free text, if given a `sample` of the cells to judge that by."""
     distinct = cells.unique().drop_nulls().cast(pl.String)
-    if is_prose(words_per_cell, len(distinct), cells.count()):
+    if sample is not None and _holds_prose(cells, sample, len(distinct)):
         reading = Reading("text", MISSING_LABELS)
         return Column(readings.read_labels(table, cells, reading, distinct), reading)
     reading = Reading("category", label_markers(distinct))

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from plainfit.tables.account import Account, ColumnAccount, how_read
-from plainfit.tables.inference import read_columns
+from plainfit.tables.inference import A_WORD, read_columns
 from plainfit.tables.options import ReadOptions
 from plainfit.tables.raw import RawTable, counted, has_plain_cells, listed, log_notes, quoted
 from plainfit.tables.sources import open_table
@@ -126,7 +126,7 @@ def _of_categories(values: pl.Series) -> dict[str, Any]:
 
 
 def _of_text(values: pl.Series) -> dict[str, Any]:
-    return {"mean_words": values.str.count_matches(r"\S+").mean()}
+    return {"mean_words": values.str.count_matches(A_WORD).mean()}
 
 
 _SUMMARIES = {
