@@ -12,8 +12,8 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import plainfit
-from plainfit.report import plots
-from plainfit.workflow.results import Importance, Predictions
+from plainfit.report import explanation, plots
+from plainfit.workflow.results import Coefficient, Importance, Predictions
 
 
 def text_of(path):
@@ -129,3 +129,10 @@ def test_a_loaded_model_is_told_what_to_do(leaky, tmp_path):
     plainfit.save(leaky, tmp_path / "m")
     with pytest.raises(TypeError, match=r"pass plainfit\.evaluate"):
         plainfit.write_report(plainfit.load(tmp_path / "m"), tmp_path / "r.html")
+
+
+def test_an_odds_ratio_near_1_has_the_digits_to_show_it():
+    day = Coefficient("joined_days", 0.00219, 0.00188, 0.0025, p_value=1e-9, vif=1.0)
+    _, coefficient, ratio, *_ = explanation._term(day, is_log_odds=True)
+    assert (coefficient.text, coefficient.note) == ("0.00219", "0.00188 to 0.0025")
+    assert (ratio.text, ratio.note) == ("1.0022", "1.0019 to 1.0025")

@@ -56,7 +56,11 @@ def _coefficients(fit: Coefficients) -> Section:
 
 def _term(term: Coefficient, is_log_odds: bool) -> list[Cell]:
     def with_interval(value: float, low: float, high: float) -> Cell:
-        return Cell(number(value, 3), f"{number(low, 3)} to {number(high, 3)}", "wraps")
+        # Three digits would show a sure effect of one more day as an odds ratio of 1, from 1 to 1.
+        enough = (n for n in range(3, 10) if len({number(x, n) for x in (value, low, high)}) == 3)
+        digits = next(enough, 3)
+        ends = f"{number(low, digits)} to {number(high, digits)}"
+        return Cell(number(value, digits), ends, "wraps")
 
     estimates = term.estimate, term.low, term.high
     ratios = [math.exp(min(each, _LARGEST_EXPONENT)) for each in estimates]

@@ -25,13 +25,15 @@ def number(value: float, digits: int = 4, *, signed: bool = False) -> str:
 def percent(share: float, digits: int = 3, *, signed: bool = False) -> str:
     """A share as a percentage, which is 100% only if it is whole.
 
-    >>> percent(0.1234), percent(0.99996), percent(1)
-    ('12.3%', '99.996%', '100%')
+    >>> percent(0.1234), percent(0.99996), percent(1), percent(285 / 400)
+    ('12.3%', '99.996%', '100%', '71.3%')
     """
     if math.isnan(share):
         return NO_VALUE
     while share < 1 and number(100 * share, digits) == "100" and digits < 8:
         digits += 1
+    if abs(100 * share) < 10 ** (digits - 1):
+        share = float(f"{share:.{digits}g}")  # First, so that a score of 0.713 is never 71.2%.
     return f"{number(100 * share, digits, signed=signed)}%"
 
 
