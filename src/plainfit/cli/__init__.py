@@ -14,6 +14,7 @@ from plainfit.cli.describe import describe
 from plainfit.cli.drift import drift
 from plainfit.cli.evaluate import evaluate
 from plainfit.cli.export import export
+from plainfit.cli.group import Group
 from plainfit.cli.predict import predict
 from plainfit.cli.train import train
 from plainfit.cli.warmup import warmup
@@ -21,16 +22,15 @@ from plainfit.cli.warmup import warmup
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
-class _InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
 @click.group(
     "plainfit",
-    cls=_InOrderOfUse,
+    cls=Group,
     commands=[describe, train, predict, evaluate, cluster, drift, abtest, export, warmup],
-    context_settings={"show_default": True, "max_content_width": 100},
+    context_settings={
+        "show_default": True,
+        "max_content_width": 100,
+        "help_option_names": ["-h", "--help"],
+    },
 )
 @click.version_option(__version__, message="plainfit %(version)s", help="Print the version.")
 def app() -> None:

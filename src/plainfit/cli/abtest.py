@@ -1,6 +1,5 @@
 """`plainfit abtest plan` and `plainfit abtest read`."""
 
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +7,31 @@ import click
 
 from plainfit.cli import options
 from plainfit.cli.findings import deliver
-from plainfit.cli.options import Decorator, ReadOptions, column_option
+from plainfit.cli.group import Group
+from plainfit.cli.options import Decorator, ReadOptions, amount, column_option
 from plainfit.cli.terminal import reporting_bad_input
 from plainfit.workflow.wording import p_value
 
 
-@click.group()
+@click.group(cls=Group)
 def abtest() -> None:
     """Size an A/B test, or read its result."""
 
 
-def _amount(text: str) -> float:
-    """A number, or a percentage."""
-    try:
-        return float(Decimal(text[:-1]) / 100) if str(text).endswith("%") else float(text)
-    except (ArithmeticError, ValueError):
-        raise click.BadParameter(f"{text!r} is not a number such as 0.1 or 10%.") from None
+def _effect(text: str) -> str:
+    """Kept as text, since a percentage suits a rate but not a mean."""
+    amount(text)
+    return text
 
 
 def _lift(text: str) -> float:
-    if abs(lift := _amount(text)) > 1 and not text.endswith("%"):
+    if abs(lift := amount(text)) > 1 and not text.endswith("%"):
         raise click.BadParameter(f"write {lift:g}% or {100 * lift:g}%, whichever you mean.")
     return lift
 
 
 def _amount_option(flag: str, help: str, default: float | None = None) -> Decorator:
-    return click.option(flag, type=_amount, default=default, metavar="X", help=help)
+    return click.option(flag, type=amount, default=default, metavar="X", help=help)
 
 
 _alpha_option = _amount_option("--alpha", "The chance of any false finding.", 0.05)
@@ -42,7 +40,10 @@ _alpha_option = _amount_option("--alpha", "The chance of any false finding.", 0.
 @abtest.command(no_args_is_help=True)
 @_amount_option("--baseline", "The control's rate, such as 0.1 or 10%; or its mean.")
 @click.option(
-    "--effect", metavar="X", help="The change to find, as a difference: 0.02 for 10% to 12%."
+    "--effect",
+    type=_effect,
+    metavar="X",
+    help="The change to find, as a difference: 0.02 for 10% to 12%.",
 )
 @click.option(
     "--lift", type=_lift, metavar="X", help="Or as a share of the baseline: 20% for 10% to 12%."
@@ -53,7 +54,7 @@ _alpha_option = _amount_option("--alpha", "The chance of any false finding.", 0.
 @_alpha_option
 @_amount_option("--power", "The chance of finding the change.", 0.8)
 @click.option(
-    "--daily", type=float, metavar="N", help="New users a day, to give the test's length."
+    "--daily", type=options.number, metavar="N", help="New users a day, to give the test's length."
 )
 @options.report_option
 @options.json_option
@@ -68,7 +69,7 @@ def plan(
         check_outputs({"--report": report})
         if effect and effect.endswith("%") and std is not None:
             raise ValueError(f"--effect is in the mean's own units. For {effect}, use --lift.")
-        difference = None if effect is None else _amount(effect)
+        difference = None if effect is None else amount(effect)
         planned = size_test(effect=difference, std=std, **settings)
     deliver(planned, [(other_sizes(planned), (0,))], report, json)
 

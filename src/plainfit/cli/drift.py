@@ -33,7 +33,7 @@ _MOST_LINES = 40
 )
 @click.option(
     "--fail-above",
-    type=float,
+    type=options.number,
     metavar="PSI",
     help="Exit with status 1 if a column passes this, or has disappeared.",
 )
@@ -66,7 +66,7 @@ def drift(
 
     with reporting_bad_input():
         check_comparison(current, by, period, baseline)
-        check_number("--fail-above", fail_above or 0, at_least=0)
+        check_number("fail_above", fail_above or 0, at_least=0)
         check_outputs({"--report": report}, reference, current)
         tables = [open_table(path, reading) for path in (reference, current) if path]
         names = {name for table in tables for name in table.cells.columns}

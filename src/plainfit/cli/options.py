@@ -1,7 +1,9 @@
 """Arguments and options that several commands share."""
 
 import functools
+import math
 from collections.abc import Callable, Collection
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import click
 
 from plainfit.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from plainfit.tables.options import ReadOptions as ReadOptions
+from plainfit.workflow.wording import joined
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -17,12 +20,47 @@ TABLE_HELP = "A CSV, TSV, Excel or Parquet file, which may be gzipped."
 PATH = click.Path(path_type=Path, readable=False)
 
 
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number such as 0.25 or 1000.") from None
+
+
+def amount(text: str) -> float:
+    """A number, or a percentage."""
+    try:
+        return float(Decimal(text[:-1]) / 100) if str(text).endswith("%") else float(text)
+    except (ArithmeticError, ValueError):
+        raise click.BadParameter(f"{text!r} is not a number such as 0.1 or 10%.") from None
+
+
+def _whole_number(least: int, most: float = math.inf) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if str(text).isdecimal() and least <= int(text) <= most:
+            return int(text)
+        bounds = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+        raise click.BadParameter(f"{text!r} is not a whole number {bounds}.")
+
+    return parse
+
+
+def _only_one(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
+    """Click would keep the last, so that `--group a --group b` split by b alone, unannounced."""
+    if len(set(names)) > 1:
+        given = joined([repr(name) for name in names])
+        raise click.BadParameter(f"it takes one column, but was given {given}.")
+    return names[0] if names else None
+
+
 def file_option(flag: str, help: str, **settings: Any) -> Decorator:
     return click.option(flag, type=PATH, metavar="FILE", help=help, **settings)
 
 
 def column_option(*flags: str, help: str, **settings: Any) -> Decorator:
-    return click.option(*flags, metavar="COL", help=help, **settings)
+    return click.option(
+        *flags, multiple=True, callback=_only_one, metavar="COL", help=help, **settings
+    )
 
 
 def columns_option(flag: str, help: str) -> Decorator:
@@ -31,7 +69,7 @@ def columns_option(flag: str, help: str) -> Decorator:
 
 
 def count_option(*flags: str, help: str, default: int | None = None) -> Decorator:
-    return click.option(*flags, type=click.IntRange(2), default=default, metavar="N", help=help)
+    return click.option(*flags, type=_whole_number(2), default=default, metavar="N", help=help)
 
 
 table_argument = click.argument("table", type=PATH, help=TABLE_HELP)
@@ -43,7 +81,7 @@ categorical_option = columns_option("--categorical", "Read these as categories."
 weight_option = column_option("--weight", help="How much each row counts.")
 seed_option = click.option(
     "--seed",
-    type=click.IntRange(0, 2**32 - 1),
+    type=_whole_number(0, 2**32 - 1),
     default=0,
     metavar="N",
     help="Fixes every random choice.",
@@ -85,5 +123,5 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def split_names(values: Collection[str], columns: Collection[str]) -> list[str]:
     """Names from an option that may be repeated, or list several. A name may hold a comma."""
-    parts = ([value] if value in columns else value.split(",") for value in values)
+    parts = ([value] if value in columns else value.strip(", ").split(",") for value in values)
     return list(dict.fromkeys(name for names in parts for name in names))

@@ -15,7 +15,10 @@ from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 @options.table_argument
 @options.file_option("--out", "Where to write: a .csv, .tsv or .parquet file.", required=True)
 @click.option(
-    "--interval", type=float, metavar="LEVEL", help="For numbers: add an interval, such as 0.9."
+    "--interval",
+    type=options.amount,
+    metavar="LEVEL",
+    help="For numbers: add an interval, such as 0.9.",
 )
 @options.scheduler_option
 @options.json_option

@@ -7,7 +7,9 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
+
+import click
 
 from plainfit._runtime.extras import MissingExtraError
 from plainfit.workflow.wording import printable, shortened
@@ -89,5 +91,16 @@ def reporting_bad_input() -> Iterator[None]:
             message = "Out of memory. Use fewer rows or columns, or a smaller --model."
         elif isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}. Check the path."
-        say(f"error: {message}", sys.stderr)
-        sys.exit(BAD_INPUT)
+        refuse(_naming_flags(message))
+
+
+def refuse(message: str) -> NoReturn:
+    say(f"error: {message}", sys.stderr)
+    sys.exit(BAD_INPUT)
+
+
+def _naming_flags(message: str) -> str:
+    """The library's checks name its parameters, which a command's user knows as flags."""
+    for option in click.get_current_context().command.params:
+        message = message.replace(f"The {option.name!r} parameter must", f"{option.opts[0]} must")
+    return message

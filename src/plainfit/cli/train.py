@@ -12,12 +12,12 @@ from plainfit.cli import options
 from plainfit.cli.options import PATH, Decorator, ReadOptions, column_option, split_names
 from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, shows_progress
-from plainfit.workflow.choices import CRITERIA, MODELS
+from plainfit.workflow.choices import CRITERIA, MODELS, TASKS
 
 
 def _cost_option(flag: str, mistake: str) -> Decorator:
     help = f"The cost of a {mistake}; tunes the threshold."
-    return click.option(flag, type=float, metavar="COST", help=help)
+    return click.option(flag, type=options.number, metavar="COST", help=help)
 
 
 @click.command(no_args_is_help=True)
@@ -30,7 +30,7 @@ def _cost_option(flag: str, mistake: str) -> Decorator:
 )
 @click.option(
     "--task",
-    type=click.Choice(["classification", "regression"]),
+    type=click.Choice(TASKS),
     help="By default, inferred from the target.",
 )
 @options.columns_option("--features", "Learn from exactly these.")
@@ -69,7 +69,7 @@ def train(
     from plainfit.store import save
     from plainfit.tables.sources import open_table
     from plainfit.workflow.folder import opened_for_training
-    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.output import check_ending, check_outputs
     from plainfit.workflow.train import call_to_train
     from plainfit.workflow.training.request import Request
     from plainfit.workflow.training.run import run_training
@@ -77,6 +77,7 @@ def train(
 
     with reporting_bad_input(), ExitStack() as stack:
         check_outputs({"--out": out, "--report": report}, table, test)
+        check_ending("--out", out, ".plainfit")
         request = Request(**settings, features=features, explain=bool(report))
         stack.enter_context(compiling_beside_training(request.model))
         raw, whole = stack.enter_context(opened_for_training(table, reading, request))

@@ -13,6 +13,11 @@ from plainfit.tables.raw import RawTable, has_plain_cells, quoted
 
 _STANDARD_STREAMS = (1, 2)
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
+_ENDINGS = {"--report": ".html", "The report": ".html", "--onnx": ".onnx"}
+_KNOWN_ENDINGS = {
+    *(".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz", ".json"),
+    *(".pdf", ".docx", ".md", ".png", ".html", ".onnx", ".plainfit"),
+}
 _STARTS_A_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _SIGNED_NUMBER = r"^([-+][\d\s.,'’%$€£]*([eE][-+]?\d+)?|-+)$"
 # A spreadsheet set to another separator than the file's starts a new cell within this one.
@@ -28,6 +33,8 @@ def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> N
     for flag, out in outputs.items():
         if out is None:
             continue
+        if str(out) == "-":
+            raise ValueError(f"{flag} cannot go to standard output. Name a file.")
         check_destination(out)
         if out.exists() and any(_is_open_as(out, stream) for stream in _STANDARD_STREAMS):
             raise ValueError(f"{flag} {out} is where this command prints. Name a file of its own.")
@@ -35,6 +42,15 @@ def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> N
             if _are_one_file(out, path):
                 raise ValueError(f"{flag} would overwrite {what}. Choose another name.")
         taken[f"the file of {flag}, {out}"] = out
+        if flag in _ENDINGS:
+            check_ending(flag, out, _ENDINGS[flag])
+
+
+def check_ending(flag: str, out: Path | None, ending: str) -> None:
+    """Refuse a name that promises another format: the file would not open, and may replace data."""
+    if out and out.suffix.lower() in _KNOWN_ENDINGS - {ending}:
+        cure = f"Name it {out.with_suffix(ending)}"
+        raise ValueError(f"{flag} is written as {ending}, not as {out.suffix}. {cure}.")
 
 
 def _are_one_file(first: Path, second: Path) -> bool:
