@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import plainfit
+from plainfit.preprocessing._words import holds_prose
 
 RNG = np.random.default_rng(0)
 WORDS = ["the", "parcel", "came", "late", "and", "was", "wet", "but", "whole"]
@@ -28,6 +29,7 @@ UNSPACED = ["".join(RNG.choice(list("这个产品非常好我很喜欢不太满�
 def test_sentences_are_text_whatever_fills_the_other_rows(tmp_path, cells, kind):
     pl.DataFrame({"row": range(len(cells)), "count": cells}).write_csv(tmp_path / "t.csv")
     assert plainfit.describe(tmp_path / "t.csv").as_json()["columns"][1]["kind"] == kind
+    assert holds_prose(np.array(cells, object)) == (kind == "text")
 
 
 def test_two_unspaced_characters_count_as_a_word():

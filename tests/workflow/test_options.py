@@ -146,6 +146,23 @@ def test_free_text_is_learnt_from(tmp_path):
     ]
 
 
+def test_short_phrases_are_learnt_from_when_named_as_text(tmp_path, caplog):
+    rng = np.random.default_rng(0)
+    is_glad, words = rng.random(200) < 0.4, [f"w{a}{b}" for a in "abcdefgh" for b in "abcdefgh"]
+    reviews = [" ".join([*rng.choice(words, 3), "good" if each else "poor"]) for each in is_glad]
+    table = {"review": reviews, "size": rng.random(200), "y": is_glad}
+    hint = "To learn from the words of 'review', pass --text"
+    plainfit.train(table, "y", model="linear")
+    assert hint in caplog.text
+    with pytest.raises(ValueError, match=hint):
+        plainfit.train(table, "y", drop=["size"])
+    with pytest.raises(ValueError, match="both categories and free text"):
+        plainfit.train(table, "y", text=["review"], categorical=["review"])
+    model = saved(plainfit.train(table, "y", model="linear", text=["review"]), tmp_path)
+    new = {"review": ["very good indeed", "poor"], "size": [0.5, 0.5]}
+    assert model.predict(new).tolist() == [True, False]
+
+
 def test_a_family_that_would_take_too_long_is_sampled_or_skipped(monkeypatch):
     slow = {"knn": lambda _, n: n / 1100 * 0.6, "svm": lambda *_: 1e9}
     monkeypatch.delitem(families.FAMILIES, "kernel ridge")

@@ -36,6 +36,7 @@ def _cost_option(flag: str, mistake: str) -> Decorator:
 @options.columns_option("--features", "Learn from exactly these.")
 @options.drop_option
 @options.categorical_option
+@options.columns_option("--text", "Learn from the words of these, however short their cells.")
 @options.weight_option
 @click.option("--test", type=PATH, metavar="TABLE", help="Score on this table; hold no rows out.")
 @column_option("--time", help="Judge models on later rows than their own.")
@@ -59,6 +60,7 @@ def train(
     features: Sequence[str],
     drop: Sequence[str],
     categorical: Sequence[str],
+    text: Sequence[str],
     json: bool,
     reading: ReadOptions,
     **settings: Any,
@@ -82,12 +84,14 @@ def train(
         stack.enter_context(compiling_beside_training(request.model))
         raw, whole = stack.enter_context(opened_for_training(table, reading, request))
         # Only the header can tell a list of names from one name with a comma in it.
-        features, drop, categorical = (
-            split_names(names, raw.cells.columns) for names in (features, drop, categorical)
+        features, drop, categorical, text = (
+            split_names(names, raw.cells.columns) for names in (features, drop, categorical, text)
         )
         request = replace(request, features=features, drop=drop)
-        raw.options = replace(raw.options, categorical=categorical)
-        call = call_to_train(table, test, request, replace(reading, categorical=categorical))
+        raw.options = replace(raw.options, categorical=categorical, text=text)
+        call = call_to_train(
+            table, test, request, replace(reading, categorical=categorical, text=text)
+        )
         test_table = None if test is None else open_table(test, reading)
         result, fitted = run_training(
             raw, whole, test_table, request, call, shows_progress(), refit=bool(out)

@@ -25,8 +25,9 @@ _SAMPLE = 500
 def holds_prose(values: Any) -> bool:
     texts, codes = factorize(values)
     sample = texts[:: len(texts) // _SAMPLE + 1]
-    words_per_cell = sum(len(str(text).split()) for text in sample) / max(len(sample), 1)
-    return is_prose(words_per_cell, len(texts), int((codes >= 0).sum()))
+    return is_prose(
+        sample, len(texts), lambda: zip(texts, np.bincount(codes[codes >= 0]), strict=True)
+    )
 
 
 def _split(values: Any) -> tuple[list[list[str]], NDArray[Any]]:

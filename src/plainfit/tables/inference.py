@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -25,10 +25,6 @@ _NEARLY_ALL = 0.9
 # ...unless the numbers are so few that they may be labels too, as in 1, 2, 3+.
 _FEW_LEVELS = 10
 _FEW_ROWS = 10_000  # With so few, threads would only wait for Python.
-# Chinese and Japanese put no spaces between words, which are about two characters long.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-A_WORD = rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+"
-_MOST_WORDS_OF_A_FILLER = 2
 _PARTS_OF_TIME = {"day", "month", "week", "hour", "minute", "second"}
 _DATE_WORDS = {"date", "datum", "fecha", "dob", "datetime", "timestamp", "birthday"}
 _MOMENT_WORDS = {"day", "time", "at", "on", "when", "since", "until", "start", "end", "due", "born"}
@@ -43,14 +39,14 @@ class Column(NamedTuple):
 
 def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, Reading]]:
     """Read these columns as their cells suggest, and say how."""
-    categorical = set(find_columns(table, table.options.categorical, "to read as categories"))
+    kinds = _given_kinds(table)
     in_file = marks_in_file(table)  # Before the threads start, so that it is searched once.
     mark = table.options.decimal or ("," if in_file == {","} else ".")
-    plain = read_plain_numbers(table, [name for name in names if name not in categorical])
+    plain = read_plain_numbers(table, [name for name in names if name not in kinds])
     columns = {
         name: Column(values, Reading("number", decimal=mark)) for name, values in plain.items()
     }
-    columns |= _read_side_by_side(table, [name for name in names if name not in plain], categorical)
+    columns |= _read_side_by_side(table, [name for name in names if name not in plain], kinds)
 
     with_commas, with_unit, sentinels = [], defaultdict(list), []
     for name in names:
@@ -74,13 +70,24 @@ def read_columns(table: RawTable, names: Sequence[str]) -> tuple[pl.DataFrame, d
     return frame, {name: columns[name].reading for name in names}
 
 
-def _read_side_by_side(table: RawTable, names: list[str], labels: set[str]) -> dict[str, Column]:
+def _given_kinds(table: RawTable) -> dict[str, str]:
+    """The columns that the user has said are categories or text."""
+    labels = find_columns(table, table.options.categorical, "to read as categories")
+    texts = find_columns(table, table.options.text, "to read as text")
+    if both := [name for name in texts if name in labels]:
+        raise table.error(f"{listed(both)} cannot be both categories and free text. Choose one.")
+    return dict.fromkeys(labels, "category") | dict.fromkeys(texts, "text")
+
+
+def _read_side_by_side(
+    table: RawTable, names: list[str], kinds: dict[str, str]
+) -> dict[str, Column]:
     """On several threads, but with the notes, and any error, in the order of the columns."""
 
     def read(name: str) -> tuple[Column | TableError, RawTable]:
         own = replace(table, notes=[])
         try:
-            return _read(own, readings.plain_column(own, name), name in labels), own
+            return _read(own, readings.plain_column(own, name), kinds.get(name)), own
         except TableError as error:
             return error, own
 
@@ -94,8 +101,10 @@ def _read_side_by_side(table: RawTable, names: list[str], labels: set[str]) -> d
     return columns
 
 
-def _read(table: RawTable, cells: pl.Series, is_categorical: bool) -> Column:
-    if is_categorical or cells.name in table.coded:
+def _read(table: RawTable, cells: pl.Series, given_kind: str | None) -> Column:
+    if given_kind == "text":
+        return _as_text(table, cells, _distinct(cells))
+    if given_kind == "category" or cells.name in table.coded:
         return _as_labels(table, cells)
     if cells.dtype in (pl.Date, pl.Datetime):
         return Column(readings.as_dates(table, cells), Reading("date"))
@@ -204,25 +213,24 @@ def _dates_if_day_numbers(table: RawTable, column: Column) -> Column:
     return column
 
 
-def _holds_prose(cells: pl.Series, sample: pl.Series, n_distinct: int) -> bool:
-    """Comments are prose even where most rows only say NA or "no comment"."""
-    words = sample.unique().str.count_matches(A_WORD)
-    words_per_cell = int(words.sum()) / max(len(words), 1)
-    if is_prose(words_per_cell, n_distinct, cells.count()):
-        return True
-    if not is_prose(words_per_cell, n_distinct, n_distinct):  # This spares labels the count below.
-        return False
-    counts = cells.rename("cell").value_counts()
-    said = counts.filter(pl.col("cell").str.count_matches(A_WORD) > _MOST_WORDS_OF_A_FILLER)
-    return is_prose(words_per_cell, len(said), int(said["count"].sum()))
+def _as_text(table: RawTable, cells: pl.Series, distinct: pl.Series) -> Column:
+    reading = Reading("text", MISSING_LABELS)
+    return Column(readings.read_labels(table, cells, reading, distinct), reading)
+
+
+def _distinct(cells: pl.Series) -> pl.Series:
+    return cells.unique().drop_nulls().cast(pl.String)
 
 
 def _as_labels(table: RawTable, cells: pl.Series, sample: pl.Series | None = None) -> Column:
     """Or as free text, if given a `sample` of the cells to judge that by."""
-    distinct = cells.unique().drop_nulls().cast(pl.String)
-    if sample is not None and _holds_prose(cells, sample, len(distinct)):
-        reading = Reading("text", MISSING_LABELS)
-        return Column(readings.read_labels(table, cells, reading, distinct), reading)
+
+    def tally() -> Any:
+        return cells.drop_nulls().rename("cell").value_counts().iter_rows()
+
+    distinct = _distinct(cells)
+    if sample is not None and is_prose(sample.unique().to_list(), len(distinct), tally):
+        return _as_text(table, cells, distinct)
     reading = Reading("category", label_markers(distinct))
     labels = readings.read_labels(table, cells, reading, distinct)
     return Column(merge_spellings(table, labels, distinct), reading)

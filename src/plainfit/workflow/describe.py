@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from plainfit._data.prose import A_WORD
 from plainfit.tables.account import Account, ColumnAccount, how_read
-from plainfit.tables.inference import A_WORD, read_columns
+from plainfit.tables.inference import read_columns
 from plainfit.tables.options import ReadOptions
 from plainfit.tables.raw import RawTable, counted, has_plain_cells, listed, log_notes, quoted
 from plainfit.tables.sources import open_table

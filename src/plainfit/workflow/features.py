@@ -6,15 +6,17 @@ from typing import Any
 
 import polars as pl
 
+from plainfit._data.prose import A_WORD
 from plainfit.preprocessing._clocks import are_times
 from plainfit.tables.numbers import is_whole
-from plainfit.tables.raw import Note, RawTable, listed, quoted
+from plainfit.tables.raw import Note, RawTable, listed, quoted, sample_of
 from plainfit.tables.readings import Reading
 from plainfit.tables.spelling import words_of
 
 _NEARLY_ALL = 0.95
 _MANY_GROUPS = 20
 _FEW_DATES = 5
+_WORDS_OF_A_PHRASE = 3
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?")
 _KEY_WORDS = {"id", "uid", "uuid", "guid", "rowid", "userid", "pid", "key"}
 _PEOPLE = {
@@ -51,10 +53,27 @@ def useful_columns(
         useless = {name: kind for name, kind in useless.items() if kind != "row_number"}
     table.notes += left_out_notes(useless, REASONS)
     reasons = {name: REASONS[kind] for name, kind in useless.items()}
+    phrases = [
+        name
+        for name, kind in useless.items()
+        if kind == "identifier" and _has_phrases(columns[name])
+    ]
+    hint = f"To learn from the words of {listed(phrases)}, pass --text."
     if len(useless) == len(kinds):
         found = "; ".join(f"{quoted(name)} has {why}" for name, why in list(reasons.items())[:3])
-        raise table.error(f"no column is left to learn from: {found}. Add one, or name --features.")
+        cure = hint if phrases else "Add one, or name --features."
+        raise table.error(f"no column is left to learn from: {found}. {cure}")
+    if phrases:
+        table.note("identifier", hint, *phrases)
     return [name for name in kinds if name not in useless], reasons
+
+
+def _has_phrases(column: pl.Series) -> bool:
+    """Whether most cells have several words, as names, titles and short reviews do."""
+    if column.dtype != pl.String:
+        return False
+    words: Any = sample_of(column.drop_nulls()).str.count_matches(A_WORD).median()
+    return bool(words >= _WORDS_OF_A_PHRASE)
 
 
 def left_out_notes(kinds: Mapping[str, str | None], reasons: Mapping[str, str]) -> list[Note]:

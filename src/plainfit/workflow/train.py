@@ -41,6 +41,7 @@ def train(
     decimal: str | None = None,
     date_order: str | None = None,
     categorical: Collection[str] = (),
+    text: Collection[str] = (),
 ) -> TableModel:
     """Compare models by cross-validation, score the best on held-out rows, and fit it to all rows.
 
@@ -86,6 +87,8 @@ def train(
         1 shows progress.
     encoding, sheet, decimal, date_order, categorical
         As for `read_table`.
+    text : list of str, optional
+        Columns to learn from word by word, though their cells are too short to be taken for text.
 
     Returns
     -------
@@ -123,6 +126,7 @@ def train(
         decimal=decimal,
         date_order=date_order,
         categorical=as_names(categorical),
+        text=as_names(text),
     )
     call = call_to_train(table, test, request, reading)
     test_table = None if test is None else open_table(test, reading)
