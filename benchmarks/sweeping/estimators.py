@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score, pairwise_distances_argmin_min, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -75,7 +75,9 @@ class Estimator:
             score = accuracy_score if self.target == "classes" else r2_score
             return score(new.targets[self.target], model.predict(new.X))
         if self.name == "KMeans":
-            return -np.log(-model.score(new.X))
+            # Not `score`, which intelex lacks once it has fallen back to scikit-learn.
+            gaps = pairwise_distances_argmin_min(new.X, model.cluster_centers_)[1]
+            return -np.log(gaps @ gaps)
         if self.name == "PCA":
             return model.explained_variance_ratio_.sum()
         if self.name == "StandardScaler":

@@ -53,7 +53,7 @@ class LinearModel(BaseEstimator):
         else:
             theta = np.column_stack([coef, np.broadcast_to(intercept, len(coef))])
             scores = all_scores(Rows(rows), theta)
-        if not np.isfinite(scores).all():
+        if not np.isfinite(scores[:, 0]).all():  # A bad cell spoils all of its row's scores.
             check_finite(X)
         return np.asarray(scores[:, 0] if np.ndim(self.coef_) == 1 else scores)
 

@@ -6,12 +6,12 @@ import numpy as np
 import scipy.special
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import Rows, read_only
+from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 from plainfit.losses.formulas import softmax_in_place, top_class
 
-_FEW_ROWS = 1000
+_FEW_ROWS, _LONG_ROW = 1000, 32
 
 
 def best_classes(scores: Floats) -> NDArray[Any]:
@@ -21,8 +21,14 @@ def best_classes(scores: Floats) -> NDArray[Any]:
     if len(scores) <= _FEW_ROWS:
         return np.asarray(scores.argmax(axis=1))
     best = np.empty(len(scores), np.intp)
-    # NumPy would pay for a call on each row.
-    Rows(scores).map(lambda block: _fill_best(read_only(block.X), best[block.rows]))
+
+    def fill(block: Block) -> None:
+        if scores.shape[1] < _LONG_ROW:  # NumPy would pay for a call on each row.
+            _fill_best(read_only(block.X), best[block.rows])
+        else:
+            block.X.argmax(axis=1, out=best[block.rows])
+
+    Rows(scores).map(fill)
     return best
 
 

@@ -109,7 +109,7 @@ def _largest(values: Floats) -> float:
 
 
 @kernel
-def fill_scores(rows: DenseRows | SparseRows, theta: Floats, scores: Floats) -> None:
+def fill_scores(rows: DenseRows, theta: Floats, scores: Floats) -> None:
     """scores = [X, 1] @ theta"""
     for first in range(0, len(scores), TILE_ROWS):
         tile = scores[first : first + TILE_ROWS]

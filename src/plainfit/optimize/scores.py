@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from plainfit._data.blocks import Block, Rows, read_only
-from plainfit._data.compressed import compressed
 from plainfit._data.dense import add_to_rows
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.row_kernels import DenseRows, SparseRows, fill_scores
+from plainfit.optimize.row_kernels import DenseRows, fill_scores
 
 SMALL_CELLS = 1 << 14  # On so few, the time goes into calls rather than into arithmetic.
 
@@ -30,9 +29,8 @@ def block_scores(block: Block, theta: Floats, out: Any = None) -> Floats:
     X, coef = block.X, theta[:, :-1]
     scores: Floats = np.empty((X.shape[0], len(theta))) if out is None else out
     is_dense = isinstance(X, np.ndarray)
-    if len(coef) == 1 and X.size > SMALL_CELLS and (not is_dense or X.flags.c_contiguous):
-        rows = DenseRows(read_only(X)) if is_dense else SparseRows(compressed(X))
-        fill_scores(rows, read_only(theta[0]), scores[:, 0])
+    if len(coef) == 1 and is_dense and X.flags.c_contiguous and X.size > SMALL_CELLS:
+        fill_scores(DenseRows(read_only(X)), read_only(theta[0]), scores[:, 0])
         return scores
     with np.errstate(invalid="ignore", over="ignore"):
         if not is_dense:
