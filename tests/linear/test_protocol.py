@@ -13,6 +13,7 @@ import scipy.sparse
 import sklearn.linear_model
 import sklearn.svm
 from numpy.testing import assert_equal
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -154,8 +155,13 @@ def test_the_manuals_examples(page):
     assert found.failed == 0
 
 
-def test_many_rows_get_the_first_of_their_best_classes():
-    X = np.random.default_rng(0).integers(3, size=(3000, 4)) * 1.0
-    model = linear_model.LogisticRegression().fit(X, np.arange(3000) % 4)
-    model.coef_, model.intercept_ = np.eye(4), np.zeros(4)
+@pytest.mark.parametrize("n_classes", [4, 40])
+def test_many_rows_get_their_softmax_and_the_first_of_their_best_classes(n_classes):
+    X = np.random.default_rng(0).choice([-2000.0, 0, 1, 30, 2000], size=(20_001, n_classes))
+    model = linear_model.LogisticRegression().fit(np.eye(n_classes), np.arange(n_classes))
+    model.coef_, model.intercept_ = np.eye(n_classes), np.zeros(n_classes)
     assert model.predict(X).tolist() == X.argmax(axis=1).tolist()
+    np.testing.assert_allclose(model.predict_proba(X), softmax(X, axis=1), rtol=1e-13)
+    X[-1, -1] = np.nan
+    with pytest.raises(ValueError, match=f"row 20000, column {n_classes - 1}"):
+        model.predict(X)

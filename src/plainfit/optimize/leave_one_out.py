@@ -86,7 +86,7 @@ def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Float
     """
     width = rows.n_columns
     gram, moments = sums.products[:width, :width], sums.products[:width, width:]
-    means, y_means = sums.mean[:width], sums.mean[width:]
+    means, target = sums.mean[:width], np.asarray(rows.y) - sums.mean[width:]
     sizes = gram.diagonal() + sums.weight * means**2  # What rounding is relative to.
     weights = 1.0 if rows.weights is None else rows.weights[:, None]
     found = []
@@ -101,7 +101,7 @@ def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Float
             return None
         coefs = [axes @ (shares * each[:, None]) for each in moments.T @ axes]
         fitted = np.stack([rows.X @ coef - means @ coef for coef in coefs], axis=1)
-        found.append(((rows.y - y_means)[:, :, None] - fitted) / (1 - leverages)[:, None])
+        found.append((target[:, :, None] - fitted) / (1 - leverages)[:, None])
     return np.concatenate(found, axis=2)
 
 
