@@ -200,7 +200,7 @@ def softmax(scale: float) -> Trial:
     rows = np.arange(round(20_000 * scale)) % len(labels)
     models = {
         OURS: ours.LogisticRegression(),
-        "newton-cg": sk.LogisticRegression(solver="newton-cg", tol=1e-5),
+        "newton-cg": sk.LogisticRegression(solver="newton-cg", tol=5e-6),
         "intelex": intelex("LogisticRegression", tol=1e-6, max_iter=600),
     }
     return fitting(pixels[rows] / 255, labels[rows], models, penalised(log_loss, l2=1))

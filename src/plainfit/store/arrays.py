@@ -1,8 +1,8 @@
 """Arrays as tensors that are smaller, and give back every bit.
 
-An array is cut into pieces. Each is stored in the narrowest type that holds it exactly, and, where
-one value fills much of it, as a bit mask and the other values. Every cell takes at least one bit of
-the file, so a file cannot unpack to more than 64 times its size.
+An array is cut into pieces. Each but the shortest is stored in the narrowest type that holds it
+exactly, and, where one value fills much of it, as a bit mask and the other values. Every cell takes
+at least one bit of the file, so a file cannot unpack to more than 64 times its size.
 """
 
 import math

@@ -64,7 +64,7 @@ def useful_columns(
         cure = hint if phrases else "Add one, or name --features."
         raise table.error(f"no column is left to learn from: {found}. {cure}")
     if phrases:
-        table.note("identifier", hint, *phrases)
+        table.note("phrases", hint, *phrases)
     return [name for name in kinds if name not in useless], reasons
 
 
