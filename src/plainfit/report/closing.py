@@ -10,7 +10,7 @@ from plainfit.workflow.wording import file_name, percent
 _ROUTINE = {
     *("category", "decimal", "encoding", "missing", "renamed", "sheet", "spelling", "unit"),
     *("century", "date_order", "empty_rows", "footer", "merged", "units"),
-    *("baseline", "constant", "identifier", "partial_rows", "row_number"),
+    *("baseline", "constant", "identifier", "partial_rows", "phrases", "row_number"),
     *("clock", "counter", "date", "text", "repeated_header", "repeats", "title"),
 }
 
