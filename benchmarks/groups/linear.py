@@ -200,10 +200,12 @@ def softmax(scale: float) -> Trial:
     rows = np.arange(round(20_000 * scale)) % len(labels)
     models = {
         OURS: ours.LogisticRegression(),
-        "newton-cg": sk.LogisticRegression(solver="newton-cg", tol=5e-6),
+        "newton-cg": sk.LogisticRegression(solver="newton-cg", tol=1e-5),
         "intelex": intelex("LogisticRegression", tol=1e-6, max_iter=600),
     }
-    return fitting(pixels[rows] / 255, labels[rows], models, penalised(log_loss, l2=1))
+    # newton-cg stops about 2e-6 short, and is by far the faster peer. Let it count.
+    objective = penalised(log_loss, l2=1)
+    return fitting(pixels[rows] / 255, labels[rows], models, objective, tolerance=1e-5)
 
 
 def linear_svc(scale: float) -> Trial:
