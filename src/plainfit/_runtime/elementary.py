@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from plainfit._runtime.kernels import vector_sums
-from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS
+from plainfit._runtime.kernels import INLINED, vector_sums
 
-_OPTIONS = {"forceinline": True, "fastmath": False, "error_model": "numpy", **NO_REFERENCE_COUNTS}
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # The first has 21 spare bits.
 _EXP_SERIES = np.array([1 / math.factorial(n) for n in range(16)])
 _ATANH_SERIES = np.array([1 / (2 * n + 1) for n in range(16)])
@@ -47,7 +45,7 @@ def _polynomial(series: Any, x: float) -> Any:
     return low + high * (fourth * fourth)
 
 
-@overload(exp, jit_options=_OPTIONS, strict=False)
+@overload(exp, jit_options=INLINED, strict=False)
 def _exp_in_kernels(x: Any) -> Any:
     def compiled(x: Any) -> Any:
         bounded = 710.0 if x > 710 else x
@@ -61,7 +59,7 @@ def _exp_in_kernels(x: Any) -> Any:
     return compiled
 
 
-@overload(log1p, jit_options=_OPTIONS, strict=False)
+@overload(log1p, jit_options=INLINED, strict=False)
 def _log1p_in_kernels(x: Any) -> Any:
     def compiled(x: Any) -> Any:
         bits = np.float64((1 + x) * math.sqrt(2)).view(np.int64)

@@ -3,13 +3,13 @@
 import hashlib
 import re
 import sys
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
 # A kernel sees only its module's globals, so imports inside functions do not count.
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_NAME = re.compile(r"[\w.]+")
 
 
 @cache
@@ -23,9 +23,8 @@ def fingerprint(module: str) -> str:
     while pending:
         if (name := pending.pop()) not in reached:
             reached.add(name)
-            pending.extend(_imported_siblings(name))
-    sources = [(name, _source(name)) for name in sorted(reached)]
-    return hashlib.sha256(repr(sources).encode()).hexdigest()
+            pending.extend(each for each in _imported_siblings(name) if each in sys.modules)
+    return _digest(repr([(name, _digest(_source(name))) for name in sorted(reached)]))
 
 
 def has_source(module: str) -> bool:
@@ -41,11 +40,16 @@ def _source(module: str) -> str:
         return ""
 
 
-def _imported_siblings(module: str) -> Iterator[str]:
-    packages = {module.partition(".")[0], "plainfit"}
+@cache
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@cache
+def _imported_siblings(module: str) -> list[str]:
+    """The names that a module takes from its own package or ours. Some are modules."""
+    packages, found = {module.partition(".")[0], "plainfit"}, []
     for origin, names in _IMPORT.findall(_source(module)):
         origin = origin and resolve_name(origin, sys.modules[module].__package__)
-        imported = [f"{origin}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names)]
-        for name in (origin, *imported):
-            if name in sys.modules and name.partition(".")[0] in packages:
-                yield name
+        found += [origin, *(f"{origin}.{name}".lstrip(".") for name in _NAME.findall(names))]
+    return [name for name in found if name.partition(".")[0] in packages]

@@ -12,37 +12,44 @@ import numba
 from numba.extending import register_jitable
 
 from plainfit._runtime.fingerprint import fingerprint
-from plainfit._runtime.numba_private import NO_REFERENCE_COUNTS, attach_cache, expose_method
+from plainfit._runtime.numba_private import (
+    NO_REFERENCE_COUNTS,
+    HelperCompiler,
+    KernelCompiler,
+    attach_cache,
+    expose_method,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", **NO_REFERENCE_COUNTS}
-_INLINED: dict[str, Any] = {"forceinline": True, "fastmath": False, **_OPTIONS}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
+_CALLED: dict[str, Any] = {"pipeline_class": HelperCompiler, "fastmath": False, **_OPTIONS}
+INLINED: dict[str, Any] = {"forceinline": True, **_CALLED}
 
 _module_of_class: dict[str, str] = {}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     attach_cache(dispatcher, function)
     return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
     """Let kernels call a function, at no cost. From Python it stays an ordinary function."""
-    return cast(Function, register_jitable(**_INLINED)(function))
+    return cast(Function, register_jitable(**INLINED)(function))
 
 
 def subroutine(function: Function) -> Function:
     """Like `inline`, for a long or seldom used function that is not worth copying into callers."""
-    return cast(Function, register_jitable(fastmath=False, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**_CALLED)(function))
 
 
 def vector_sums(function: Function) -> Function:
     """Like `inline`, but sums may be reordered and fused, so that their loops vectorise."""
-    options = _INLINED | {"fastmath": {"reassoc", "contract"}}
+    options = INLINED | {"fastmath": {"reassoc", "contract"}}
     return cast(Function, register_jitable(**options)(function))
 
 
@@ -59,5 +66,5 @@ def compiled_methods(cls: Class) -> Class:
     fingerprint(cls.__module__)
     for name, member in vars(cls).items():
         if inspect.isfunction(member) and not name.startswith("_"):
-            expose_method(name, _INLINED)
+            expose_method(name, INLINED)
     return cls

@@ -1,9 +1,11 @@
 """Every use of Numba's private API. Check this file before raising the bound on its version."""
 
+import gc
 import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import llvmlite
@@ -11,8 +13,8 @@ import numba
 import numpy as np
 from numba import types
 from numba.core.caching import NullCache
-from numba.core.codegen import get_host_cpu_features
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary, get_host_cpu_features
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
@@ -36,6 +38,54 @@ if hasattr(os, "register_at_fork"):
         after_in_parent=global_compiler_lock.release,
         after_in_child=global_compiler_lock.release,
     )
+
+
+class KernelCompiler(Compiler):
+    """Pauses garbage collection, which would scan the growing IR for a fifth of the time."""
+
+    def compile_extra(self, function: Any) -> Any:
+        was_enabled = gc.isenabled()
+        try:
+            gc.disable()
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
+class HelperCompiler(Compiler):
+    """For a function that only kernels call. It has no Python objects, so it cannot `print`."""
+
+    def __init__(self, typing: Any, target: Any, _library: Any, *rest: Any, **named: Any) -> None:
+        super().__init__(typing, target, _LinkedOnly(target.codegen(), "helper"), *rest, **named)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    """IR that each calling kernel copies. It gets no machine code of its own.
+
+    It is still optimised here: leaving that to the callers makes forests a tenth slower.
+    """
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+        for variable in module.global_variables:
+            if variable.name.startswith("_ZN08NumbaEnv"):
+                variable.linkage = "linkonce_odr"  # So that callers leave it out.
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None)  # There is no machine code to tell.
 
 
 def cpu_features() -> list[str]:
@@ -90,13 +140,15 @@ class _SourceKeyedCache(NullCache):
         if code is None:
             announce_compiling()
             return None
-        rtsys.initialize(context)  # All that finished code needs of the slow `context.refresh()`.
-        return CompileResult._rebuild(context, *pickle.loads(code))
+        if b"NRT_" in code:  # All that finished code may need of the slow `context.refresh()`.
+            rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(code), referenced_envs=())
 
     def save_overload(self, signature: Any, result: CompileResult) -> None:
         # Dynamic globals are addresses, valid in this process only.
         if not result.library.has_dynamic_globals:
-            write_entry(*self._key(signature, result.codegen), dumps(result._reduce()))
+            *parts, _ = result._reduce()  # The last is its callees' globals, which none reads.
+            write_entry(*self._key(signature, result.codegen), dumps(parts))
 
     def _key(self, signature: Any, codegen: Any) -> tuple[str, str, str]:
         # A generic kernel holds its arguments' methods, from modules that it need not import.
