@@ -69,7 +69,7 @@ def test_copies_vote_in_groups_as_they_do_one_by_one(k, metric, weights, monkeyp
     def answers(is_grouped):
         classifier = KNeighborsClassifier(**options).fit(X, y)
         regressor = KNeighborsRegressor(**options).fit(X, y)
-        assert (classifier._copies is not None) == is_grouped
+        assert (classifier._voters.copies is not None) == is_grouped
         shares = [np.hstack(classifier.predict_proba(each)) for each in (Q, None)]
         return np.vstack(shares), np.vstack([regressor.predict(each) for each in (Q, None)])
 
@@ -86,7 +86,7 @@ def test_copies_of_wide_or_sparse_rows_vote_in_groups(storage):
     distinct = np.eye(20, 5000, 4090) * np.arange(20)[:, None]  # The first is all zeros.
     groups, y = rng.integers(20, size=400), rng.normal(size=400)
     model = KNeighborsRegressor(2).fit(X := storage(distinct[groups]), y)
-    assert model._copies.index.n_rows == 20
+    assert model._voters.copies.index.n_rows == 20
     assert_allclose(model.predict(X), (np.bincount(groups, y) / np.bincount(groups))[groups])
 
 

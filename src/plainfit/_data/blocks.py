@@ -130,6 +130,13 @@ class Rows:
         block_rows = _even_block_rows(self.n_rows, min(most_rows, self.n_rows - 1))
         return Rows(self.X, self.y, self.weights, block_rows=block_rows, n_jobs=self.n_jobs)
 
+    def finer(self, most_rows: int) -> "Rows":
+        """The same rows in blocks of up to this many."""
+        if most_rows >= self.block_rows:
+            return self
+        block_rows = _even_block_rows(self.n_rows, most_rows)
+        return Rows(self.X, self.y, self.weights, block_rows=block_rows, n_jobs=self.n_jobs)
+
     def take(self, indices: NDArray[np.intp]) -> "Rows":
         """A copy of the chosen rows."""
         companions = _part(self.y, indices), _part(self.weights, indices)

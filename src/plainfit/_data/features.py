@@ -114,8 +114,16 @@ def _is_ready(X: Any, sparse: SparseFormat | None, dtypes: Sequence[DTypeLike]) 
     return bool(X.format == sparse and X.dtype in dtypes and X.ndim == 2 and min(X.shape))
 
 
+def _has_sound_indices(X: Any) -> bool:
+    """In one pass over each array: read unsigned, a negative index is too large."""
+    length = X.shape[X.format == "csr"]
+    is_inside = X.indices.view(f"u{X.indices.itemsize}").max(initial=0) < length
+    return bool(is_inside and (X.indptr[1:] >= X.indptr[:-1]).all())
+
+
 def _canonical(X: Any, ordered: bool) -> Any:
     # A new object over the same arrays: SciPy's checks may write to the one that they check.
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
-    X.check_format(full_check=True)
+    if not _has_sound_indices(X):
+        X.check_format(full_check=True)  # Raises an error that says what is wrong.
     return with_ordered_rows(X) if ordered else X

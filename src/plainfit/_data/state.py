@@ -32,7 +32,8 @@ def stored_array(
     """Return `state[name]`: a C-ordered array of this dtype and shape, where None means any."""
     array: Any = state.get(name)
     require(isinstance(array, np.ndarray), f"{name} is missing")
-    require(dtype is None or array.dtype == dtype, f"{name} has the type {array.dtype}")
+    if dtype is not None and array.dtype != dtype:  # Naming a type is slow, so not `require`.
+        raise ValueError(f"{name} has the type {array.dtype}")
     fits = all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=False))
     require(array.ndim == len(shape) and fits, f"{name} has the shape {array.shape}")
     if finite and array.dtype.kind == "f":

@@ -22,8 +22,9 @@ _SIZE_BITS = 2**63 - 1  # Floats without their sign order as integers do, which 
 
 def check_points(X: Any, name: str = "X", *, allow_nan: bool = False) -> Matrix:
     """Return a dense or CSR matrix of floats that are small enough to square."""
+    is_whole = type(X) is np.ndarray and X.dtype.kind in "iub"
     X = check_matrix(X, name=name, sparse="csr", values="unchecked")
-    return check_magnitudes(X, name, allow_nan)
+    return X if is_whole else check_magnitudes(X, name, allow_nan)
 
 
 def check_points_for(estimator: Any, X: Any, *, reset: bool, allow_nan: bool = False) -> Matrix:

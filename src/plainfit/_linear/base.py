@@ -15,12 +15,14 @@ from plainfit._data.finite import check_finite
 from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
 from plainfit._linear.fitting import dense_coef
-from plainfit._linear.probabilities import best_classes
+from plainfit._linear.probabilities import Finish, finished, for_each_class, from_scores
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Fit
-from plainfit.optimize.scores import all_scores
+from plainfit.optimize.scores import all_scores, by_output
 
-_SMALL_CELLS = 1 << 17
+_SMALL_WORK = 1 << 16  # Stored cells × outputs.
+_FEW_ROWS = 256
+_UNCOPIED_TYPES = (np.float64, np.float32, np.int64)
 
 
 class LinearModel(BaseEstimator):
@@ -37,7 +39,8 @@ class LinearModel(BaseEstimator):
 
     def _check_new_rows(self, X: Any) -> Any:
         check_fitted(self, "coef_")
-        return check_features(self, X, reset=False, sparse="csr", values="unchecked", ordered=False)
+        options: Any = {"sparse": "csr", "values": "unchecked", "ordered": False}
+        return check_features(self, X, reset=False, dtypes=_UNCOPIED_TYPES, **options)
 
     def _checked_scores(self, X: Any) -> Floats:
         intercept = unrounded(self, "intercept_")
@@ -47,11 +50,12 @@ class LinearModel(BaseEstimator):
             rows = type(X)((X.data, np.arange(X.nnz), X.indptr), (X.shape[0], X.nnz))
         else:
             coef, rows = dense_coef(self), X
-        if X.size <= _SMALL_CELLS * (1 if isinstance(X, np.ndarray) else 8):
+        if X.size * len(coef) <= _SMALL_WORK:
             with np.errstate(invalid="ignore", over="ignore"):
                 scores = rows @ coef.T + intercept
         else:
-            theta = np.column_stack([coef, np.broadcast_to(intercept, len(coef))])
+            theta = np.empty((len(coef), coef.shape[1] + 1))
+            theta[:, :-1], theta[:, -1] = coef, intercept
             scores = all_scores(Rows(rows), theta)
         if not np.isfinite(scores[:, 0]).all():  # A bad cell spoils all of its row's scores.
             check_finite(X)
@@ -97,7 +101,7 @@ class LinearRegressor(Regressor, LinearModel):
         """Each row's expected target, of shape (n_samples,) or (n_samples, n_targets)."""
         X = self._check_new_rows(X)
         means = self._means(self._checked_scores(X))
-        return means.astype(X.dtype, copy=False) if is_rounded(self) else means
+        return means.astype(np.float32) if is_rounded(self) and X.dtype == np.float32 else means
 
     def _means(self, scores: Floats) -> Floats:
         return scores
@@ -146,8 +150,27 @@ class LinearClassifier(Sparsifiable, Classifier, LinearModel):
     @by_partition
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score. A tie goes to the first."""
-        scores = self.decision_function(X)
-        return self.classes_.take(best_classes(scores))
+        best = self._from_scores(X, None)
+        return self.classes_.take(best)
+
+    def _from_scores(self, X: Any, finish: Finish | None) -> NDArray[Any]:
+        """As `from_scores`. A long X is taken a block at a time, so its scores are never held."""
+        X = self._check_new_rows(X)
+        n_outputs = self.coef_.shape[0]
+        if n_outputs == 1 and not finish:
+            return (self._checked_scores(X)[:, 0] > 0).view(np.int8)
+        if X.shape[0] <= _FEW_ROWS:
+            scores = self._checked_scores(X)
+            return finished(scores, finish) if finish else scores.argmax(axis=1)
+        coef = dense_coef(self)
+        coef = coef if isinstance(X, np.ndarray) else np.asfortranarray(coef)
+        offsets = for_each_class(np.broadcast_to(unrounded(self, "intercept_"), n_outputs))
+        answers, is_sound = from_scores(
+            X, lambda part: for_each_class(by_output(part, coef)), offsets, finish, n_outputs / 8
+        )
+        if not is_sound:
+            check_finite(X)
+        return answers
 
     def _keep(self, fit: Fit, classes: NDArray[Any], *, to_float32: bool = False) -> None:
         set_fitted(self, to_float32, coef_=fit.coef, intercept_=fit.intercept)

@@ -1,59 +1,136 @@
-"""Scores as classes, and as probabilities: the sigmoid of one score, or the softmax of several."""
+"""From each class's score to the best class, or to probabilities: the softmax.
 
-from typing import Any
+Scores lie with a row for each class and a column for each sample, so that loops over the samples
+vectorise for any number of classes. Two classes may have one score, which favours the second.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.special
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.kernels import kernel
-from plainfit.losses.formulas import softmax_in_place, top_class
+from plainfit._runtime.elementary import exp
+from plainfit._runtime.kernels import inline, kernel
+from plainfit._runtime.loops import keep_loop_plain
 
-_FEW_ROWS, _LONG_ROW = 1000, 32
+# Takes scores, which it may overwrite, and each sample's largest; fills (n_samples, n_classes).
+Finish = Callable[[Floats, Floats, Floats], None]
+
+_CACHED_CELLS, _LEAST_ROWS = 1 << 16, 128
+_TILE_ROWS = 64
+_WORK_PER_SCORE, _WORK_PER_SHARE = 2, 8
 
 
-def best_classes(scores: Floats) -> NDArray[Any]:
-    """The index of each row's class. A tie goes to the first."""
-    if scores.ndim == 1:
-        return (scores > 0).view(np.int8)
-    if len(scores) <= _FEW_ROWS:
-        return np.asarray(scores.argmax(axis=1))
-    best = np.empty(len(scores), np.intp)
+class Answers(NamedTuple):
+    values: NDArray[Any]
+    is_sound: bool  # No score is NaN, and each sample's largest is finite.
 
-    def fill(block: Block) -> None:
-        if scores.shape[1] < _LONG_ROW:  # NumPy would pay for a call on each row.
-            _fill_best(read_only(block.X), best[block.rows])
-        else:
-            block.X.argmax(axis=1, out=best[block.rows])
 
-    Rows(scores).map(fill)
-    return best
+def from_scores(
+    X: Any,
+    scores_of: Callable[[Any], Floats],
+    offsets: Floats,
+    finish: Finish | None,
+    cost: float,
+) -> Answers:
+    """Finish `scores_of(block of X) + offsets`, while it is in the cache.
+
+    Without `finish`, the answer is each row's best class; of tied ones, the first.
+    `cost` is that of the scores, as in `Rows`.
+    """
+    n_classes, rows, offsets = len(offsets), Rows(X), read_only(offsets, np.float64)
+    rows = rows.finer(max(_LEAST_ROWS, _CACHED_CELLS // n_classes))
+    best = np.zeros(rows.n_rows, np.intp)
+    answers = np.empty((rows.n_rows, n_classes)) if finish else best
+
+    def fill(block: Block) -> bool:
+        scores = np.ascontiguousarray(scores_of(block.X))
+        largest = np.empty(scores.shape[1])
+        is_sound = _add_offsets(scores, offsets, largest, best[block.rows])
+        if finish:
+            finish(scores, largest, answers[block.rows])
+        return is_sound
+
+    work = answers.size * _WORK_PER_SHARE * bool(finish) + best.size * n_classes * _WORK_PER_SCORE
+    return Answers(answers, all(rows.map(fill, cost=cost + work / rows.n_cells)))
+
+
+def finished(scores: Floats, finish: Finish) -> Floats:
+    """The same for a few samples, whose scores are at hand as (n_samples, n_outputs)."""
+    by_class = for_each_class(scores.T.copy())
+    answers = np.empty(by_class.shape[::-1])
+    finish(by_class, by_class.max(axis=0), answers)
+    return answers
+
+
+def for_each_class(scores: Floats) -> Floats:
+    """A lone score is that of the second class, against 0 for the first."""
+    return scores if len(scores) > 1 else np.concatenate([np.zeros(scores.shape), scores])
 
 
 @kernel
-def _fill_best(scores: Floats, best: NDArray[np.intp]) -> None:
-    for i in range(len(best)):
-        best[i] = top_class(scores[i])
+def _add_offsets(scores: Floats, offsets: Floats, largest: Floats, best: NDArray[np.intp]) -> bool:
+    """Also find each sample's largest score and the first class to have it. Is all sound?"""
+    is_sound = True
+    for i in range(len(largest)):
+        largest[i] = -np.inf
+    for c in range(len(scores)):
+        offset = offsets[c]
+        for i in range(len(largest)):
+            scores[c, i] = value = scores[c, i] + offset
+            is_sound &= value < np.inf
+            best[i] = c if value > largest[i] else best[i]
+            largest[i] = value if value > largest[i] else largest[i]
+    for i in range(len(largest)):
+        is_sound &= largest[i] > -np.inf
+    return is_sound
 
 
-def probabilities(scores: Floats) -> Floats:
-    """The scores may be overwritten."""
-    if scores.ndim == 1:
-        odds_against = np.empty((len(scores), 2))
-        odds_against[:, 0], odds_against[:, 1] = scores, -scores
-        with np.errstate(over="ignore"):
-            np.exp(odds_against, out=odds_against)
-        odds_against += 1
-        return np.reciprocal(odds_against, out=odds_against)
-    scores = np.ascontiguousarray(scores)
-    Rows(scores).map(lambda block: softmax_in_place(block.X, block.X.reshape(-1)), cost=5)
-    return scores
+def fill_unchanged(scores: Floats, largest: Floats, out: Floats) -> None:
+    out[:] = scores.T
 
 
-def log_probabilities(scores: Floats) -> Floats:
-    """Finite even where the probability rounds to 0."""
-    if scores.ndim == 1:
-        return np.asarray(scipy.special.log_expit(np.column_stack([-scores, scores])))
-    return np.asarray(scipy.special.log_softmax(scores, axis=1))
+def fill_log_probabilities(scores: Floats, largest: Floats, out: Floats) -> None:
+    """Finite even where the probability rounds to 0, and not 0 where it rounds to 1."""
+    is_top = scores == largest
+    with np.errstate(invalid="ignore"):
+        leads = np.where(is_top, 0.0, scores - largest)
+    others = (np.exp(leads) - is_top).sum(axis=0) + (is_top.sum(axis=0) - 1).clip(0)
+    out[:] = (leads - np.log1p(others)).T
+
+
+@kernel
+def fill_probabilities(scores: Floats, largest: Floats, out: Floats) -> None:
+    for c in range(len(scores)):
+        _to_odds(scores[c], largest)
+    totals = largest  # It has served.
+    for i in range(len(totals)):
+        totals[i] = 0.0
+    for c in range(len(scores)):
+        for i in range(len(totals)):
+            totals[i] += scores[c, i]
+    for c in range(len(scores)):
+        for i in range(len(totals)):
+            scores[c, i] /= totals[i]
+    _transpose(scores, out)
+
+
+@inline
+def _to_odds(scores: Floats, largest: Floats) -> None:
+    """Against each sample's best class. One that is infinitely ahead takes everything."""
+    for i in range(len(scores)):
+        scores[i] = exp(0.0 if scores[i] == largest[i] else scores[i] - largest[i])
+
+
+@inline
+def _transpose(source: Floats, target: Floats) -> None:
+    for first in range(0, len(target), _TILE_ROWS):
+        tile = target[first : first + _TILE_ROWS]
+        for c in range(len(source)):
+            line = source[c, first:]
+            for i in range(len(tile)):
+                keep_loop_plain()
+                tile[i, c] = line[i]

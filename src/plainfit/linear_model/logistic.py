@@ -22,7 +22,7 @@ from plainfit._linear.fitting import (
     weighted_rows,
     with_signs,
 )
-from plainfit._linear.probabilities import log_probabilities, probabilities
+from plainfit._linear.probabilities import fill_log_probabilities, fill_probabilities
 from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.inference import Inference
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
@@ -38,12 +38,12 @@ class LogisticModel(LinearClassifier):
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`."""
-        return probabilities(self.decision_function(X))
+        return self._from_scores(X, fill_probabilities)
 
     @by_partition
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, finite even where that rounds to 0."""
-        return log_probabilities(self.decision_function(X))
+        return self._from_scores(X, fill_log_probabilities)
 
     def _shows_float32(self, X: Any) -> bool:
         """Programs that name liblinear have always had float64."""

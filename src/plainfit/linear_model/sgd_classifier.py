@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from plainfit._base import classes_of_stream
 from plainfit._dask import by_partition
+from plainfit._data.features import check_fitted
 from plainfit._data.finite import check_finite
 from plainfit._data.parameters import check_choice, check_number, refuse
 from plainfit._linear.base import LinearClassifier
@@ -19,7 +20,12 @@ from plainfit._linear.fitting import (
     weighted_rows,
     with_signs,
 )
-from plainfit._linear.probabilities import log_probabilities, probabilities
+from plainfit._linear.probabilities import (
+    Finish,
+    fill_log_probabilities,
+    fill_probabilities,
+    from_scores,
+)
 from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.sgd import GradientDescent, wants_validation
 from plainfit.linear_model.sgd_plan import Choice, classification_losses
@@ -173,12 +179,11 @@ class SGDClassifier(LinearClassifier, GradientDescent):
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`."""
-        scores = self.decision_function(X)
         if self.loss != "modified_huber":
-            return probabilities(self._logits(scores))
-        shares = (np.column_stack([-scores, scores]) if scores.ndim == 1 else scores).clip(
-            -1, 1
-        ) + 1
+            return self._from_logits(X, fill_probabilities)
+        scores = self.decision_function(X)
+        by_class = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        shares = by_class.clip(-1, 1) + 1
         shares[~shares.any(axis=1)] = 1
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
@@ -187,14 +192,18 @@ class SGDClassifier(LinearClassifier, GradientDescent):
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`."""
         if self.loss != "modified_huber":
-            return log_probabilities(self._logits(self.decision_function(X)))
+            return self._from_logits(X, fill_log_probabilities)
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(self.predict_proba(X)))
 
-    def _logits(self, scores: Floats) -> Floats:
+    def _from_logits(self, X: Any, finish: Finish) -> Floats:
         """Against the rest, the classes' sigmoids are scaled to add up to 1."""
-        is_joint = scores.ndim == 1 or self.loss == "multinomial"
-        return scores if is_joint else np.asarray(scipy.special.log_expit(scores))
+        check_fitted(self, "coef_")
+        if len(self.classes_) == 2 or self.loss == "multinomial":
+            return self._from_scores(X, finish)
+        scores, zeros = self._scores(X), np.zeros(len(self.classes_))
+        found = from_scores(scores, lambda part: scipy.special.log_expit(part.T), zeros, finish, 20)
+        return found.values
 
     def _pose(self, problem: Problem, classes: NDArray[Any]) -> tuple[Problem, Choice, int]:
         epsilon = check_number("epsilon", self.epsilon, at_least=0)

@@ -176,7 +176,7 @@ def cross_entropy_in_place(label: int, scores: NDArray[np.float64]) -> float:
 
 
 @inline
-def top_class(scores: NDArray[np.float64]) -> int:
+def _top_class(scores: NDArray[np.float64]) -> int:
     """The first of those with the highest score."""
     top, highest = 0, scores[0]
     for c in range(len(scores)):
@@ -187,7 +187,7 @@ def top_class(scores: NDArray[np.float64]) -> int:
 
 @inline
 def _subtract_highest(scores: NDArray[np.float64]) -> int:
-    top = top_class(scores)
+    top = _top_class(scores)
     highest = scores[top]
     for c in range(len(scores)):
         keep_loop_plain()
@@ -212,28 +212,6 @@ def _to_slopes(label: int, top: int, odds: NDArray[np.float64]) -> float:
     _multiply(odds, share)
     odds[label] = choose(label == top, -rest * share, odds[label] - 1)  # p − 1 would cancel.
     return rest
-
-
-@kernel
-def softmax_in_place(scores: Values, flat: Values) -> None:
-    """Turn each row of scores into probabilities. `flat` views the same cells in one line."""
-    n_rows, n_classes = scores.shape
-    for first in range(0, n_rows, _TILE_ROWS):
-        last = min(first + _TILE_ROWS, n_rows)
-        for i in range(first, last):
-            _subtract_highest(scores[i])
-        _exponentiate(flat[first * n_classes : last * n_classes])
-        for i in range(first, last):
-            _to_shares(scores[i])
-
-
-@inline
-def _to_shares(odds: NDArray[np.float64]) -> None:
-    total = 0.0
-    for c in range(len(odds)):
-        keep_loop_plain()
-        total += odds[c]
-    _multiply(odds, 1 / total)
 
 
 @inline

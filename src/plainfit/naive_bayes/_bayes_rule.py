@@ -1,6 +1,5 @@
 """What every naive Bayes model shares: learning batch by batch, priors, and Bayes' rule."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -8,17 +7,21 @@ from numpy.typing import NDArray
 
 from plainfit._base import Classifier, check_classes, classes_of_stream
 from plainfit._dask import by_partition, is_dask
-from plainfit._data.blocks import Block, Rows, read_only
 from plainfit._data.features import check_fitted
 from plainfit._data.limits import MAX_SEPARATE_CLASSES
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
+from plainfit._linear.probabilities import (
+    Finish,
+    fill_log_probabilities,
+    fill_probabilities,
+    fill_unchanged,
+    from_scores,
+)
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.kernels import kernel
 
 # Stands for a probability of 0, whose log would make NaN of a sum in which it counts 0 times.
 _NEVER = np.finfo(np.float64).tiny
-_CACHED_CELLS, _LEAST_ROWS = 1 << 16, 256
 
 
 class NaiveBayes(Classifier):
@@ -48,17 +51,17 @@ class NaiveBayes(Classifier):
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """P(class | row), of shape (n_samples, n_classes)."""
-        return self._from_joint(X, _posterior)
+        return self._from_joint(X, fill_probabilities)
 
     @by_partition
     def predict_log_proba(self, X: Any) -> Floats:
         """log P(class | row), which stays finite where the probability is too small to hold."""
-        return self._from_joint(X, _log_posterior)
+        return self._from_joint(X, fill_log_probabilities)
 
     @by_partition
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(class) + log P(row | class)."""
-        return self._from_joint(X, lambda joint, _: joint)
+        return self._from_joint(X, fill_unchanged)
 
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, reset: bool) -> Self:
         before = vars(self).copy()
@@ -80,27 +83,14 @@ class NaiveBayes(Classifier):
             raise
         return self
 
-    def _from_joint(self, X: Any, finish: Callable[[Floats, Floats], Floats] | None) -> Any:
-        """`finish(joint, each row's largest)`; or without `finish`, the likeliest classes."""
+    def _from_joint(self, X: Any, finish: Finish | None) -> Any:
         check_fitted(self, "classes_")
-        rows = Rows(self._as_matrix(self._check_rows(X, reset=False)))
-        n_classes = len(self.classes_)
-        rows.block_rows = min(rows.block_rows, max(_LEAST_ROWS, _CACHED_CELLS // n_classes))
-        likeliest = np.zeros(rows.n_rows, np.intp)
-        answers = np.empty((rows.n_rows, n_classes)) if finish else likeliest
-
-        def fill(block: Block) -> None:
-            # A row for each class, since NumPy is slow to reduce a short last axis.
-            joint = np.ascontiguousarray(self._log_likelihoods(block.X))
-            largest = np.empty(joint.shape[1])
-            if not _add_priors(joint, read_only(self._log_prior), largest, likeliest[block.rows]):
-                raise ValueError(
-                    "No class gives some row of X any probability. Are its values too large?"
-                )
-            if finish:
-                answers[block.rows] = finish(joint, largest).T
-
-        rows.map(fill, cost=n_classes)
+        X, priors = self._as_matrix(self._check_rows(X, reset=False)), self._log_prior
+        answers, is_sound = from_scores(X, self._log_likelihoods, priors, finish, len(priors))
+        if not is_sound:
+            raise ValueError(
+                "No class gives some row of X any probability. Are its values too large?"
+            )
         return answers
 
     def _prior(self, name: str, given: Any) -> Floats:
@@ -163,34 +153,3 @@ def log_shares(parts: Floats, wholes: Floats) -> Floats:
     """log(parts / wholes), always finite."""
     shares = parts / np.where(wholes > 0, wholes, 1)
     return np.log(np.maximum(shares, _NEVER))
-
-
-@kernel
-def _add_priors(joint: Floats, log_prior: Floats, largest: Floats, likeliest: NDArray[Any]) -> bool:
-    """Also find each column's largest entry and the first class to have it. Is it always finite?"""
-    is_sound = True
-    for i in range(len(largest)):
-        largest[i] = -np.inf
-    for c in range(len(joint)):
-        prior = log_prior[c]
-        for i in range(len(largest)):
-            joint[c, i] = value = joint[c, i] + prior
-            is_sound &= value < np.inf
-            likeliest[i] = c if value > largest[i] else likeliest[i]
-            largest[i] = value if value > largest[i] else largest[i]
-    for i in range(len(largest)):
-        is_sound &= largest[i] > -np.inf
-    return is_sound
-
-
-def _log_posterior(joint: Floats, largest: Floats) -> Floats:
-    joint -= largest
-    joint -= np.log(np.exp(joint).sum(axis=0))
-    return joint
-
-
-def _posterior(joint: Floats, largest: Floats) -> Floats:
-    joint -= largest
-    odds = np.exp(joint, out=joint)
-    odds /= odds.sum(axis=0)
-    return odds

@@ -12,18 +12,18 @@ from plainfit._data.features import check_features
 from plainfit._data.finite import check_finite
 from plainfit._data.ordering import with_ordered_rows
 from plainfit._data.parameters import check_number
-from plainfit._data.sparse_products import sparse_product
 from plainfit._data.state import State
 from plainfit._runtime.arrays import Floats
 from plainfit.naive_bayes._bayes_rule import log_shares, stored_amounts
 from plainfit.naive_bayes._smoothed import UNCOPIED_TYPES, SmoothedNB
 from plainfit.naive_bayes._tallies import class_sums, labelled_rows
+from plainfit.optimize.scores import by_output
 
 
 class _LinearNB(SmoothedNB):
     """A model whose log likelihood is linear in the counts."""
 
-    _slopes: Floats
+    _slopes: Floats  # (n_classes, n_features), with each column together, as sparse rows read it
     _intercepts: Floats
 
     def _check_rows(self, X: Any, reset: bool, **options: Any) -> Any:
@@ -44,11 +44,9 @@ class _LinearNB(SmoothedNB):
         self.feature_count_ = self.feature_count_ + other.feature_count_
 
     def _log_likelihoods(self, X: Any) -> Floats:
-        counts = self._counts(X)
-        is_dense = isinstance(X, np.ndarray)
-        sums = self._slopes.T @ counts.T if is_dense else sparse_product(counts, self._slopes).T
+        sums = by_output(self._counts(X), self._slopes)
         sums += self._intercepts[:, None]
-        return np.asarray(sums)
+        return sums
 
     def _export_state(self) -> State:
         return super()._export_state() | {"feature_count": self.feature_count_}
@@ -103,7 +101,7 @@ class MultinomialNB(_LinearNB):
     def _smooth(self, alpha: Floats) -> None:
         smoothed = self.feature_count_ + alpha
         self.feature_log_prob_ = log_shares(smoothed, smoothed.sum(axis=1, keepdims=True))
-        self._slopes = self.feature_log_prob_.T.copy()
+        self._slopes = np.array(self.feature_log_prob_, order="F")
         self._intercepts = np.zeros(len(smoothed))
 
     def __sklearn_tags__(self) -> Any:
@@ -152,7 +150,7 @@ class BernoulliNB(_LinearNB):
         self.feature_log_prob_ = log_shares(self.feature_count_ + alpha, trials)
         noes = np.maximum(self.class_count_[:, None] - self.feature_count_, 0)
         log_of_no = log_shares(noes + alpha, trials)
-        self._slopes = (self.feature_log_prob_ - log_of_no).T.copy()
+        self._slopes = np.asfortranarray(self.feature_log_prob_ - log_of_no)
         self._intercepts = log_of_no.sum(axis=1)
 
 

@@ -1,6 +1,8 @@
 """Fitted rows that have many copies. Each group of copies is searched for, and votes, as one."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -60,10 +62,17 @@ class Copies:
         n_tied = np.bincount(owners, self.sizes[voters] - is_own, n_queries)
         return Nearest(distances, self.members[places], Ties(owners, voters, left_out), n_tied)
 
-    def class_counts(self, codes: Array, n_classes: int) -> scipy.sparse.csr_array:
-        """How many rows of each class each group has."""
-        entries = np.ones(len(codes)), (self.groups, codes)
-        return scipy.sparse.csr_array(entries, shape=(len(self.sizes), n_classes))
+    def class_counts(self, outputs: list[tuple[Array, Array]]) -> list[scipy.sparse.csr_array]:
+        """For each output's classes and codes, how many rows of each class each group has."""
+        ones, n_groups = np.ones(len(self.groups)), len(self.sizes)
+        return [
+            scipy.sparse.csr_array((ones, (self.groups, codes)), shape=(n_groups, len(classes)))
+            for classes, codes in outputs
+        ]
+
+    def sums(self, outputs: Array) -> list[Array]:
+        """For each output's targets, each group's sum."""
+        return [np.bincount(self.groups, targets) for targets in outputs]
 
     def sums_of_the_rest(self, values: Array) -> Array:
         """For each row, the sum over its copies. Subtracting it from a total could cancel."""
@@ -72,14 +81,29 @@ class Copies:
         return rest
 
 
-def find_copies(index: Index) -> Copies | None:
-    """The indexed rows in groups, if they have enough copies to repay that."""
-    if isinstance(index.measure, Precomputed):
-        return None
-    distinct, groups = without_repeats(index.X)
-    if isinstance(groups, slice) or np.bincount(groups)[groups].mean() < _LEAST_COPIES:
-        return None
-    return Copies(Index(index.measure, distinct), groups)
+class Voters:
+    """The fitted rows as voters. Like the index's tree, groups wait for the first query.
+
+    `add_up(copies)` gives what each group contributes to a vote.
+    """
+
+    def __init__(self, index: Index, add_up: Callable[[Copies], list[Any]]) -> None:
+        self._index, self._add_up = index, add_up
+
+    @cached_property
+    def copies(self) -> Copies | None:
+        """The rows in groups, if they have enough copies to repay that."""
+        if isinstance(self._index.measure, Precomputed):
+            return None
+        distinct, groups = without_repeats(self._index.X)
+        if isinstance(groups, slice) or np.bincount(groups)[groups].mean() < _LEAST_COPIES:
+            return None
+        return Copies(Index(self._index.measure, distinct), groups)
+
+    @cached_property
+    def totals(self) -> list[Any]:
+        """Each output's contributions by group, or nothing without groups."""
+        return self._add_up(self.copies) if self.copies else []
 
 
 @kernel

@@ -10,7 +10,7 @@ from plainfit._data.parameters import check_choice
 from plainfit._distance.found import Wanted
 from plainfit._distance.index import Neighbours
 from plainfit._distance.terms import Array
-from plainfit.neighbors._copies import Nearest, Ties, find_copies
+from plainfit.neighbors._copies import Nearest, Ties, Voters
 from plainfit.neighbors._search import NeighborSearch
 
 
@@ -26,6 +26,8 @@ class Votes(NamedTuple):
 
 
 class NeighborVote(NeighborSearch):
+    _voters: Voters
+
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -58,10 +60,6 @@ class NeighborVote(NeighborSearch):
         _check_weighting(self.weights)
         return super()._check_rows(X)
 
-    def _index_rows(self, X: Matrix, metric: Any, parameters: dict[str, Any]) -> None:
-        super()._index_rows(X, metric, parameters)
-        self._copies = find_copies(self._index)
-
     def _n_queries(self, queries: Matrix | None) -> int:
         return int(self.n_samples_fit_ if queries is None else queries.shape[0])
 
@@ -69,7 +67,8 @@ class NeighborVote(NeighborSearch):
         self, queries: Matrix | None, count: Callable[[Votes], None], n_tallies: int = 1
     ) -> None:
         _check_weighting(self.weights)
-        k, copies, are_fitted_rows = self._check_k(None, queries), self._copies, queries is None
+        k, are_fitted_rows = self._check_k(None, queries), queries is None
+        copies = self._voters.copies
         index, n_wanted = self._index, k
         if copies:  # A fitted row may be alone in its group, which then gives it no neighbour.
             index, n_wanted = copies.index, min(k + are_fitted_rows, copies.index.n_rows)

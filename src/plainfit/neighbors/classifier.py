@@ -1,6 +1,8 @@
 """Classification by the vote of the nearest rows."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_label_columns
 from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
-from plainfit.neighbors._copies import NO_ROW, Ties
+from plainfit.neighbors._copies import NO_ROW, Copies, Ties, Voters
 from plainfit.neighbors._votes import NeighborVote, Votes
 
 
@@ -63,10 +65,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
     def _keep_labels(self, outputs: list[tuple[Array, Array]]) -> None:
         self._outputs, self.outputs_2d_ = outputs, len(outputs) > 1
         self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
-        self._group_counts = [
-            self._copies and self._copies.class_counts(codes, len(classes))
-            for classes, codes in outputs
-        ]
+        self._voters = Voters(self._index, partial(Copies.class_counts, outputs=outputs))
 
     def predict(self, X: Any) -> Array:
         """The winning class for each row; with X None, for each fitted row without its own vote."""
@@ -100,7 +99,7 @@ class KNeighborsClassifier(Classifier, NeighborVote):
 
     def _tallies(self, votes: Votes) -> Iterator[Array]:
         owners = np.arange(len(votes.queries))[:, None]
-        for (classes, codes), by_group in zip(self._outputs, self._group_counts, strict=True):
+        for (classes, codes), by_group in zip_longest(self._outputs, self._voters.totals):
             shape = len(owners), len(classes)
             tally = _table(owners, codes[votes.rows], shape, votes.weights.ravel())
             if votes.ties:

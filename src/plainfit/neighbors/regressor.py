@@ -1,5 +1,6 @@
 """Regression by the mean of the nearest rows."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from plainfit._data.state import State, stored_array
 from plainfit._data.targets import check_numbers
 from plainfit._distance.repeats import without_repeats
 from plainfit._distance.terms import Array
-from plainfit.neighbors._copies import NO_ROW
+from plainfit.neighbors._copies import NO_ROW, Copies, Voters
 from plainfit.neighbors._votes import NeighborVote, Votes
 
 
@@ -43,17 +44,17 @@ class KNeighborsRegressor(Regressor, NeighborVote):
         return self
 
     def _keep_targets(self, targets: Array) -> None:
-        self._targets, outputs, copies = targets, targets.reshape(len(targets), -1).T, self._copies
-        self._voter_sums = copies and [np.bincount(copies.groups, each) for each in outputs]
+        self._targets, outputs = targets, targets.reshape(len(targets), -1).T
+        self._voters = Voters(self._index, partial(Copies.sums, outputs=outputs))
 
     def predict(self, X: Any) -> Array:
         """The weighted mean for each row; with X None, for each fitted row without itself."""
         queries, places = without_repeats(self._check_queries(X))
         outputs = self._targets.reshape(self.n_samples_fit_, -1).T
         means = np.empty((self._n_queries(queries), len(outputs)))
-        by_voter, rests = self._voter_sums or outputs, []
-        if self._copies and queries is None:
-            rests = [self._copies.sums_of_the_rest(targets) for targets in outputs]
+        by_voter, rests = self._voters.totals or outputs, []
+        if (copies := self._voters.copies) and queries is None:
+            rests = [copies.sums_of_the_rest(targets) for targets in outputs]
 
         def count(votes: Votes) -> None:
             weight, ties = votes.weights.sum(axis=1) + votes.shares * votes.n_tied, votes.ties

@@ -109,7 +109,8 @@ class StochasticEpochs:
     def __init__(self, problem: Problem, plan: Plan, progress: Progress, seed: int | None) -> None:
         """Without a seed, the rows stay in order."""
         X, y, weights, fit_intercept, _ = problem
-        self.plan, self.progress, self.ones = plan, progress, float(fit_intercept)
+        self.plan, self.progress = plan, progress
+        self.steps = Steps(plan.schedule, plan.stiffness, float(fit_intercept), plan.average_from)
         self.penalty = progress.standard.on_theta(plan.penalty)
         self.stream = None if seed is None else random_stream(seed)
         self.order = np.arange(len(y))
@@ -121,16 +122,18 @@ class StochasticEpochs:
         is_softmax = isinstance(plan.loss, CrossEntropy)
         self.loss = AllScores() if is_softmax else EachScore(plan.loss, *plan.passive)
         rows_a_call = _CELLS_A_CALL * len(y) // max(1, X.size * len(progress.theta))
-        self.calls = row_slices(len(y), max(1, rows_a_call // len(self.moves)) * len(self.moves))
+        calls = row_slices(len(y), max(1, rows_a_call // len(self.moves)) * len(self.moves))
+        self.calls = [self.order[rows] for rows in calls]
 
     def __call__(self, share: float) -> tuple[Floats, float]:
-        plan, progress, weights = self.plan, self.progress, self.rows.weights
+        progress, weights, steps, total = self.progress, self.rows.weights, self.steps, 0.0
         if self.stream is not None:
             shuffle(self.order, self.stream)
-        schedule = Schedule(share * plan.schedule.initial, *plan.schedule[1:])
-        steps, total = Steps(schedule, plan.stiffness, self.ones, plan.average_from), 0.0
-        for rows in self.calls:
-            order, t = self.order[rows], progress.n_updates
+        if share != 1:
+            slower = steps.schedule._replace(initial=share * steps.schedule.initial)
+            steps = steps._replace(schedule=slower)
+        for order in self.calls:
+            t = progress.n_updates
             total += run_epoch(
                 self.rows, order, self.targets, self.loss, steps, t, self.intercepts, self.moves
             )
@@ -142,7 +145,9 @@ class StochasticEpochs:
         return progress.result(), total / len(self.order) + self.penalty.value(progress.theta)
 
     def _as_theta(self, coef: Floats, intercept: Floats) -> Floats:
-        return np.concatenate([coef[:, : self.width], intercept[:, None]], axis=1)
+        theta = np.empty((len(coef), self.width + 1))
+        theta[:, :-1], theta[:, -1] = coef[:, : self.width], intercept
+        return theta
 
     def _kernel_rows(self, X: Any) -> DenseDescent | SparseDescent:
         progress, is_dense = self.progress, isinstance(X, np.ndarray)

@@ -109,13 +109,16 @@ def _largest(values: Floats) -> float:
 
 
 @kernel
-def fill_scores(rows: DenseRows, theta: Floats, scores: Floats) -> None:
-    """scores = [X, 1] @ theta"""
-    for first in range(0, len(scores), TILE_ROWS):
-        tile = scores[first : first + TILE_ROWS]
-        rows.fill_dots(first, theta[:-1], tile)
-        for r in range(len(tile)):
-            tile[r] += theta[-1]
+def fill_scores(
+    rows: DenseRows | SparseRows, coef: Floats, intercept: float, scores: Floats
+) -> None:
+    """scores = coef @ X.T + intercept"""
+    for first in range(0, scores.shape[1], TILE_ROWS):
+        for c in range(len(coef)):
+            tile = scores[c, first : first + TILE_ROWS]
+            rows.fill_dots(first, coef[c], tile)
+            for r in range(len(tile)):
+                tile[r] += intercept
 
 
 @vector_sums

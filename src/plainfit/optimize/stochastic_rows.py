@@ -74,15 +74,18 @@ class DenseDescent(NamedTuple):
     def score_row(self, i: int, place: int, scores: Floats) -> float:
         """Add the row's dot products to `scores`, and return its squared length."""
         row, width = self.batch[place], self.X.shape[1]
-        for j in range(0, width, LANES):
+        squares = products = splat(0.0, LANES)
+        for j in range(0, width, LANES):  # A long row leaves the cache, so one pass does all.
             keep_loop_plain()
             cells = to_float64(load_first(self.X, i * width + j, width - j, LANES))
-            store(
-                row, j, (cells - load(self.centre, j, LANES)) * load(self.inverse_scale, j, LANES)
-            )
-        for c in range(len(scores)):
+            cells = (cells - load(self.centre, j, LANES)) * load(self.inverse_scale, j, LANES)
+            store(row, j, cells)
+            squares = fma(cells, cells, squares)
+            products = fma(cells, load(self.weights.coef, j, LANES), products)
+        scores[0] += lane_sum(products)
+        for c in range(1, len(scores)):
             scores[c] += _dot(row, self.weights.coef[c])
-        return _dot(row, row)
+        return float(lane_sum(squares))
 
     def decay_all(self, rate: float) -> None:
         l2 = self.weights.l2

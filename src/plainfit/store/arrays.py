@@ -67,13 +67,15 @@ def unpack(description: dict[str, Any], tensors: Tensors) -> NDArray[Any]:
     is_whole = math.prod(shape) * dtype.itemsize == n_cells * cell_type.itemsize
     require(is_whole, "an array's pieces do not fill its shape")
 
-    array = np.empty(shape, dtype)
-    cells = _as_numbers(array)
-    parallel_map(lambda p: _unpack_piece(cells[p[0]], *p[1:]), pieces, count_threads(work=n_cells))
+    if len(pieces) == 1 and mask is None and np.can_cast(values.dtype, cell_type):
+        cells = values.astype(cell_type, copy=False)
+    else:
+        cells, n_threads = np.empty(n_cells, cell_type), count_threads(work=n_cells)
+        parallel_map(lambda piece: _unpack_piece(cells[piece[0]], *piece[1:]), pieces, n_threads)
     if dtype.kind in "bU":
         greatest = 1 if dtype.kind == "b" else 0x10FFFF
         require(cells.max(initial=0) <= greatest, "an array holds values that its type cannot")
-    return array
+    return cells.view(dtype).reshape(shape)
 
 
 def _cell_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -94,14 +96,22 @@ def _pack_piece(cells: NDArray[Any]) -> Tensors:
     if len(cells) < _SAMPLE_CELLS:
         return {"values": cells}  # Packing would take longer than writing them.
     sample = cells[:: len(cells) // _SAMPLE_CELLS | 1]
-    _, places, counts = np.unique(_bits(sample), return_index=True, return_counts=True)
-    bits_saved = 8 * _narrowest(sample).itemsize * counts.max() / len(sample)
-    if bits_saved < _LEAST_BITS_SAVED:
-        return {"values": _narrowest(cells)}
-    commonest = sample[places[counts.argmax()]][None]
+    commonest, count = _commonest(sample)
+    least_bytes = _narrowest(sample).itemsize
+    narrowed = _narrowest if least_bytes < cells.itemsize else np.asarray
+    if 8 * least_bytes * count / len(sample) < _LEAST_BITS_SAVED:
+        return {"values": narrowed(cells)}
     differs = _bits(cells) != _bits(commonest)
     values = np.concatenate([commonest, cells.compress(differs)])
-    return {"values": _narrowest(values), "mask": np.packbits(differs)}
+    return {"values": narrowed(values), "mask": np.packbits(differs)}
+
+
+def _commonest(cells: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    """An array of the one commonest value, and its count."""
+    ordered = np.sort(_bits(cells))
+    counts = np.arange(1, len(cells) + 1) - ordered.searchsorted(ordered)
+    last = counts.argmax()
+    return ordered[last : last + 1].view(cells.dtype), int(counts[last])
 
 
 def _unpack_piece(cells: NDArray[Any], values: NDArray[Any], mask: NDArray[Any] | None) -> None:

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+from functools import cache
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 from sklearn.exceptions import NotFittedError
@@ -107,11 +109,16 @@ def _checksum(text: str, tensors: Tensors) -> str:
     def describe(name: str) -> str:
         tensor = tensors[name]
         digest = hashlib.sha256(tensor.data).hexdigest()
-        return f"{name} {tensor.dtype.name} {list(tensor.shape)} {digest}"
+        return f"{name} {_name_of(tensor.dtype)} {list(tensor.shape)} {digest}"
 
     n_threads = count_threads(work=sum(tensor.nbytes for tensor in tensors.values()))
     lines = parallel_map(describe, sorted(tensors), n_threads)
     return hashlib.sha256("\n".join([text, *lines]).encode()).hexdigest()
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # NumPy works it out afresh each time.
 
 
 def _read_container(path: str | os.PathLike[str]) -> tuple[str, Tensors]:
