@@ -11,6 +11,7 @@ RNG = np.random.default_rng(0)
 WORDS = ["the", "parcel", "came", "late", "and", "was", "wet", "but", "whole"]
 COMMENTS = [" ".join(RNG.choice(WORDS, 10)) for _ in range(60)]
 UNSPACED = ["".join(RNG.choice(list("这个产品非常好我很喜欢不太满意"), 20)) for _ in range(60)]
+THAI = ["".join(RNG.choice(list("สนคาดมากสงเรวบรการ"), 40)) for _ in range(60)]
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,8 @@ UNSPACED = ["".join(RNG.choice(list("这个产品非常好我很喜欢不太满�
         (COMMENTS + ["no comment", "none"] * 120, "text"),
         (UNSPACED, "text"),
         ([cell[:4] for cell in UNSPACED], "category"),
+        (THAI, "text"),
+        ([cell[:20] for cell in THAI], "category"),
         (COMMENTS[:20] * 10 + ["none"] * 100, "category"),
         (COMMENTS[:5] + ["none"] * 100, "category"),
         (UNSPACED[:20] * 10, "category"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from plainfit.workflow.output import check_outputs, write_table
+from plainfit.workflow.output import Output, check_outputs, report_output, write_table
 
 FORMULAS = [
     "=1+1",
@@ -51,10 +51,12 @@ def test_no_other_name_for_the_input_is_written(tmp_path, monkeypatch, out):
     Path("hard").hardlink_to(source)
     Path("here").symlink_to(".")
     with pytest.raises(ValueError, match="--report would overwrite the input"):
-        check_outputs({"--out": Path("new"), "--report": Path(out)}, None, source)
+        check_outputs([Output("--out", Path("new")), report_output(Path(out))], None, source)
 
 
 def test_two_outputs_cannot_share_a_file(tmp_path):
-    check_outputs({"--out": tmp_path / "a", "--report": tmp_path / "b", "--labels": None})
+    check_outputs(
+        [Output("--out", tmp_path / "a"), report_output(tmp_path / "b"), Output("--labels", None)]
+    )
     with pytest.raises(ValueError, match="--report would overwrite the file of --out"):
-        check_outputs({"--out": tmp_path / "a", "--report": tmp_path / "." / "A"})
+        check_outputs([Output("--out", tmp_path / "a"), report_output(tmp_path / "." / "A")])

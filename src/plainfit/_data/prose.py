@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-# Chinese and Japanese put no spaces between words, which are about two characters long.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-A_WORD = rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+"
+# These scripts put no spaces between words, which are about two characters long, or four in Thai.
+_CHINESE_AND_JAPANESE, _THAI = "\u3040-\u30ff\u3400-\u9fff", "\u0e00-\u0e7f"
+UNSPACED = _THAI + _CHINESE_AND_JAPANESE
+A_WORD = rf"[{_CHINESE_AND_JAPANESE}]{{1,2}}|[{_THAI}]{{1,4}}|[^\s{UNSPACED}]+"
 _MOST_WORDS_OF_A_LABEL, _MOST_WORDS_OF_A_FILLER = 6, 2
 _FEW_LABELS, _MANY_LABELS = 10, 1000
 _TELLING_CHARACTERS = 500

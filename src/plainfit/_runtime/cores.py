@@ -1,15 +1,15 @@
 """How many threads a job may use, and keeping BLAS's threads out of their way."""
 
+import importlib
 import math
 import os
 import threading
 from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
-from typing import ClassVar
+from typing import Any, ClassVar
 from weakref import WeakSet
 
-import joblib
 from threadpoolctl import LibController, ThreadpoolController
 
 # Waking a thread takes some 50 µs, so each needs about this many simple operations to pay.
@@ -27,9 +27,14 @@ def count_threads(n_jobs: int | None = None, work: float = math.inf) -> int:
     if work < 2 * _WORK_PER_THREAD:
         return 1
     if n_jobs is None:
-        n_jobs = joblib.parallel.get_active_backend()[1] or -1
+        n_jobs = _joblib().parallel.get_active_backend()[1] or -1
     allowed = n_jobs if n_jobs > 0 else _usable_cores() + 1 + n_jobs
     return max(1, int(min(allowed, work / _WORK_PER_THREAD)))
+
+
+@cache
+def _joblib() -> Any:
+    return importlib.import_module("joblib")  # A tenth of a short command that needs no threads.
 
 
 def _usable_cores() -> int:
@@ -41,7 +46,7 @@ def _usable_cores() -> int:
 
 @cache
 def _process_cores() -> int:
-    return int(joblib.cpu_count())  # Knows about affinity and container quotas.
+    return int(_joblib().cpu_count())  # Knows about affinity and container quotas.
 
 
 @cache

@@ -63,10 +63,10 @@ def plan(
 ) -> None:
     """Say how many users a test needs."""
     from plainfit.workflow.abtest.plan import other_sizes, size_test
-    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.output import check_outputs, report_output
 
     with reporting_bad_input():
-        check_outputs({"--report": report})
+        check_outputs([report_output(report)])
         if effect and effect.endswith("%") and std is not None:
             raise ValueError(f"--effect is in the mean's own units. For {effect}, use --lift.")
         difference = None if effect is None else amount(effect)
@@ -108,11 +108,11 @@ def read(
     from plainfit.workflow.abtest.arms import Design
     from plainfit.workflow.abtest.read import judge
     from plainfit.workflow.abtest.result import spell_lift
-    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.output import check_outputs, report_output
 
     with reporting_bad_input():
         shares = None if split is None else _shares(split)
-        check_outputs({"--report": report}, table)
+        check_outputs([report_output(report)], table)
         result = judge(open_table(table, reading), Design(split=shares, **settings))
 
     rows = [

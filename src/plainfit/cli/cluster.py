@@ -43,14 +43,16 @@ def cluster(
     from plainfit.tables.sources import open_table
     from plainfit.workflow.clusters.find import cluster_table
     from plainfit.workflow.output import (
+        Output,
         beside_input,
         check_outputs,
         check_table_format,
+        report_output,
         write_table,
     )
 
     with reporting_bad_input():
-        check_outputs({"--out": out, "--report": report}, table)
+        check_outputs([Output("--out", out), report_output(report)], table)
         if out:
             check_table_format(out)
         raw = open_table(table, reading)

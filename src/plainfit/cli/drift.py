@@ -62,12 +62,12 @@ def drift(
     from plainfit.tables.raw import listed
     from plainfit.tables.sources import open_table
     from plainfit.workflow.drift.measure import check_comparison, drift_of
-    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.output import check_outputs, report_output
 
     with reporting_bad_input():
         check_comparison(current, by, period, baseline)
         check_number("fail_above", fail_above or 0, at_least=0)
-        check_outputs({"--report": report}, reference, current)
+        check_outputs([report_output(report)], reference, current)
         tables = [open_table(path, reading) for path in (reference, current) if path]
         names = {name for table in tables for name in table.cells.columns}
         for table in tables:

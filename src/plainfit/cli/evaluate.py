@@ -32,10 +32,10 @@ def evaluate(
     import_sklearn()
     from plainfit.cli.scores import say_evaluation
     from plainfit.workflow.evaluate import run_evaluation
-    from plainfit.workflow.output import check_outputs
+    from plainfit.workflow.output import check_outputs, report_output
 
     with reporting_bad_input():
-        check_outputs({"--report": report}, model, table)
+        check_outputs([report_output(report)], model, table)
         result = run_evaluation(model, table, reading, roles, bool(report), shows_progress())
         if report:
             from plainfit.report import write_report

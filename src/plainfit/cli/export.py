@@ -23,9 +23,9 @@ def export(model: Path, onnx: Path, json: bool) -> None:
         from plainfit.store.atomic import atomic_write
         from plainfit.store.onnx import to_onnx
         from plainfit.store.onnx.graph import described
-        from plainfit.workflow.output import check_outputs
+        from plainfit.workflow.output import Output, check_outputs
 
-        check_outputs({"--onnx": onnx}, model)
+        check_outputs([Output("--onnx", onnx, ".onnx")], model)
         translated = to_onnx(load(model))
         with atomic_write(onnx) as draft:
             draft.write_bytes(translated.SerializeToString())

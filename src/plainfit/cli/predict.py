@@ -37,11 +37,11 @@ def predict(
     from plainfit.tables.raw import counted
     from plainfit.tables.sources import open_table
     from plainfit.workflow.folder import predict_folder
-    from plainfit.workflow.output import check_outputs, check_table_format, write_table
+    from plainfit.workflow.output import Output, check_outputs, check_table_format, write_table
     from plainfit.workflow.predict import load_table_model, predict_rows
 
     with reporting_bad_input():
-        check_outputs({"--out": out}, model, table)
+        check_outputs([Output("--out", out)], model, table)
         check_table_format(out)
         fitted = load_table_model(model)
         if scheduler is None:

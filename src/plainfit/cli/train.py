@@ -71,15 +71,14 @@ def train(
     from plainfit.store import save
     from plainfit.tables.sources import open_table
     from plainfit.workflow.folder import opened_for_training
-    from plainfit.workflow.output import check_ending, check_outputs
+    from plainfit.workflow.output import Output, check_outputs, report_output
     from plainfit.workflow.train import call_to_train
     from plainfit.workflow.training.request import Request
     from plainfit.workflow.training.run import run_training
     from plainfit.workflow.warmup import compiling_beside_training
 
     with reporting_bad_input(), ExitStack() as stack:
-        check_outputs({"--out": out, "--report": report}, table, test)
-        check_ending("--out", out, ".plainfit")
+        check_outputs([Output("--out", out, ".plainfit"), report_output(report)], table, test)
         request = Request(**settings, features=features, explain=bool(report))
         stack.enter_context(compiling_beside_training(request.model))
         raw, whole = stack.enter_context(opened_for_training(table, reading, request))

@@ -213,9 +213,12 @@ def _in_blocks(rows: Rows) -> Rows:
 
 def dense_slabs(X: Any, width: int | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:
     """A block as dense pieces, small enough to be worked on at `width` numbers a row."""
-    width = width or X.shape[1]
-    for rows in row_slices(X.shape[0], max(_SLAB_CELLS // width, 256)):
+    for rows in slab_rows(X.shape[0], width or X.shape[1]):
         yield rows, X[rows] if isinstance(X, np.ndarray) else X[rows].toarray()
+
+
+def slab_rows(n_rows: int, width: int) -> list[slice]:
+    return row_slices(n_rows, max(_SLAB_CELLS // width, 256))
 
 
 def _columns(block: Block, columns: NDArray[np.intp]) -> Any:

@@ -12,11 +12,11 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import Block, Rows, row_slices
+from plainfit._data.blocks import Block, Rows
 from plainfit._data.finite import check_finite
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.design import dense_slabs
+from plainfit.optimize.design import dense_slabs, slab_rows
 from plainfit.optimize.factorisation import by_cholesky, factorise
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import RowDifferences
@@ -26,7 +26,6 @@ _MIN_EIGENVALUE_SHARE = 1e-7
 _MAX_CONDITION = 1e7
 _MAX_LEVERAGE = 1 - 1e-4
 _CHOLESKYS_AN_EIGH = 6
-_SLAB_CELLS = 1 << 20
 
 
 class DualRidges(NamedTuple):
@@ -90,23 +89,21 @@ def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Float
     sizes = gram.diagonal() + sums.weight * means**2  # What rounding is relative to.
     weights = 1.0 if rows.weights is None else rows.weights[:, None]
     found = []
-    for axes, shares in _inverses(gram, alphas):
-        if not (sizes @ (np.square(axes) @ shares) < _MAX_CONDITION).all():
+    for inverses in _inverses(gram, alphas):
+        if not _is_accurate(inverses.diagonals(), sizes):
             return None
-        squares = rows.stack(
-            _squares_along, np.ascontiguousarray(axes), means @ axes, shares, cost=width
-        )
+        axes, shares = np.ascontiguousarray(inverses.axes), inverses.shares
+        squares = rows.stack(_squares_along, axes, means @ axes, shares, cost=width)
         leverages = weights * (fit_intercept / sums.weight + squares)
         if leverages.max() > _MAX_LEVERAGE:
             return None
-        coefs = [axes @ (shares * each[:, None]) for each in moments.T @ axes]
-        fitted = np.stack([rows.X @ coef - means @ coef for coef in coefs], axis=1)
+        fitted = np.stack([rows.X @ coef - means @ coef for coef in inverses.times(moments)], 1)
         found.append((target[:, :, None] - fitted) / (1 - leverages)[:, None])
     return np.concatenate(found, axis=2)
 
 
 def _squares_along(block: Block, axes: Floats, origin: Floats, shares: Floats) -> Floats:
-    slabs = row_slices(block.X.shape[0], _SLAB_CELLS // len(axes))
+    slabs = slab_rows(block.X.shape[0], len(axes))
     return np.concatenate([np.square(block.X[each] @ axes - origin) @ shares for each in slabs])
 
 
@@ -131,12 +128,12 @@ def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     products -= np.column_stack([unit, pulls]) @ np.array([pulls, unit])
     target = roots * (y - np.average(y, axis=0, weights=weights) * fit_intercept)
     duals, diagonals = [], []
-    for axes, shares in _inverses(products, alphas):
-        axes -= np.outer(unit, unit @ axes)
-        diagonals.append(np.square(axes) @ shares)
-        if not (sizes @ diagonals[-1] < _MAX_CONDITION).all():
+    for inverses in _inverses(products, alphas):
+        inverses.axes[:] -= np.outer(unit, unit @ inverses.axes)
+        diagonals.append(inverses.diagonals())
+        if not _is_accurate(diagonals[-1], sizes):
             return None
-        duals.append(np.stack([axes @ (shares * each[:, None]) for each in target.T @ axes], 1))
+        duals.append(np.stack(inverses.times(target), 1))
     by_alpha = np.concatenate(duals, axis=2) * roots[:, None]
 
     def fit(chosen: NDArray[np.intp]) -> Fit:
@@ -146,19 +143,35 @@ def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     return DualRidges(by_alpha / (np.hstack(diagonals) * roots**2)[:, None], fit)
 
 
-def _inverses(products: Floats, alphas: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """The inverses of products + alpha·I, as axes·diag(s)·axesᵀ for each column s of the shares.
+class _Inverses(NamedTuple):
+    """axes·diag(s)·axesᵀ for each column s of the shares, which is NaN if there is no inverse."""
 
-    The shares are NaN where there is no inverse.
-    """
+    axes: Floats
+    shares: Floats
+
+    def diagonals(self) -> Floats:
+        return np.square(self.axes) @ self.shares
+
+    def times(self, vectors: Floats) -> list[Floats]:
+        """For each column of `vectors`, its product with each inverse."""
+        return [self.axes @ (self.shares * each[:, None]) for each in vectors.T @ self.axes]
+
+
+def _is_accurate(diagonals: Floats, sizes: Floats) -> bool:
+    return bool((sizes @ diagonals < _MAX_CONDITION).all())
+
+
+def _inverses(products: Floats, alphas: Floats) -> Iterator[_Inverses]:
+    """Those of products + alpha·I, for one alpha or several at a time."""
     if len(alphas) > _CHOLESKYS_AN_EIGH:
         squares, axes = np.linalg.eigh(products)
         lifted = squares[:, None] + alphas
-        yield axes, 1 / np.where(lifted > 0, lifted, np.nan)
+        yield _Inverses(axes, 1 / np.where(lifted > 0, lifted, np.nan))
         return
     for alpha in alphas:
         found = by_cholesky(products + np.diag(np.full(len(products), alpha)))
-        yield found[1] if found else products, np.full((len(products), 1), 1.0 if found else np.nan)
+        shares = np.full((len(products), 1), 1.0 if found else np.nan)
+        yield _Inverses(found[1] if found else products, shares)
 
 
 def _left_singular_vectors(root: Floats) -> tuple[Floats, Floats]:

@@ -11,13 +11,12 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from plainfit._data.labels import factorize
-from plainfit._data.prose import is_prose
+from plainfit._data.prose import UNSPACED, is_prose
 from plainfit._data.state import State, require, stored_array
 from plainfit._runtime.arrays import Floats
 
 # Scripts without spaces give one word a character. So does punctuation, which carries tone.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,30}}|[^\s\0]")
+_WORD = re.compile(rf"[^\W{UNSPACED}]{{1,30}}|[^\s\0]")
 _DIGIT = re.compile(r"[1-9]")
 _SAMPLE = 500
 

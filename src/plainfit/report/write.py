@@ -12,7 +12,7 @@ from plainfit import __version__
 from plainfit.report.closing import code, is_routine, reading_section
 from plainfit.report.page import MOST_ROWS, Cell, Figures, Legend, Page, Table
 from plainfit.store.atomic import atomic_write
-from plainfit.workflow.output import check_outputs
+from plainfit.workflow.output import Output, check_outputs
 from plainfit.workflow.wording import printable, shortened
 
 # The most characters shown of a paragraph, a cell of words, and any other cell.
@@ -31,7 +31,8 @@ def write_report(result: Any, path: str | os.PathLike[str]) -> None:
     """
     page, path = _page_of(result), Path(path).expanduser()
     read = [each for each in page.call.arguments.values() if isinstance(each, str)]
-    check_outputs({"The report": path}, *(Path(each) for each in read if os.path.isfile(each)))
+    inputs = [Path(each) for each in read if os.path.isfile(each)]
+    check_outputs([Output("The report", path, ".html")], *inputs)
     html = _render(page)
     with atomic_write(path) as draft:
         draft.write_text(html, encoding="utf-8")

@@ -1,10 +1,11 @@
 """Writing results without harming the input, or whoever opens them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,7 +14,6 @@ from plainfit.tables.raw import RawTable, has_plain_cells, quoted
 
 _STANDARD_STREAMS = (1, 2)
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
-_ENDINGS = {"--report": ".html", "The report": ".html", "--onnx": ".onnx"}
 _KNOWN_ENDINGS = {
     *(".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".gz", ".json"),
     *(".pdf", ".docx", ".md", ".png", ".html", ".onnx", ".plainfit"),
@@ -24,13 +24,25 @@ _SIGNED_NUMBER = r"^([-+][\d\s.,'’%$€£]*([eE][-+]?\d+)?|-+)$"
 _FORMULA_WITHIN = r"""([;,\t\r\n]"*)([=@]|[-+][^\s,;]*[(|])"""
 
 
-def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> None:
+class Output(NamedTuple):
+    """A file to write, the flag that named it, and its format's ending if there is only one."""
+
+    flag: str
+    path: Path | None
+    ending: str | None = None
+
+
+def report_output(path: Path | None) -> Output:
+    return Output("--report", path, ".html")
+
+
+def check_outputs(outputs: Iterable[Output], *inputs: Path | None) -> None:
     """Refuse, before any work, an output that cannot be written, or is an input or another output.
 
-    `outputs` holds each path under its flag, as in {"--out": out}. None is ignored throughout.
+    A path of None is ignored throughout.
     """
     taken = {f"the input {path}": path for path in inputs if path}
-    for flag, out in outputs.items():
+    for flag, out, ending in outputs:
         if out is None:
             continue
         if str(out) == "-":
@@ -42,13 +54,13 @@ def check_outputs(outputs: Mapping[str, Path | None], *inputs: Path | None) -> N
             if _are_one_file(out, path):
                 raise ValueError(f"{flag} would overwrite {what}. Choose another name.")
         taken[f"the file of {flag}, {out}"] = out
-        if flag in _ENDINGS:
-            check_ending(flag, out, _ENDINGS[flag])
+        if ending:
+            _check_ending(flag, out, ending)
 
 
-def check_ending(flag: str, out: Path | None, ending: str) -> None:
+def _check_ending(flag: str, out: Path, ending: str) -> None:
     """Refuse a name that promises another format: the file would not open, and may replace data."""
-    if out and out.suffix.lower() in _KNOWN_ENDINGS - {ending}:
+    if out.suffix.lower() in _KNOWN_ENDINGS - {ending}:
         cure = f"Name it {out.with_suffix(ending)}"
         raise ValueError(f"{flag} is written as {ending}, not as {out.suffix}. {cure}.")
 
