@@ -76,10 +76,21 @@ def _working_set(dual: Dual, n_new: int, most_free: int) -> Array:
     if len(chosen) > most_free:
         ranked, half = chosen[dual.residuals[chosen].argsort()], most_free // 2
         chosen = np.append(ranked[:half], ranked[-half:])
+    is_chosen = np.zeros(len(is_free), bool)
     for side in keys:
         side[chosen] = np.inf
-        chosen = np.append(chosen, side.argpartition(n_new // 2)[: n_new // 2])
-    return np.unique(chosen)
+        chosen = np.append(chosen, _lowest(side, n_new // 2))
+    is_chosen[chosen] = True
+    return is_chosen.nonzero()[0]
+
+
+def _lowest(keys: Array, count: int) -> Array:
+    """Where the lowest keys are. `argpartition` takes several times as long."""
+    bar = np.partition(keys, count)[count]
+    lower = (keys < bar).nonzero()[0]
+    if len(lower) == count:
+        return lower
+    return np.append(lower, (keys == bar).nonzero()[0][: count - len(lower)])
 
 
 @kernel

@@ -74,11 +74,23 @@ class CachedGram(Gram):
         """Dear values are looked up, if either of their two rows is kept."""
         is_dear = is_sparse(self.Y) or self.pair_work >= _LOOK_UP_WORK
         if not (is_dear and self.measure.is_symmetric):
-            return super().block(rows)
+            return self._computed_block(rows)
         slots, K = self.slot_of[rows], np.empty((len(rows), len(rows)), self.cache.dtype)
         missing = np.flatnonzero(slots == _NO_SLOT)
-        among_missing = super().block(rows[missing]) if len(missing) else K
+        among_missing = self._computed_block(rows[missing]) if len(missing) else K
         _assemble_block(self.cache, slots, rows, missing, among_missing, K)
+        return K
+
+    def _computed_block(self, rows: Array) -> Array:
+        n_threads = min(self.n_threads, len(rows) ** 2 * self.pair_work // _WORK_PER_THREAD)
+        if n_threads < 2:
+            return super().block(rows)
+        K, sums_with = np.empty((len(rows), len(rows)), self.cache.dtype), self.against(rows)
+
+        def fill(part: slice) -> None:
+            K[part] = self.values(rows[part], sums_with)[:, : len(rows)]
+
+        parallel_map(fill, row_slices(len(rows), _ROWS_AT_ONCE), n_threads)
         return K
 
     def product(self, rows: Array, coefs: Array) -> Array:
