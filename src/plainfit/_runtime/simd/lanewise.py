@@ -92,6 +92,7 @@ for _name, _emit in {
     "sub": _by_kind(ir.IRBuilder.fsub, ir.IRBuilder.sub),
     "mul": _by_kind(ir.IRBuilder.fmul, ir.IRBuilder.mul),
     "truediv": ir.IRBuilder.fdiv,
+    "rshift": ir.IRBuilder.ashr,
     "and": ir.IRBuilder.and_,
     "or": ir.IRBuilder.or_,
 }.items():

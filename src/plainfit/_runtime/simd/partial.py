@@ -16,23 +16,11 @@ def load_first(_: Any, array: Any, offset: Any, count: Any, lanes: Any) -> Any:
     if not (array.layout == "C" and isinstance(lanes, types.IntegerLiteral)):
         return None
     vector = VectorType(array.dtype, lanes.literal_value)
-    counts = VectorType(types.int32, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (cells, start, wanted, _), width = args, cgutils.intp_t(vector.lanes)
-        if config.BOUNDSCHECK:
-            read = builder.select(builder.icmp_signed("<", wanted, width), wanted, width)
-            size = context.make_array(array)(context, builder, cells).nitems
-            with builder.if_then(builder.icmp_signed(">", read, read.type(0))):
-                for at in (start, builder.add(start, builder.sub(read, read.type(1)))):
-                    cgutils.do_boundscheck(context, builder, at, size)
-        places = context.get_value_type(counts)(list(range(vector.lanes)))
-        limit = as_vector(context, builder, wanted, types.intp, counts)
+        address, mask = _first_cells(context, builder, array, vector, args)
+        name, alignment = f"llvm.masked.load.{_suffix(vector)}.p0", ir.IntType(32)(1)
         result = context.get_value_type(vector)
-        address = element_address(context, builder, array, cells, start)
-        kind = "f" if isinstance(array.dtype, types.Float) else "i"
-        name = f"llvm.masked.load.v{vector.lanes}{kind}{array.dtype.bitwidth}.p0"
-        mask, alignment = builder.icmp_signed("<", places, limit), ir.IntType(32)(1)
         return call_llvm(builder, name, result, address, alignment, mask, result(None))
 
     return vector(array, types.intp, types.intp, lanes), emit
@@ -48,3 +36,51 @@ def narrowed(_: Any, vector: Any, array: Any) -> Any:
         return args[0] if vector == result else builder.fptrunc(args[0], wanted)
 
     return result(vector, array), emit
+
+
+@intrinsic
+def store_first(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
+    """As `store`, but lanes from `count` on are not written."""
+    if not (array.layout == "C" and array.mutable and vector.dtype == array.dtype):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, mask = _first_cells(context, builder, array, vector, args)
+        name, alignment = f"llvm.masked.store.{_suffix(vector)}.p0", ir.IntType(32)(1)
+        call_llvm(builder, name, ir.VoidType(), args[3], address, alignment, mask)
+
+    return types.void(array, types.intp, types.intp, vector), emit
+
+
+@intrinsic
+def compress(_: Any, mask: Any, vector: Any) -> Any:
+    """`vector[mask]`, followed by zeros."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, kind = f"llvm.experimental.vector.compress.{_suffix(vector)}", args[1].type
+        return call_llvm(builder, name, kind, args[1], args[0], kind(None))
+
+    return vector(mask, vector), emit
+
+
+def _first_cells(
+    context: Any, builder: Any, array: Any, vector: VectorType, args: Any
+) -> tuple[Any, Any]:
+    """Emit the address and the mask of a vector's first lanes, given (array, offset, count)."""
+    (cells, start, wanted, _), width = args, cgutils.intp_t(vector.lanes)
+    if config.BOUNDSCHECK:
+        used = builder.select(builder.icmp_signed("<", wanted, width), wanted, width)
+        size = context.make_array(array)(context, builder, cells).nitems
+        with builder.if_then(builder.icmp_signed(">", used, used.type(0))):
+            for at in (start, builder.add(start, builder.sub(used, used.type(1)))):
+                cgutils.do_boundscheck(context, builder, at, size)
+    counts = VectorType(types.int32, vector.lanes)
+    places = context.get_value_type(counts)(list(range(vector.lanes)))
+    limit = as_vector(context, builder, wanted, types.intp, counts)
+    address = element_address(context, builder, array, cells, start)
+    return address, builder.icmp_signed("<", places, limit)
+
+
+def _suffix(vector: VectorType) -> str:
+    kind = "f" if isinstance(vector.dtype, types.Float) else "i"
+    return f"v{vector.lanes}{kind}{vector.dtype.bitwidth}"

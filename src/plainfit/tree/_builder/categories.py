@@ -17,8 +17,10 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import inline, subroutine
 from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.simd.lanewise import where
+from plainfit._runtime.simd.vector import aligned_zeros, lane, load, splat, store
 from plainfit.tree._builder.columns import Column
-from plainfit.tree._builder.histogram import BUCKETS, COPIES, spread_for
+from plainfit.tree._builder.histogram import BUCKETS, COPIES, LANE_NUMBERS, spread_for
 from plainfit.tree._builder.keys import Keys, count_smaller, new_keys
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.targets import Targets
@@ -30,7 +32,10 @@ LAST_RESORT = 1e-6
 _FREE_CATEGORIES = 6  # They have 31 subsets to pick from.
 _KEY_BITS = 30
 _LEAST_WEIGHT, _LEAST_SPREAD = 5e-324, 1e-290  # To divide by, in place of zero.
-_SUMS = np.dtype([("weight", np.float64), ("total", np.float64)], align=True)
+
+# Sums over a category's rows, of 1, weight and weight × response. They are lanes of one vector.
+N_ROWS, ROWS_WEIGHT, ROWS_TOTAL = range(3)
+_SUMS = 4
 
 
 class Categories(NamedTuple):
@@ -39,11 +44,11 @@ class Categories(NamedTuple):
     is_categorical: NDArray[np.bool_]  # (n_features,)
     code_starts: NDArray[np.int64]  # (n_features,): where a column's part of `codes` starts
     codes: Keys  # The code that each rank stands for, column after column.
-    sums: NDArray[Any]  # COPIES for each rank
+    sums: Floats  # (n_ranks, COPIES, _SUMS)
     key_of_rank: Keys
     n_present: NDArray[np.int64]  # (1,)
     present: Keys  # The ranks in the node; then, for each of those:
-    present_weights: Floats
+    present_sums: Floats
     means: Floats
     present_keys: Keys
     places: Keys
@@ -58,11 +63,11 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
         is_categorical=is_categorical,
         code_starts=sizes.cumsum() - sizes,
         codes=np.concatenate([np.empty(0, np.uint32), *codes]),
-        sums=np.zeros(size * COPIES, _SUMS),
+        sums=aligned_zeros((size, COPIES, _SUMS)),
         key_of_rank=new_keys(size),
         n_present=np.zeros(1, np.int64),
         present=new_keys(size),
-        present_weights=np.empty(size),
+        present_sums=aligned_zeros((size, _SUMS)),
         means=np.empty(size),
         present_keys=new_keys(size),
         places=new_keys(size),
@@ -71,9 +76,9 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
 
 @inline
 def order_categories(
-    categories: Categories, targets: Targets, channel: int, column: Column, ranks: Keys, keys: Keys
+    categories: Categories, targets: Targets, channel: int, column: Column, ranks: Keys
 ) -> tuple[int, float]:
-    """Give each row the key of its category, in the order of their means in one channel.
+    """Give each category a key, in the order of their means in one channel.
 
     Return a bound on the keys, which start at 0, and the share of a cut's gain to believe.
     """
@@ -82,14 +87,19 @@ def order_categories(
     n_present, weight, total, explained = _list_present(categories, column, ranks, spread)
     categories.n_present[0] = n_present
     high = _key_by_means(categories, n_present, column.high)
-    for i in range(len(ranks)):
-        keep_loop_plain()
-        keys[i] = categories.key_of_rank[ranks[i]]
 
     of_the_mean = total * total / weight
     # By chance alone, each category explains one row's worth of the variation.
     per_category = (squares - of_the_mean) * weight_squares / (weight * weight)
     return high, _credit(explained - of_the_mean, per_category, n_present, len(ranks))
+
+
+@inline
+def key_rows(categories: Categories, ranks: Keys, n_rows: int, keys: Keys) -> None:
+    """Give each row its category's key in the last order."""
+    for i in range(n_rows):
+        keep_loop_plain()
+        keys[i] = categories.key_of_rank[ranks[i]]
 
 
 @inline
@@ -112,13 +122,14 @@ def _add_by_category(
     categories: Categories, targets: Targets, channel: int, ranks: Keys, spread: int
 ) -> tuple[float, float]:
     """Fill `sums`, and return Σ weight × response² and Σ weight²."""
-    squares = weight_squares = 0.0
+    squares, weight_squares, lanes = 0.0, 0.0, load(LANE_NUMBERS, 0, _SUMS)
     for i in range(len(ranks)):
         keep_loop_plain()
         weight, response = targets.weights[i], targets.response(channel, i)
-        sums = categories.sums[ranks[i] * COPIES + np.uint64(i & spread)]
-        sums.weight += weight
-        sums.total += weight * response
+        own = where(lanes == ROWS_WEIGHT, weight, splat(1.0, _SUMS))
+        own = where(lanes == ROWS_TOTAL, weight * response, own)
+        at = (np.int64(ranks[i]) * COPIES + (i & spread)) * _SUMS
+        store(categories.sums, at, load(categories.sums, at, _SUMS) + own)
         squares += weight * response * response
         weight_squares += weight * weight
     return squares, weight_squares
@@ -137,15 +148,15 @@ def _list_present(
     for step in range(min(n_possible, len(ranks))):
         keep_loop_plain()
         rank = column.low + step if n_possible <= len(ranks) else np.int64(ranks[step])
-        weight = total = 0.0
-        for copy in range(spread + 1):
+        sums = splat(0.0, _SUMS)
+        for copy in range(rank * COPIES, rank * COPIES + spread + 1):
             keep_loop_plain()
-            sums = categories.sums[np.uint64(rank * COPIES + copy)]
-            weight, total = weight + sums.weight, total + sums.total
-            sums.weight = sums.total = 0.0
+            sums += load(categories.sums, copy * _SUMS, _SUMS)
+            store(categories.sums, copy * _SUMS, splat(0.0, _SUMS))
+        weight, total = lane(sums, ROWS_WEIGHT), lane(sums, ROWS_TOTAL)
         mean, j = total / max(weight, _LEAST_WEIGHT), np.uint64(n_present)
         categories.present[j] = rank
-        categories.present_weights[j] = weight
+        store(categories.present_sums, n_present * _SUMS, sums)
         categories.means[j] = mean
         n_present += weight > 0
         all_weight += weight
@@ -197,7 +208,7 @@ def write_subset(
     for j in range(n_present):
         keep_loop_plain()
         is_low = categories.key_of_rank[categories.present[j]] <= cut
-        balance += categories.present_weights[j] * (1 if is_low else -1)
+        balance += categories.present_sums[j, ROWS_WEIGHT] * (1 if is_low else -1)
     low_is_left = balance <= 0
 
     left, n_left, greatest = categories.places, 0, 0

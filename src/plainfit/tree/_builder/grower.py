@@ -172,7 +172,7 @@ class Grower:
         trends = new_trends(self.signs, n_rows, self.n_values)
         if self.target_ranks is None:
             criterion = _CRITERIA[self.criterion](targets.totals)
-            cutter: Any = new_tallies(criterion, trends, self.n_values)
+            cutter: Any = new_tallies(criterion, trends, self.n_values, n_rows)
         else:
             cutter = new_medians(self.target_ranks, trends)
         return Splitter(

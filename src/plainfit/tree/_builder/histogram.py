@@ -9,14 +9,15 @@ from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import running_sum
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
-from plainfit.tree._builder.keys import Keys
+from plainfit.tree._builder.keys import KEY_LANES, KEY_PLACES, Keys
 from plainfit.tree._nodes import high_half, low_half
 
 BUCKETS = 256
 LANES = 8  # Cuts judged at once. Fixed, so that every processor adds in the same order.
+LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
 
 # A histogram has these two channels, and then one for each class or output.
-WEIGHT, COUNT, FIRST_CHANNEL = 0, 1, 2
+COUNT, WEIGHT, FIRST_CHANNEL = 0, 1, 2
 
 # Adding to one place twice in a row must wait for the first addition. So where rows far outnumber
 # the sums, they take turns among several copies of them.
@@ -31,6 +32,22 @@ def spread_for(n_rows: int, n_sums: int) -> int:
     return COPIES - 1 if n_rows > 4 * n_sums + 32 else 0
 
 
+class Copies(NamedTuple):
+    """Copies of a channel's buckets, side by side, each `width` long."""
+
+    spread: int
+    width: int
+
+
+@inline
+def copies_for(n_rows: int, n_buckets: int, n_channels: int) -> Copies:
+    """These merge a vector at a time, so they pay sooner, and narrow ones can be twice as many."""
+    width = n_buckets + -n_buckets % LANES
+    if n_rows > 4 * width * n_channels and 2 * width <= BUCKETS:
+        return Copies(2 * COPIES - 1, width)
+    return Copies(COPIES - 1 if n_rows > n_buckets * n_channels else 0, width)
+
+
 @compiled_methods
 class Histogram(NamedTuple):
     """`sums` is all zeros between uses: sweeping it clears it."""
@@ -41,13 +58,14 @@ class Histogram(NamedTuple):
     def add_to_bucket(self, channel: Any, bucket: Any, amount: float) -> None:
         self.sums[np.uint64(channel) * np.uint64(_STRIDE) + np.uint64(bucket)] += amount
 
-    def merge_copies(self, channel: int, n_buckets: int) -> None:
-        for first in range(channel * _STRIDE, channel * _STRIDE + n_buckets, LANES):
-            keep_loop_plain()
+    def merge_copies(self, channel: int, copies: Copies) -> None:
+        spread, width = copies
+        for first in range(channel * _STRIDE, channel * _STRIDE + width, LANES):
             total = load(self.sums, first, LANES)
-            for copy in range(1, COPIES):
-                total += load(self.sums, first + copy * BUCKETS, LANES)
-                store(self.sums, first + copy * BUCKETS, splat(0.0, LANES))
+            for copy in range(1, spread + 1):
+                keep_loop_plain()
+                total += load(self.sums, first + copy * width, LANES)
+                store(self.sums, first + copy * width, splat(0.0, LANES))
             store(self.sums, first, total)
 
     def sweep(self, channel: int, first_bucket: int, restart: bool) -> Vector:
@@ -72,19 +90,27 @@ def new_histogram(n_channels: int) -> Histogram:
 
 
 @compiled_methods
-class ByShift(NamedTuple):
-    """All of a node's rows, each in the bucket (key − low) >> shift."""
+class Bucketed(NamedTuple):
+    """All of a node's rows, each with its bucket."""
 
-    keys: Keys
-    low: int
-    shift: int
-    spread: int
+    buckets: Keys
     size: int
 
     def place(self, step: int) -> tuple[Any, Any]:
         """A row, and its bucket."""
-        bucket = (self.keys[step] - self.low) >> self.shift
-        return step, bucket + (step & self.spread) * BUCKETS
+        return step, self.buckets[step]
+
+
+@inline
+def shift_keys(
+    keys: Keys, n_keys: int, low: int, shift: int, copies: Copies, buckets: Keys
+) -> Bucketed:
+    """Each key's bucket is (key − low) >> shift, in the copy whose turn it is."""
+    starts = (load(KEY_PLACES, 0, KEY_LANES) & copies.spread) * copies.width
+    for first in range(0, n_keys, KEY_LANES):
+        keep_loop_plain()
+        store(buckets, first, ((load(keys, first, KEY_LANES) - low) >> shift) + starts)
+    return Bucketed(buckets, n_keys)
 
 
 @compiled_methods
@@ -98,4 +124,4 @@ class ByList(NamedTuple):
         return low_half(self.pairs[step]), high_half(self.pairs[step])
 
 
-Placing = ByShift | ByList
+Placing = Bucketed | ByList

@@ -50,6 +50,9 @@ class Medians(NamedTuple):
     def greatest_gain(self, targets: Any, node: Summary, loss: float) -> float:
         return loss
 
+    def tally_categories(self, targets: Any, categories: Any, node: Summary, limits: Any) -> bool:
+        return False  # Sums say nothing of medians.
+
     def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
         node = search.node
         sort_keys(sorter, search.keys[: node.n_rows], search.low, search.high)

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from plainfit._runtime.kernels import inline
-from plainfit._runtime.loops import keep_loop_plain
-from plainfit.tree._builder.categories import write_subset
-from plainfit.tree._builder.keys import Keys, nearest_keys, position_of
+from plainfit.tree._builder.categories import key_rows, write_subset
+from plainfit.tree._builder.keys import NO_KEY, Keys, nearest_keys, partition, position_of
 from plainfit.tree._builder.splits import MISSING_FIRST, Split, Splitter, order_rows
 from plainfit.tree._nodes import THRESHOLD, Node, pack
 
@@ -27,6 +24,7 @@ def apply_split(
     keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
     node.feature, low_is_left = column.feature, True
     if splitter.categories.is_categorical[column.feature]:
+        key_rows(splitter.categories, splitter.ranks[column.slot], len(rows), keys)
         missing_rank = splitter.columns.missing_ranks[column.feature]
         low_is_left, n_members = write_subset(
             splitter.categories, split.cut, missing_rank, node, members, n_members, splitter.sorter
@@ -34,7 +32,8 @@ def apply_split(
     else:
         node.kind, node.rule = THRESHOLD, _neighbours(rows, keys, split.cut)
         node.missing_left = int(split.order == MISSING_FIRST) if is_rekeyed else UNDECIDED
-    return _partition(rows, keys, split.cut, low_is_left), n_members
+    least, greatest = (0, split.cut) if low_is_left else (split.cut + 1, NO_KEY)
+    return partition(rows, keys, least, greatest), n_members
 
 
 @inline
@@ -42,19 +41,3 @@ def _neighbours(rows: Keys, keys: Keys, cut: int) -> Any:
     """The rows nearest the cut on its two sides. The threshold will lie between their values."""
     below, above = nearest_keys(keys, len(rows), cut, cut)
     return pack(rows[position_of(keys, below)], rows[position_of(keys, above)])
-
-
-@inline
-def _partition(rows: Keys, keys: Keys, cut: int, low_is_left: bool) -> int:
-    """Stable, so that later gathers still walk memory forwards. Spent keys hold the right rows."""
-    n_left = 0
-    for i in range(len(rows)):
-        keep_loop_plain()
-        goes_left = (keys[i] <= cut) == low_is_left
-        rows[np.uint64(n_left)] = keys[np.uint64(i - n_left)] = rows[i]
-        n_left += goes_left
-    right = rows[n_left:]
-    for i in range(len(right)):
-        keep_loop_plain()
-        right[i] = keys[i]
-    return n_left

@@ -17,6 +17,7 @@ from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.categories import (
     LAST_RESORT,
     Categories,
+    key_rows,
     order_categories,
 )
 from plainfit.tree._builder.columns import CONSTANT, HOPELESS, Column, DenseRanks
@@ -91,7 +92,9 @@ def best_split(
         if (known[0] <= task.start) & (task.stop <= known[1]):  # Constant here or above.
             continue
         # Half the usual margin, since a screen adds up in another order.
-        rough = Search(node, splitter.keys, 0, 0, _to_beat(best, tolerance / 2, 1.0), 0.0, stop)
+        rough = Search(
+            node, splitter.keys, 0, 0, _to_beat(best, tolerance / 2, 1.0), 0.0, stop, False
+        )
         verdict = splitter.columns.screen(feature, splitter, rough, limits)
         if verdict == HOPELESS:
             continue
@@ -141,9 +144,17 @@ def _try_column(
 ) -> Split:
     """Return the better of `best` and the splits of the column just gathered."""
     first_order, n_orders = _choose_orders(splitter, column, node, limits)
-    splitter.cutter.trends.try_column(column.feature)
+    cutter, is_categorical = splitter.cutter, splitter.categories.is_categorical[column.feature]
+    cutter.trends.try_column(column.feature)
     for order in range(first_order, first_order + n_orders):
         least, greatest, credit, is_rekeyed = order_rows(splitter, column, node.n_rows, order)
+        is_tallied = is_categorical and not limits.random_cuts
+        if is_tallied:
+            is_tallied = cutter.tally_categories(
+                splitter.targets, splitter.categories, node, limits
+            )
+        if is_categorical and not is_tallied:
+            key_rows(splitter.categories, splitter.ranks[column.slot], node.n_rows, splitter.keys)
         keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
         drawn = 0
         if limits.random_cuts:
@@ -152,12 +163,12 @@ def _try_column(
             keys = splitter.keys
 
         to_beat = _to_beat(best, tolerance, credit)
-        search = Search(node, keys, least, greatest, to_beat, tolerance, stop)
-        gain, cut = splitter.cutter.best_cut(splitter.targets, search, limits, splitter.sorter)
+        search = Search(node, keys, least, greatest, to_beat, tolerance, stop, is_tallied)
+        gain, cut = cutter.best_cut(splitter.targets, search, limits, splitter.sorter)
         if gain > to_beat:
             cut = drawn if limits.random_cuts else cut
             best = Split(column, order, cut, gain, gain * credit, credit > LAST_RESORT)
-    splitter.cutter.trends.try_column(NO_COLUMN)
+    cutter.trends.try_column(NO_COLUMN)
     return best
 
 
@@ -180,11 +191,10 @@ def _choose_orders(
 
 @inline
 def order_rows(splitter: Splitter, column: Column, n_rows: int, order: int) -> Ordering:
+    """For a categorical column, the rows get their keys only from `key_rows`."""
     ranks, categories = splitter.ranks[column.slot], splitter.categories
     if categories.is_categorical[column.feature]:
-        high, credit = order_categories(
-            categories, splitter.targets, order, column, ranks[:n_rows], splitter.keys
-        )
+        high, credit = order_categories(categories, splitter.targets, order, column, ranks[:n_rows])
         return Ordering(0, high, credit, True)
     if _has_missing(splitter, column):
         low, high = _place_missing(ranks, n_rows, column.low, column.high, order, splitter.keys)

@@ -8,6 +8,8 @@ A cut is judged by each channel's total on its left. There are three ways to get
   tree deepens, which bins fixed once for the whole forest do not.
 - Where that would be inexact and the tree must be exact, sort the rows, and pass them through the
   histogram a few hundred distinct keys at a time.
+
+Categories that one channel has put in order need none of these: their sums are known already.
 """
 
 from typing import Any, NamedTuple
@@ -22,21 +24,23 @@ from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, where
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
 from plainfit._runtime.threads import StopFlag
+from plainfit.tree._builder.categories import N_ROWS, ROWS_TOTAL, ROWS_WEIGHT, Categories
 from plainfit.tree._builder.criteria import NO_GAIN, Criterion
 from plainfit.tree._builder.histogram import (
     BUCKETS,
     COUNT,
     FIRST_CHANNEL,
+    LANE_NUMBERS,
     LANES,
     WEIGHT,
     ByList,
-    ByShift,
     Histogram,
     Placing,
+    copies_for,
     new_histogram,
-    spread_for,
+    shift_keys,
 )
-from plainfit.tree._builder.keys import NO_KEY, Keys
+from plainfit.tree._builder.keys import NO_KEY, Keys, new_keys
 from plainfit.tree._builder.limits import Limits, leaves_enough
 from plainfit.tree._builder.sorting import Sorter, sort_keys
 from plainfit.tree._builder.targets import Summary, Targets
@@ -45,7 +49,6 @@ from plainfit.tree._nodes import high_half, low_half, pack
 
 _TINY_NODE = 16
 _SUMS_PER_ROW, _FEWEST_BUCKETS = 6, 31
-_LANE_NUMBERS = np.arange(LANES, dtype=np.uint32)
 
 
 class Search(NamedTuple):
@@ -58,6 +61,7 @@ class Search(NamedTuple):
     to_beat: float
     tolerance: float  # Gains this close are tied, and the lowest cut stands.
     stop: StopFlag
+    is_tallied: bool  # The histogram holds each key's sums already, and `keys` is not set.
 
 
 class Cut(NamedTuple):
@@ -74,6 +78,7 @@ class Tallies(NamedTuple):
     histogram: Histogram
     gains: Floats  # of the cuts last judged
     bucket_keys: Keys
+    buckets: Keys  # of the rows
 
     def measure(
         self, targets: Any, rows: Keys, node: Summary, sorter: Sorter, value: Floats
@@ -85,21 +90,42 @@ class Tallies(NamedTuple):
         """No cut gains more, so one that gains this much ends the node's search."""
         return self.criterion.greatest_gain(targets, node, loss)
 
+    def tally_categories(
+        self, targets: Any, categories: Categories, node: Summary, limits: Limits
+    ) -> bool:
+        """Fill the histogram from the sums that ordered the categories, if those tell all."""
+        if targets.count_free_channels(node) > 1 or categories.n_present[0] > BUCKETS:
+            return False
+        for j in range(categories.n_present[0]):
+            keep_loop_plain()
+            sums, bucket = categories.present_sums[j], categories.places[j]
+            targets.add_sums(self.histogram, bucket, sums[ROWS_WEIGHT], sums[ROWS_TOTAL])
+            if limits.min_samples_leaf > 1:
+                self.histogram.add_to_bucket(COUNT, bucket, sums[N_ROWS])
+        return True
+
     def best_cut(self, targets: Any, search: Search, limits: Limits, sorter: Sorter) -> Cut:
-        if search.node.n_rows <= _TINY_NODE:
-            return _cut_by_comparing(self, targets, search, limits)
-        if limits.exact and search.high - search.low >= BUCKETS:
-            return _cut_by_sorting(self, targets, search, limits, sorter)
-        return _cut_by_shifting(self, targets, search, limits)
+        shift = 0
+        if not search.is_tallied:
+            if search.node.n_rows <= _TINY_NODE:
+                return _cut_by_comparing(self, targets, search, limits)
+            if limits.exact and search.high - search.low >= BUCKETS:
+                return _cut_by_sorting(self, targets, search, limits, sorter)
+            shift = _fill_by_shifting(self, targets, search, limits)
+        return _cut_between_buckets(self, targets, search, limits, shift)
 
     def may_beat(self, targets: Any, search: Search, limits: Limits, pairs: Any) -> bool:
         """Whether a cut can win among the first of the node's rows, as `pack(key, position)`."""
         return _cut_sorted(self, targets, search, limits, pairs).gain > search.to_beat
 
 
-def new_tallies(criterion: Criterion, trends: NoTrends | Trends, n_channels: int) -> Tallies:
+def new_tallies(
+    criterion: Criterion, trends: NoTrends | Trends, n_channels: int, n_rows: int
+) -> Tallies:
     gains, bucket_keys = aligned_zeros(BUCKETS), np.empty(BUCKETS, np.uint32)
-    return Tallies(criterion, trends, new_histogram(n_channels), gains, bucket_keys)
+    return Tallies(
+        criterion, trends, new_histogram(n_channels), gains, bucket_keys, new_keys(n_rows)
+    )
 
 
 @inline
@@ -127,7 +153,7 @@ def _cut_by_comparing(tallies: Tallies, targets: Targets, search: Search, limits
         keep_loop_plain()
         cuts = load(keys, first, LANES)
         _total_up_to(cuts, tallies.histogram, targets, search)
-        is_cut = (load(_LANE_NUMBERS, 0, LANES) < node.n_rows - first) & (cuts < search.high)
+        is_cut = (load(LANE_NUMBERS, 0, LANES) < node.n_rows - first) & (cuts < search.high)
         left = tallies.histogram.get_left(WEIGHT)
         best = maximum(_judge(tallies, node, limits, left, is_cut, first), best)
     gain = lane_max(best)
@@ -157,17 +183,28 @@ def _total_up_to(cuts: Vector, histogram: Histogram, targets: Targets, search: S
 
 
 @inline
-def _cut_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> Cut:
+def _fill_by_shifting(tallies: Tallies, targets: Targets, search: Search, limits: Limits) -> int:
+    """Put each row in the bucket (key − low) >> shift, and return that shift."""
     node, span = search.node, search.high - search.low
     enough = BUCKETS - 1 if limits.all_buckets else min(_buckets_worth_sweeping(node), BUCKETS - 1)
     shift = max(bit_length(span) - bit_length(enough), 0)
-    last = span >> shift
-    spread = spread_for(node.n_rows, (last + 1) * node.n_channels)
-    placing = ByShift(search.keys, search.low, shift, spread, node.n_rows)
+    copies = copies_for(node.n_rows, (span >> shift) + 1, node.n_channels)
+    placing = shift_keys(search.keys, node.n_rows, search.low, shift, copies, tallies.buckets)
     _fill_histogram(tallies, targets, limits, placing)
-    for channel in range(FIRST_CHANNEL + node.n_channels if spread else 0):
-        tallies.histogram.merge_copies(channel, last + 1)
-    gain = _sweep_histogram(tallies, targets, node, limits, last + 1, last, True)
+    if copies.spread:
+        first = COUNT if limits.min_samples_leaf > 1 else targets.first_channel()
+        for channel in range(first, FIRST_CHANNEL + node.n_channels):
+            keep_loop_plain()
+            tallies.histogram.merge_copies(channel, copies)
+    return int(shift)
+
+
+@inline
+def _cut_between_buckets(
+    tallies: Tallies, targets: Targets, search: Search, limits: Limits, shift: int
+) -> Cut:
+    last = (search.high - search.low) >> shift
+    gain = _sweep_histogram(tallies, targets, search.node, limits, last + 1, last, True)
     if gain <= search.to_beat:
         return Cut(gain, 0)
     bucket = _first_to_reach(tallies.gains, gain - search.tolerance)
@@ -249,7 +286,7 @@ def _sweep_histogram(
         left = targets.sweep_channels(tallies.histogram, node.n_channels, first, restart)
         if limits.min_samples_leaf > 1:
             tallies.histogram.sweep(COUNT, first, restart)
-        is_cut = load(_LANE_NUMBERS, 0, LANES) < n_cuts - first
+        is_cut = load(LANE_NUMBERS, 0, LANES) < n_cuts - first
         best, restart = maximum(_judge(tallies, node, limits, left, is_cut, first), best), False
     return lane_max(best)
 

@@ -12,10 +12,13 @@ import numpy as np
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.vector import Vector, splat
+from plainfit._runtime.simd.lanewise import where
+from plainfit._runtime.simd.partial import load_first, store_first
+from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
 from plainfit.tree._builder.histogram import (
     COPIES,
     FIRST_CHANNEL,
+    LANE_NUMBERS,
     LANES,
     WEIGHT,
     Histogram,
@@ -49,20 +52,18 @@ class Classes(NamedTuple):
 
     def load_node(self, rows: Keys, row_weights: Floats, value: Floats) -> Summary:
         """Take in a node's rows, and write what it predicts to `value`."""
-        n_outputs, spread = len(self.labels), spread_for(len(rows), len(value))
-        for output in range(n_outputs):
-            labels, channels = self.labels[output], self.channels[output]
-            for i in range(len(rows)):
-                keep_loop_plain()
-                weight, label = row_weights[rows[i]], labels[rows[i]]
-                self.weights[i], channels[i] = weight, label
-                self.label_weights[np.uint64(i & spread), label] += weight
-        _collect(self.label_weights, spread, value)
+        n_outputs = len(self.labels)
+        if len(value) <= LANES:
+            _load_few_labels(self, rows, row_weights, value)
+        else:
+            _load_many_labels(self, rows, row_weights, value)
 
         n_channels, weight = _number_channels(self, value)
         weight /= n_outputs
-        for label in range(len(value)):
-            value[label] /= weight
+        for first in range(0, len(value), LANES):
+            keep_loop_plain()
+            shares = load_first(value, first, len(value) - first, LANES) / weight
+            store_first(value, first, len(value) - first, shares)
         if n_outputs < n_channels < len(value):
             for channels in self.channels:
                 for i in range(len(rows)):
@@ -72,6 +73,10 @@ class Classes(NamedTuple):
 
     def count_outputs(self) -> int:
         return len(self.labels)
+
+    def first_channel(self) -> int:
+        """The first of those that `add_rows` fills. The classes' weights add up to the whole."""
+        return FIRST_CHANNEL
 
     def origin(self, rows: Keys) -> float:
         """What the first channel's responses are measured from."""
@@ -87,11 +92,17 @@ class Classes(NamedTuple):
         return float(np.float64(self.channels[output, i] == channel))
 
     def add_rows(self, histogram: Histogram, placing: Placing) -> None:
-        for channels in self.channels:
+        for output in range(len(self.channels)):
+            channels = self.channels[output]
             for step in range(placing.size):
                 keep_loop_plain()
                 i, bucket = placing.place(step)
                 histogram.add_to_bucket(FIRST_CHANNEL + channels[i], bucket, self.weights[i])
+
+    def add_sums(self, histogram: Histogram, bucket: int, weight: float, total: float) -> None:
+        """Add some rows of a node with one free channel, given their total in it."""
+        histogram.add_to_bucket(FIRST_CHANNEL, bucket, total)
+        histogram.add_to_bucket(FIRST_CHANNEL + 1, bucket, weight - total)
 
     def sweep_channels(
         self, histogram: Histogram, n_channels: int, first_bucket: int, restart: bool
@@ -105,15 +116,42 @@ class Classes(NamedTuple):
 
 
 @inline
+def _load_few_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Floats) -> None:
+    """Each label's sum is a lane, so that no addition waits for memory."""
+    lanes, even, odd = load(LANE_NUMBERS, 0, LANES), splat(0.0, LANES), splat(0.0, LANES)
+    for output in range(len(classes.labels)):
+        labels, channels = classes.labels[output], classes.channels[output]
+        for i in range(len(rows)):
+            keep_loop_plain()
+            weight, label = row_weights[rows[i]], labels[rows[i]]
+            classes.weights[i], channels[i] = weight, label
+            even, odd = odd, where(lanes == label, even + weight, even)
+    store_first(sums, 0, len(sums), even + odd)
+
+
+@inline
+def _load_many_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Floats) -> None:
+    spread = spread_for(len(rows), 0)
+    for output in range(len(classes.labels)):
+        labels, channels = classes.labels[output], classes.channels[output]
+        for i in range(len(rows)):
+            keep_loop_plain()
+            weight, label = row_weights[rows[i]], labels[rows[i]]
+            classes.weights[i], channels[i] = weight, label
+            classes.label_weights[np.uint64(i & spread), label] += weight
+    _collect(classes.label_weights, spread, sums)
+
+
+@inline
 def _collect(copies: Floats, spread: int, sums: Floats) -> None:
     """Add up the copies in use, and clear them."""
-    for label in range(len(sums)):
-        keep_loop_plain()
-        sums[label], copies[0, label] = copies[0, label], 0.0
-    for copy in range(1, spread + 1):
-        for label in range(len(sums)):
+    for first in range(0, len(sums), LANES):
+        total = splat(0.0, LANES)
+        for copy in range(spread + 1):
             keep_loop_plain()
-            sums[label], copies[copy, label] = sums[label] + copies[copy, label], 0.0
+            total += load(copies[copy], first, LANES)
+            store(copies[copy], first, splat(0.0, LANES))
+        store_first(sums, first, len(sums) - first, total)
 
 
 @inline
@@ -164,6 +202,9 @@ class Numbers(NamedTuple):
     def count_outputs(self) -> int:
         return len(self.y)
 
+    def first_channel(self) -> int:
+        return WEIGHT
+
     def origin(self, rows: Keys) -> Any:
         return self.y[0, rows[0]] if self.centred else 0.0
 
@@ -187,6 +228,10 @@ class Numbers(NamedTuple):
                 amount = self.weights[i] * self.offsets[output, i]
                 histogram.add_to_bucket(FIRST_CHANNEL + output, bucket, amount)
 
+    def add_sums(self, histogram: Histogram, bucket: int, weight: float, total: float) -> None:
+        histogram.add_to_bucket(WEIGHT, bucket, weight)
+        histogram.add_to_bucket(FIRST_CHANNEL, bucket, total)
+
     def sweep_channels(
         self, histogram: Histogram, n_channels: int, first_bucket: int, restart: bool
     ) -> Vector:
@@ -205,7 +250,7 @@ def new_classes(labels: Keys, n_values: int) -> Classes:
         weights=np.empty(labels.shape[1]),
         channels=np.empty_like(labels),
         totals=np.empty(n_values),
-        label_weights=np.zeros((COPIES, n_values)),
+        label_weights=aligned_zeros((COPIES, n_values + -n_values % LANES)),
         channel_of_label=np.empty(n_values, np.uint32),
         output_of_label=np.arange(n_values, dtype=np.uint32) // (n_values // len(labels)),
         output_of_channel=np.empty(n_values, np.uint32),
