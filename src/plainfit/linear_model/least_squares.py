@@ -1,6 +1,7 @@
 """Ordinary least squares and ridge regression."""
 
 import math
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -89,13 +90,17 @@ class LinearRegression(Inference, LinearRegressor, SeveralOutputs):
         fit, root = solve_ridge(self, problem, 0.0, self.positive)
         warn_unless_converged(self, fit)
         self._keep(fit, problem.y.ndim == 1, to_float32=are_float32(problem.X, y))
-        for name in self._records:
+        for name in (*self._records, "_spectrum"):
             self.__dict__.pop(name, None)
         if root is not None:
-            values = _singular_values(root)
-            self.rank_, self.singular_ = len(root), np.zeros(min(problem.X.shape))
-            self.singular_[: len(values)] = values
+            self.rank_, self._spectrum = len(root), _Spectrum(root, min(problem.X.shape))
         return self
+
+    @cached_property
+    def singular_(self) -> Floats:
+        if not hasattr(self, "_spectrum"):
+            raise AttributeError("singular_ exists only after a fit that factorised X.")
+        return self._spectrum.values
 
     def _restraint(self) -> str | None:
         return "positive=False" if self.positive else None
@@ -217,6 +222,20 @@ def check_strengths(
             check_scalar(value, f"{name}[{index}]", Real, **ends)
     limit = f" and at most {at_most:g}" * (at_most < np.inf)
     raise refuse(name, values, f"one or more numbers {'of at least' if zero else 'above'} 0{limit}")
+
+
+class _Spectrum:
+    """A root's singular values. They can take longer than the fit, so they wait to be read."""
+
+    def __init__(self, root: Floats, count: int) -> None:
+        self.root, self.count = root, count
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.pad(_singular_values(self.root), (0, self.count - len(self.root)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"values": self.values}
 
 
 def _singular_values(root: Floats) -> Floats:

@@ -116,12 +116,16 @@ def descend(packed: Packed, trip: Trip, X: Cells, queue: Queue) -> None:
 def _list_descents(packed: Packed, trip: Trip, queue: Queue) -> int:
     """Row after row, so that a convoy needs few of them."""
     n_trees, n_rows = trip.stop_tree - trip.first_tree, len(trip.rows)
+    roots = queue.leaves  # Not yet needed for its own purpose.
     for t in range(n_trees):
-        root = places_of(packed, trip.first_tree + t).start
-        for i in range(n_rows):
+        keep_loop_plain()
+        roots[t] = places_of(packed, trip.first_tree + t).start
+    for i in range(n_rows):
+        for t in range(n_trees):
             keep_loop_plain()
             descent = np.uint64(i * n_trees + t)
-            queue.places[descent], queue.tickets[descent] = root, pack(t * n_rows + i, trip.rows[i])
+            queue.places[descent] = roots[t]
+            queue.tickets[descent] = pack(t * n_rows + i, trip.rows[i])
     return n_trees * n_rows
 
 
