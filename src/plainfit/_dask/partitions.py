@@ -105,7 +105,7 @@ class Partitions:
                 f"On Dask's partitions this model takes at most {MAX_SCATTER_COLUMNS:,} columns, "
                 f"but X has {self.n_columns:,}. Choose fewer, or fit in memory."
             )
-        return Scatter(*self.total(_scatter, centred, combine=_merged_scatter))
+        return Scatter(*self.total(_scatter, centred, combine=Scatter.merged))
 
     def take(self, indices: NDArray[np.intp]) -> Block:
         """Bring a few rows to this process, in the order given."""
@@ -162,10 +162,3 @@ def _reduce(block: Block, task: Task, arguments: Any, combine: Combine, cost: fl
 
 def _scatter(block: Block, centred: bool) -> Scatter:
     return scatter(as_rows(block), centred=centred)
-
-
-def _merged_scatter(a: Scatter, b: Scatter) -> Scatter:
-    """As `Moments.merged`, for every pair of columns."""
-    weight, step = a.weight + b.weight, b.mean - a.mean
-    between = a.weight / weight * b.weight * np.outer(step, step)
-    return Scatter(weight, a.mean + b.weight / weight * step, a.products + b.products + between)

@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from plainfit._data.copies import converted
 from plainfit._data.finite import check_finite
 from plainfit._data.frames import frame_names, plain_numbers
 from plainfit._data.lazy import refuse_dask
@@ -87,7 +88,7 @@ def check_matrix(
     if type(X) is not np.ndarray:
         X = plain_numbers(X, dtypes)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
-        X = X if X.dtype in dtypes else X.astype(dtypes[0])
+        X = X if X.dtype in dtypes else converted(X, dtypes[0])
     elif scipy.sparse.issparse(X) and _is_ready(X, sparse, dtypes):
         X = _canonical(X, ordered)
     else:

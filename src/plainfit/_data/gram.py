@@ -35,6 +35,13 @@ class Scatter(NamedTuple):
     mean: Floats
     products: Floats
 
+    def merged(self, other: "Scatter") -> "Scatter":
+        """As `Moments.merged`, for every pair of columns."""
+        weight, step = self.weight + other.weight, other.mean - self.mean
+        between = self.weight / weight * other.weight * np.outer(step, step)
+        mean = self.mean + other.weight / weight * step
+        return Scatter(weight, mean, self.products + other.products + between)
+
 
 def scatter(rows: Rows, *, centred: bool = True) -> Scatter:
     """The scatter of X, with the columns of `rows.y`, if any, after those of X.

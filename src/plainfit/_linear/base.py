@@ -14,6 +14,7 @@ from plainfit._data.features import check_features, check_fitted
 from plainfit._data.finite import check_finite
 from plainfit._data.precision import is_rounded, set_fitted, unrounded
 from plainfit._data.state import State, require, stored_array
+from plainfit._data.vectors import mapped
 from plainfit._linear.fitting import dense_coef
 from plainfit._linear.probabilities import Finish, finished, for_each_class, from_scores
 from plainfit._runtime.arrays import Floats
@@ -151,7 +152,7 @@ class LinearClassifier(Sparsifiable, Classifier, LinearModel):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the highest score. A tie goes to the first."""
         best = self._from_scores(X, None)
-        return self.classes_.take(best)
+        return mapped(self.classes_.take, best, dtype=self.classes_.dtype)
 
     def _from_scores(self, X: Any, finish: Finish | None) -> NDArray[Any]:
         """As `from_scores`. A long X is taken a block at a time, so its scores are never held."""

@@ -125,12 +125,20 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @by_partition
     def score_samples(self, X: Any) -> Floats:
         """Each row's log density under the normal of `mean_` and `get_covariance`."""
-        X = check_features(self, X, reset=False) - self._mean
+        rows = Rows(check_features(self, X, reset=False))
         variances, noise = self._positive_variances()
-        scores, n_left_out = X @ self._axes.T, self.n_features_in_ - self.n_components_
-        distances = scores**2 @ (1 / variances)
-        if n_left_out:
-            distances += ((X - scores @ self._axes) ** 2).sum(axis=1) / noise
+        n_left_out = self.n_features_in_ - self.n_components_
+
+        def distances_in(block: Block) -> Floats:
+            centred = block.X - self._mean
+            scores = centred @ self._axes.T
+            distances: Floats = scores**2 @ (1 / variances)
+            if n_left_out:
+                centred -= scores @ self._axes
+                distances += np.vecdot(centred, centred) / noise
+            return distances
+
+        distances = rows.stack(distances_in, cost=3 + self.n_components_ / 4)
         log_volume = np.log(2 * np.pi * variances).sum() + n_left_out * np.log(2 * np.pi * noise)
         return np.asarray(-(distances + log_volume) / 2)
 

@@ -1,6 +1,7 @@
 """Cross-validation inside an estimator: making the folds, and running them."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 
+from plainfit._data.blocks import Rows
 from plainfit._data.finite import check_finite
+from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.optimize.minimise import Problem
@@ -17,6 +20,8 @@ Result = TypeVar("Result")
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 _MAX_COPIED_CELLS = 1 << 25  # For all the folds that run at once.
+_MAX_MERGED_FOLDS = 25  # Each holds a Gram matrix.
+_WORK_PER_PRODUCT = 20
 
 
 class SplitsRows(BaseEstimator):
@@ -49,6 +54,42 @@ def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = Fal
     if not folds:
         raise ValueError("No fold has both training and test rows with any weight. Change cv.")
     return folds
+
+
+def map_fold_scatters(
+    task: Callable[[Scatter, Scatter], Result], problem: Problem, folds: list[Fold]
+) -> list[Result]:
+    """As `map_folds`, for a task that needs only the scatters of the training and test rows."""
+
+    def scatter_of(rows: Problem) -> Scatter:
+        X, y, weights, fit_intercept, n_jobs = rows
+        return scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
+
+    work = _WORK_PER_PRODUCT * problem.X.shape[1] ** 2
+    if len(folds) > _MAX_MERGED_FOLDS or not _train_on_each_other(folds, len(problem.y)):
+        cost = work / max(1, problem.X.size)
+        return map_folds(lambda *parts: task(*map(scatter_of, parts)), problem, folds, cost)
+    tests = [scatter_of(problem.take(test)) for _, test in folds]
+
+    def run(at: int) -> Result:
+        return task(reduce(Scatter.merged, tests[:at] + tests[at + 1 :]), tests[at])
+
+    return parallel_map(run, range(len(folds)), count_threads(problem.n_jobs, work))
+
+
+def _train_on_each_other(folds: list[Fold], n_rows: int) -> bool:
+    """Whether each fold trains on just the other folds' test rows, so that one pass serves all."""
+    n_tested = sum(len(test) for _, test in folds)
+    is_tested = np.zeros(n_rows, bool)
+    for _, test in folds:
+        is_tested[test] = True
+
+    def covers_them(fold: Fold) -> bool:
+        is_used = np.zeros(n_rows, bool)
+        is_used[fold[0]] = is_used[fold[1]] = True
+        return sum(map(len, fold)) == n_tested and np.array_equal(is_used, is_tested)
+
+    return np.count_nonzero(is_tested) == n_tested and all(map(covers_them, folds))
 
 
 def map_folds(

@@ -1,10 +1,13 @@
 """The lasso and the elastic net, with their strength chosen by cross-validation."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from plainfit._data.blocks import Block, Rows
+from plainfit._data.gram import Scatter
 from plainfit._data.parameters import (
     check_choice,
     check_flag,
@@ -20,12 +23,53 @@ from plainfit._linear.fitting import (
 )
 from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.coefficient_paths import alpha_grid, enet_path, lasso_path
-from plainfit.linear_model.folds import SplitsRows, make_folds, map_folds
+from plainfit.linear_model.folds import Fold, SplitsRows, make_folds, map_fold_scatters, map_folds
 from plainfit.linear_model.least_squares import check_strengths
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.minimise import Fit, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
+
+
+class _Search(NamedTuple):
+    """What is the same in every fold. `grid` has a row of alphas for each ratio."""
+
+    grid: Floats
+    ratios: Floats
+    limits: Limits
+
+    def run(
+        self, path: LassoPath, weight: float, errors_of: Callable[[Fit], Floats]
+    ) -> tuple[Floats, Fit]:
+        """The errors over the grid, and the last row's fits."""
+        errors = []
+        for alphas, ratio in zip(self.grid, self.ratios, strict=True):
+            path.restart()
+            fits = []
+            for alpha in alphas:
+                fits.append(path.solve(Penalty.mixed(alpha * weight, ratio), self.limits.quiet()))
+                self.limits.advance()
+            errors.append(errors_of(fit := joined(fits)))
+        return np.array(errors), fit
+
+
+def _errors_from_rows(test: Problem, fit: Fit) -> Floats:
+    """The mean squared error of each row of coefficients."""
+    coef = np.ascontiguousarray(fit.coef.T)
+
+    def sums_of(block: Block) -> Floats:
+        squares = np.square(block.X @ coef + (fit.intercept - block.y[:, None]))
+        return np.asarray(squares.sum(axis=0) if block.weights is None else block.weights @ squares)
+
+    rows = Rows(test.X, test.y, test.weights, n_jobs=test.n_jobs)
+    return np.asarray(rows.reduce(sums_of, cost=len(fit.coef) / 8) / test.total_weight)
+
+
+def _errors_from_sums(test: Scatter, fit: Fit) -> Floats:
+    """The same, as the residuals' variance plus their mean squared."""
+    to_residuals = np.column_stack([fit.coef, -np.ones(len(fit.coef))])
+    variances = np.vecdot(to_residuals @ test.products, to_residuals).clip(0) / test.weight
+    return np.asarray(variances + (to_residuals @ test.mean + fit.intercept) ** 2)
 
 
 class ElasticNetCV(SplitsRows, LinearRegressor):
@@ -101,8 +145,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         grid = alpha_grid(path, ratios, self.alphas, self.eps)
 
         with limits_of(self, total=grid.size * len(folds)) as limits:
-            task = partial(self._errors, grid, ratios, limits)
-            found = map_folds(task, problem, folds, min(problem.X.shape[1] / 50, 20))
+            found = self._by_fold(_Search(grid, ratios, limits), problem, folds, path.is_whole)
             errors = np.stack([each for each, _ in found], axis=-1)
             row, best = np.unravel_index(errors.mean(axis=-1).argmin(), grid.shape)
             # Coming down the path in a few strides is faster than starting at its end.
@@ -118,20 +161,22 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         self.mse_path_ = np.squeeze(errors)
         return self
 
-    def _errors(
-        self, grid: Floats, ratios: Floats, limits: Limits, training: Problem, test: Problem
-    ) -> tuple[Floats, Fit]:
-        path, errors, total = LassoPath(training, self.positive), [], training.total_weight
-        for alphas, ratio in zip(grid, ratios, strict=True):
-            path.restart()
-            fits = []
-            for alpha in alphas:
-                fits.append(path.solve(Penalty.mixed(alpha * total, ratio), limits.quiet()))
-                limits.advance()
-            fit = joined(fits)
-            residuals = test.X @ fit.coef.T + (fit.intercept - test.y[:, None])
-            errors.append(np.average(residuals**2, axis=0, weights=test.weights))
-        return np.array(errors), fit
+    def _by_fold(
+        self, search: _Search, problem: Problem, folds: list[Fold], is_tall: bool
+    ) -> list[tuple[Floats, Fit]]:
+        """Tall folds are fitted and scored from their sums, without their rows."""
+
+        def on_sums(training: Scatter, test: Scatter) -> tuple[Floats, Fit]:
+            path = LassoPath(problem, self.positive, sums=training)
+            return search.run(path, training.weight, partial(_errors_from_sums, test))
+
+        def on_rows(training: Problem, test: Problem) -> tuple[Floats, Fit]:
+            path = LassoPath(training, self.positive)
+            return search.run(path, training.total_weight, partial(_errors_from_rows, test))
+
+        if is_tall:
+            return map_fold_scatters(on_sums, problem, folds)
+        return map_folds(on_rows, problem, folds, min(problem.X.shape[1] / 50, 20))
 
 
 class LassoCV(ElasticNetCV):

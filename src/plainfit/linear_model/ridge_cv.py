@@ -117,11 +117,13 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
         return self._score_left_out(problem, leave_one_out_errors(posed, alphas)), solve
 
     def _score_left_out(self, problem: Problem, errors: Floats) -> Floats:
-        """A row of scores for each target, or one for all."""
+        """A row of scores for each target, or one for all. `errors` is used up."""
         y, weights = problem.y.reshape(len(problem.y), -1), problem.weights
         groups = np.arange(y.shape[1]).reshape((-1, 1) if self.alpha_per_target else (1, -1))
         if self.scoring is None:
-            results = errors**2 if weights is None else errors**2 * weights[:, None, None]
+            results = np.square(errors, out=errors)
+            if weights is not None:
+                results *= weights[:, None, None]
             scores = -results.mean(axis=0)[groups].mean(axis=1)
         else:
             results, score = y[:, :, None] - errors, find_scorer(self.scoring, is_classifier=False)

@@ -1,5 +1,6 @@
 """What every naive Bayes model shares: learning batch by batch, priors, and Bayes' rule."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from plainfit._data.features import check_fitted
 from plainfit._data.limits import MAX_SEPARATE_CLASSES
 from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
+from plainfit._data.vectors import mapped, summed
 from plainfit._linear.probabilities import (
     Finish,
     fill_log_probabilities,
@@ -46,7 +48,7 @@ class NaiveBayes(Classifier):
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row; of equally likely ones, the first."""
         likeliest = self._from_joint(X, None)
-        return self.classes_.take(likeliest)
+        return mapped(self.classes_.take, likeliest, dtype=self.classes_.dtype)
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
@@ -74,7 +76,9 @@ class NaiveBayes(Classifier):
                 X = self._check_rows(X, reset)
                 self.classes_, codes = check_classes(self, y, X.shape[0], classes)
                 weights = check_weights(sample_weight, len(codes))
-                counts = np.bincount(codes, weights, len(self.classes_)).astype(np.float64)
+                count = partial(np.bincount, minlength=len(self.classes_))
+                vectors = [codes] if weights is None else [codes, weights]
+                counts = summed(count, *vectors).astype(np.float64)
                 self.class_count_ = counts if reset else self.class_count_ + counts
                 self._add_rows(X, codes, weights, reset)
             self._estimate()

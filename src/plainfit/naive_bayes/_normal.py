@@ -20,13 +20,19 @@ _EPS = np.finfo(np.float64).eps
 def class_moments(rows: Rows, n_classes: int, *, skip_nan: bool = False) -> Moments:
     """As `column_moments`, with a row for each class. `rows.y` holds the classes' indices."""
     assert rows.y is not None
-    counted = np.arange(rows.n_rows) if rows.weights is None else np.flatnonzero(rows.weights)
-    a_member = np.zeros(n_classes, np.intp)
-    a_member[rows.y[counted]] = counted
+    a_member = rows.reduce(_last_members, n_classes, combine=np.maximum, cost=4 / rows.n_columns)
     centres = rows.X[a_member].astype(np.float64)
     if not (is_finite := np.isfinite(centres)).all():
         centres = np.where(is_finite, centres, rough_centre(rows.X, rows.weights))
     return moments_about(rows, centres, _class_power_sums, skip_nan)
+
+
+def _last_members(block: Block, n_classes: int) -> NDArray[np.intp]:
+    """Each class's last row that has weight, or 0."""
+    counted = np.arange(len(block.y)) if block.weights is None else np.flatnonzero(block.weights)
+    members = np.zeros(n_classes, np.intp)
+    members[block.y[counted]] = block.rows.start + counted
+    return members
 
 
 def pooled(moments: Moments) -> Moments:

@@ -61,8 +61,9 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
     is_saturated = len(root) + fit_intercept == len(y)
 
     # From here on, rows run along the last axis, where NumPy is fastest.
-    def errors(block: Block) -> Floats:
-        found = []
+    errors = np.empty((y.shape[1], len(alphas), len(y)))
+
+    def fill(block: Block) -> None:
         for part, slab in dense_slabs(block.X):
             U = axes.T @ (slab - sums.mean[: len(axes)]).T
             shares = 1.0 if block.weights is None else block.weights[part]
@@ -72,10 +73,11 @@ def leave_one_out_errors(problem: Problem, alphas: Floats) -> Floats:
             squares = np.square(U, out=U)
             leverages = shares * (fit_intercept / sums.weight + squares.sum(axis=0))
             free = (1 - leverages).clip(0) * (not is_saturated) + shares * (lost.T @ squares)
-            found.append((residuals[:, None] * (not is_saturated) + shrunk) / free)
-        return np.concatenate(found, axis=2)
+            shrunk += residuals[:, None] * (not is_saturated)
+            np.divide(shrunk, free, out=errors[..., block.rows][..., part])
 
-    return np.concatenate(rows.map(errors, cost=len(axes)), axis=2).transpose(2, 0, 1)
+    rows.map(fill, cost=len(axes))
+    return errors.transpose(2, 0, 1)
 
 
 def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Floats) -> Floats | None:

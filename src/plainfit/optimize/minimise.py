@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.copies import chosen_rows
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import EVEN_SPREADS, Design, typical_spreads
@@ -44,7 +45,8 @@ class Problem(NamedTuple):
 
     def take(self, rows: NDArray[Any]) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]
-        return self._replace(X=self.X[rows], y=self.y[rows], weights=weights)
+        X = chosen_rows(self.X, rows, self.n_jobs)
+        return self._replace(X=X, y=self.y[rows], weights=weights)
 
 
 class Fit(NamedTuple):

@@ -49,7 +49,9 @@ class Number:
             out[:, 0] = values
             return
         is_missing = np.isnan(values)
-        out[:, 0] = (np.where(is_missing, self.fill, values) - self.center) / self.scale
+        column = np.subtract(values, self.center, out=out[:, 0])
+        column[is_missing] = self.fill - self.center
+        column /= self.scale
         if self.flag:
             out[:, 1] = is_missing
 

@@ -1,8 +1,7 @@
 """A table of numbers, categories, dates and text, with missing cells, as a matrix."""
 
-from collections.abc import Iterator
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +13,8 @@ from plainfit._data.features import check_columns, check_fitted
 from plainfit._data.labels import factorize
 from plainfit._data.parameters import check_choice, check_flag, check_integer, refuse
 from plainfit._data.state import State, require
+from plainfit._runtime.cores import count_threads
+from plainfit._runtime.threads import parallel_map
 from plainfit.preprocessing._clocks import are_times, as_minutes
 from plainfit.preprocessing._coders import CODERS, Coder, Codes, Number, OneHot, Ramps
 from plainfit.preprocessing._columns import (
@@ -128,12 +129,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for index, column in enumerate(columns):
             if self.kinds_[index] == "category" and are_times(native(column)):
                 self.kinds_[index] = "time"
-        self._variables = [
-            _Variable(index, part, self._fit_coder(part, values))
-            for index, column in enumerate(columns)
-            for part, values in self._parts(index, column)
-            if part not in DATE_PARTS[1:] or len(factorize(values)[0]) > 1
-        ]
+
+        def variables_in(index: int) -> list[_Variable]:
+            return [
+                _Variable(index, part, self._fit_coder(part, values))
+                for part, values in self._parts(index, columns[index])
+                if part not in DATE_PARTS[1:] or len(factorize(values)[0]) > 1
+            ]
+
+        by_column = parallel_map(variables_in, range(len(columns)), _count_threads(columns))
+        self._variables = list(chain.from_iterable(by_column))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -143,20 +148,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_columns(self, X, reset=False)
         n_rows = len(columns[0])
         if self.sparse:
-            blocks = [_as_sparse(*each, n_rows) for each in self._coded(columns)]
+            blocks = self._map_variables(columns, lambda _, *coded: _as_sparse(*coded, n_rows))
             return scipy.sparse.hstack(blocks, format="csr")
         widths = [len(variable.coder.suffixes()) for variable in self._variables]
         matrix = np.zeros((n_rows, sum(widths)), order="F")
         blocks = np.split(matrix, np.cumsum(widths[:-1], dtype=int), axis=1)
-        for (coder, values), block in zip(self._coded(columns), blocks, strict=True):
-            coder.write(values, block)
+        self._map_variables(columns, lambda at, coder, values: coder.write(values, blocks[at]))
         return matrix
 
-    def _coded(self, columns: list[Column]) -> Iterator[tuple[Coder, Any]]:
-        """Each variable's coder and values."""
-        for index, variables in groupby(self._variables, attrgetter("column")):
+    def _map_variables(
+        self, columns: list[Column], task: Callable[[int, Coder, Any], Any]
+    ) -> list[Any]:
+        """`task(place, coder, values)` for each variable."""
+        variables = self._variables
+
+        def run(places: list[int]) -> list[Any]:
+            index = variables[places[0]].column
             values = dict(self._parts(index, columns[index]))
-            yield from ((variable.coder, values[variable.part]) for variable in variables)
+            return [task(at, variables[at].coder, values[variables[at].part]) for at in places]
+
+        by_column = groupby(range(len(variables)), lambda at: variables[at].column)
+        found = parallel_map(run, [list(each) for _, each in by_column], _count_threads(columns))
+        return list(chain.from_iterable(found))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """A name for each column of the matrix, such as "port_S" or "sold_weekday"."""
@@ -266,6 +279,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _count_threads(columns: list[Column]) -> int:
+    """Short columns are mostly Python's work, however many there are."""
+    return count_threads(work=10 * len(columns[0]))
 
 
 def _as_sparse(coder: Coder, values: Any, n_rows: int) -> Any:

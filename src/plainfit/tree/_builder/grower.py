@@ -57,6 +57,7 @@ _POOLINGS = {
     "log_loss": POOLED_ENTROPY,
 }
 _BATCH_CELLS = 200_000  # Rows × columns × trees.
+_ROWS_PER_LEAF = 8  # In a full tree of few classes.
 _BRIEF_STEPS = 2 * 10**8  # Even a tree as deep as it has rows then ends before Ctrl-C is missed.
 
 
@@ -85,7 +86,9 @@ class Grower:
     ) -> None:
         self.cells = cells = cells_of(X)
         if isinstance(cells, DenseCells):
-            self.columns: Any = rank_dense(cells.X, n_trees, n_threads)
+            most_leaves = min(limits.max_leaves, 2 ** min(limits.max_depth, 32))
+            fullness = min(most_leaves * _ROWS_PER_LEAF / len(X), 1.0)
+            self.columns: Any = rank_dense(cells.X, n_trees * fullness, n_threads)
         else:
             self.columns = rank_sparse(cells, X.shape[1])
         self.is_categorical = is_categorical
@@ -111,13 +114,16 @@ class Grower:
         batch_size = max(1, min(_BATCH_CELLS // n_cells, -(-len(seeds) // self.n_threads)))
         batches = [seeds[part] for part in row_slices(len(seeds), batch_size)]
         team_size = self._count_team(len(seeds))
-        idle = [
-            [self._new_workshop(batch_size) for _ in range(team_size)]
-            for _ in batches[: self.n_threads]
-        ]
+        idle: list[list[Workshop]] = []
+
+        def take_team() -> list[Workshop]:
+            try:
+                return idle.pop()
+            except IndexError:  # Each thread makes its own, so that none waits for all.
+                return [self._new_workshop(batch_size) for _ in range(team_size)]
 
         def grow_batch(batch: Sequence[int], stop: StopFlag) -> Any:
-            team = idle.pop()
+            team = take_team()
             trees = self._grow(team, batch, weigh_rows(batch), stop)
             idle.append(team)
             for _ in batch:
@@ -127,6 +133,7 @@ class Grower:
         if (is_brief and team_size == 1) or not seeds:
             return parallel_map(partial(grow_batch, stop=new_stop_flag()), batches, self.n_threads)
         # An empty batch compiles on this thread, where Ctrl-C can reach it.
+        idle.append(take_team())
         self._grow(idle[0][:1], [], np.ones((1, 1)), new_stop_flag())
         return interruptible_map(grow_batch, batches, self.n_threads)
 

@@ -21,6 +21,7 @@ _CACHE_LINE_COLUMNS = 16  # Of float32.
 _SMALL_TILE_CELLS = 1 << 16
 _PREFETCH_ROWS = 16
 _TREE_BYTES_PER_ROW = 16  # A full tree takes 4 to 60.
+_WORKING_BYTES_PER_ROW = 96
 _CACHE_BYTES, _CACHE_LINE_BYTES = 1 << 20, 64
 _TRANSPOSED_BYTES, _TRANSPOSED_ROWS = 1 << 21, 64
 
@@ -49,7 +50,8 @@ class _Store:
         return room
 
 
-def rank_dense(X: NDArray[Any], n_trees: int, n_threads: int) -> DenseRanks:
+def rank_dense(X: NDArray[Any], n_trees: float, n_threads: int) -> DenseRanks:
+    """`n_trees` counts a tree that is cut short as its share of a full one."""
     n_rows, n_features = X.shape
     store, missing_ranks = _Store(X), np.empty(n_features, np.int64)
 
@@ -69,8 +71,9 @@ def rank_dense(X: NDArray[Any], n_trees: int, n_threads: int) -> DenseRanks:
     parallel_map(rank_tile, row_slices(n_features, _count_tile_columns(X, n_threads)), n_threads)
 
     row_bytes, small_node = store.n_used // n_rows, 0
-    # The second copy may not outgrow both the table, as floats, and the trees.
-    affordable = max(n_features * max(X.itemsize, 4), n_trees * _TREE_BYTES_PER_ROW)
+    # With the second copy, a fit may not outgrow both the table, as floats, and the trees.
+    table_bytes = n_features * max(X.itemsize, 4) - _WORKING_BYTES_PER_ROW
+    affordable = max(table_bytes, n_trees * _TREE_BYTES_PER_ROW)
     if store.n_used > _CACHE_BYTES and 2 * row_bytes <= affordable:
         _copy_by_row(store, row_bytes, n_threads)
         small_node = max(_CACHE_BYTES // row_bytes, n_rows // _CACHE_LINE_BYTES)
