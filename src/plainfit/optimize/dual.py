@@ -1,4 +1,4 @@
-"""Coordinate descent on the dual of a linear SVM, for sparse rows (Hsieh et al., 2008).
+"""Coordinate descent on the dual of a linear SVM, for wide or sparse X (Hsieh et al., 2008).
 
 With more columns than rows, as with text, it needs a few cheap sweeps where Newton's method needs
 many. The free intercept is the multiplier of Σ dual·y = 0, and is updated along with the duals.
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from plainfit._data.compressed import Compressed, compressed
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.dot import dot
-from plainfit._runtime.kernels import kernel
+from plainfit._runtime.intrinsics import prefetch
+from plainfit._runtime.kernels import compiled_methods, kernel
 from plainfit._runtime.random import RandomStream, random_stream
 from plainfit.losses.formulas import SquaredHinge
+from plainfit.optimize.design import Design
 from plainfit.optimize.kinks import solve_hinge
 from plainfit.optimize.minimise import solve_smooth
 from plainfit.optimize.newton import Limits
@@ -23,8 +25,8 @@ from plainfit.optimize.sparse_rows import add_row, fetch_row, row_dot, squared_l
 from plainfit.optimize.stochastic_kernel import ROWS_AHEAD, shuffle
 
 _SWEEPS_A_CHECK, _MOST_SHRINKING = 6, 3  # The fewer rows are swept, the more often.
-_MAX_CHECKS = {True: 10, False: 150}  # By whether the loss is squared, which Newton's method suits.
-_MIN_COLUMNS = 512
+_FEW_CHECKS, _MANY_CHECKS = 10, 150
+_MIN_COLUMNS, _MAX_DENSE_ROWS_A_COLUMN = 512, 2
 
 
 class _Duals(NamedTuple):
@@ -37,10 +39,41 @@ class _Duals(NamedTuple):
     curvatures: Floats
 
 
+@compiled_methods
+class _SparseSweep(NamedTuple):
+    X: Compressed
+
+    def fetch_row(self, i: int) -> None:
+        fetch_row(self.X, i)
+
+    def dot_row(self, i: int, coef: Floats) -> float:
+        return row_dot(self.X, i, coef)
+
+    def add_multiple(self, i: int, factor: float, coef: Floats) -> None:
+        add_row(self.X, i, factor, coef)
+
+
+@compiled_methods
+class _DenseSweep(NamedTuple):
+    X: Floats
+
+    def fetch_row(self, i: int) -> None:
+        prefetch(self.X, i * self.X.shape[1])
+
+    def dot_row(self, i: int, coef: Floats) -> float:
+        return dot(self.X[i], coef)
+
+    def add_multiple(self, i: int, factor: float, coef: Floats) -> None:
+        row = self.X[i]
+        for j in range(len(row)):
+            coef[j] += factor * row[j]
+
+
 def solve_svm(objective: Objective, theta: Floats | None, limits: Limits) -> Solution:
     """Minimise a hinge or squared hinge loss: by the dual while that is quick, else by Newton."""
     rows, is_squared = objective.design.rows, isinstance(objective.loss, SquaredHinge)
-    if rows.is_sparse and rows.n_columns > _MIN_COLUMNS and not objective.penalty.l1:
+    is_wide = rows.is_sparse or rows.n_rows <= _MAX_DENSE_ROWS_A_COLUMN * rows.n_columns
+    if is_wide and rows.n_columns > _MIN_COLUMNS and not objective.penalty.l1:
         found = _descend_dual(objective, limits, is_squared)
         if found.converged:
             return found
@@ -48,18 +81,30 @@ def solve_svm(objective: Objective, theta: Floats | None, limits: Limits) -> Sol
     return (solve_smooth if is_squared else solve_hinge)(objective, theta, limits)
 
 
+def _swept(design: Design) -> tuple[_SparseSweep | _DenseSweep, Floats]:
+    """The centred rows, and their squared lengths."""
+    if design.rows.is_sparse:
+        return _SparseSweep(cells := compressed(design.rows.X)), squared_lengths(cells)
+    with np.errstate(over="ignore", invalid="ignore"):
+        X = np.subtract(design.rows.X, design.centre, order="C")
+        return _DenseSweep(X), np.vecdot(X, X)
+
+
 def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Solution:
     design, X = objective.design, objective.design.rows.X
     y, costs = design.y, design.weights / objective.penalty.l2
     softness = is_squared / (2 * costs)
-    lengths = squared_lengths(cells := compressed(X))
+    cells, lengths = _swept(design)
     theta, stream, rows = np.zeros((1, X.shape[1] + 1)), random_stream(0), np.arange(len(y))
     if not np.isfinite(lengths).all():
         return Solution(theta, 0, False)
     stiffness = design.ones * (0.1 * lengths.mean() or 1.0)
     highest = np.full(len(y), np.inf) if is_squared else costs
     duals = _Duals(np.zeros(len(y)), highest, softness, lengths + softness + stiffness)
-    n_checks, gap = min(limits.max_iter, _MAX_CHECKS[is_squared]), np.inf
+    # Newton's method is a quick rival only for the squared hinge on sparse rows.
+    has_rival, gaps = is_squared and design.rows.is_sparse, [np.inf]
+    n_checks = min(limits.max_iter, _FEW_CHECKS if has_rival else _MANY_CHECKS)
+    n_watched = 1 if has_rival else _MANY_CHECKS if design.rows.is_sparse else _FEW_CHECKS
     for n_iter in range(1, n_checks + 1):
         n_sweeps = _SWEEPS_A_CHECK * min(len(y) // max(1, len(rows)), _MOST_SHRINKING)
         balance = _sweep(cells, y, duals, rows, stream, stiffness, n_sweeps, theta[0])
@@ -67,10 +112,11 @@ def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Sol
         value = costs @ objective.loss.derivatives(y, scores)[0] + half_norm
         bound = duals.values @ (1 - softness * duals.values / 2) - half_norm
         limits.advance()
-        last, gap = gap, value - bound + design.ones * abs(balance) * (1 + abs(theta[0, -1]))
+        gaps.append(gap := value - bound + design.ones * abs(balance) * (1 + abs(theta[0, -1])))
         if gap <= limits.tol * value:
             return Solution(theta, n_iter, True)
-        if is_squared and gap * min(gap / last, 1) ** (n_checks - n_iter) > limits.tol * value:
+        pace = min(gap / gaps[max(n_iter - n_watched, 0)], 1) ** (1 / n_watched)
+        if gap * pace ** (n_checks - n_iter) > limits.tol * value and n_iter > n_watched:
             break  # At this pace, Newton's method will be there sooner.
         # Skip the rows that rest on a bound and are well clear of leaving it.
         slopes = y * scores - 1 + softness * duals.values
@@ -83,7 +129,7 @@ def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Sol
 
 @kernel
 def _sweep(
-    X: Compressed,
+    X: _SparseSweep | _DenseSweep,
     y: Floats,
     duals: _Duals,
     rows: NDArray[np.intp],
@@ -97,13 +143,13 @@ def _sweep(
     for _ in range(n_sweeps):
         shuffle(rows, stream)
         for turn, i in enumerate(rows):
-            fetch_row(X, rows[min(turn + ROWS_AHEAD, len(rows) - 1)])
-            score, old = row_dot(X, i, theta) + theta[-1] + stiffness * balance, duals.values[i]
+            X.fetch_row(rows[min(turn + ROWS_AHEAD, len(rows) - 1)])
+            score, old = X.dot_row(i, theta) + theta[-1] + stiffness * balance, duals.values[i]
             slope = y[i] * score - 1 + duals.softness[i] * old
             duals.values[i] = min(max(old - slope / duals.curvatures[i], 0.0), duals.highest[i])
             change = y[i] * (duals.values[i] - old)
             if change != 0:
                 balance += change
-                add_row(X, i, change, theta)
+                X.add_multiple(i, change, theta)
         theta[-1] += stiffness * balance
     return balance

@@ -13,10 +13,11 @@ from plainfit._runtime.arrays import Floats
 from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
 from plainfit.optimize.fewer_columns import fewer_columns
 from plainfit.optimize.lasso import LassoPath
+from plainfit.optimize.leave_one_out import dual_ridges
 from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.refinement import exact_pulls
-from plainfit.optimize.row_space import row_space
+from plainfit.optimize.row_space import QUICK_QR_WORK, row_space
 from plainfit.optimize.sparse_least_squares import iterate
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
@@ -67,6 +68,11 @@ def _solve(problem: Problem, alphas: Floats, limits: Limits) -> LeastSquares:
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
         return solve_tall(Ridges.of(problem), alphas)
+    is_large = X.shape[0] ** 2 * X.shape[1] > QUICK_QR_WORK
+    if is_large and alphas.all():
+        distinct, chosen = np.unique(alphas, return_inverse=True)
+        if duals := dual_ridges(problem, distinct):
+            return LeastSquares(duals.fit(chosen))
     space = row_space(X, problem.fit_intercept)
     fit, root = solve_tall(Ridges.of(problem._replace(X=space.coordinates)), alphas)
     return LeastSquares(Fit(*space.to_model(fit.coef, fit.intercept)), root)

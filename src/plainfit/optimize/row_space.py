@@ -17,7 +17,7 @@ from plainfit._data.blocks import Block, Rows
 from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 
-_QUICK_QR_WORK = 1e7
+QUICK_QR_WORK = 1e7
 _COLUMNS_A_BLOCK = 1024
 _MIN_INVERSE_CONDITION = 1e-7
 
@@ -75,7 +75,7 @@ class RowDifferences:
 def row_space(X: Any, fit_intercept: bool) -> RowSpace:
     check_finite(X)
     n_rows, n_columns = X.shape
-    is_large = n_rows * n_rows * n_columns > _QUICK_QR_WORK and n_rows > 1
+    is_large = n_rows * n_rows * n_columns > QUICK_QR_WORK and n_rows > 1
     if is_large and (found := _by_products(RowDifferences(X, fit_intercept))):
         return found
     is_sparse, origin = scipy.sparse.issparse(X), _origin(X, fit_intercept)

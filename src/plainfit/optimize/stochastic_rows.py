@@ -147,6 +147,7 @@ class SparseDescent(NamedTuple):
     def fetch_row(self, i: int) -> None:
         fetch_row(self.X, i)
         prefetch(self.squared_lengths, i)
+        prefetch(self.lazy.places, self.lazy.starts[i])
 
     def score_row(self, i: int, place: int, scores: Floats) -> float:
         (_, places, starts), weights = self.lazy, self.weights

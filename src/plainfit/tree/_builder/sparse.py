@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.intrinsics import choose
+from plainfit._runtime.intrinsics import choose, prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit.tree._builder.columns import CONSTANT, HOPELESS, UNKNOWN
+from plainfit.tree._builder.distinct import rank_by_sorting
 from plainfit.tree._builder.keys import NO_KEY, Keys, key_range
 from plainfit.tree._builder.limits import Limits
 from plainfit.tree._builder.tallies import Search
@@ -24,6 +25,7 @@ from plainfit.tree._nodes import high_half, low_half, pack
 Pairs = NDArray[np.uint64]
 
 _STEPS_PER_SEARCH = 8  # Walking so many of a column's cells takes as long as searching one row.
+_CELLS_AHEAD = 32
 
 
 @compiled_methods
@@ -102,63 +104,81 @@ def _list_cells(columns: SparseRanks, tail: int, pairs: Pairs) -> Any:
 
 def rank_sparse(X: SparseCells, n_features: int) -> SparseRanks:
     n_rows = len(X.row_starts) - 1
-    values = np.where(np.isnan(X.values), np.inf, X.values)
-    tails = 2 * X.features + (values > 0)
-    sizes = np.bincount(tails[values != 0], minlength=2 * n_features)
+    ordered, n_negative, n_positive, missing = _in_order(X.values)
     columns = SparseRanks(
         X=X,
-        cell_ranks=np.empty(len(values), np.uint32),
-        tails=np.empty(sizes.sum(), np.uint64),
-        tail_starts=np.append(0, sizes.cumsum()),
+        cell_ranks=np.empty(len(ordered), np.uint32),
+        tails=np.empty(n_negative + n_positive, np.uint64),
+        tail_starts=np.zeros(2 * n_features + 1, np.int64),
         zero_ranks=np.empty(n_features, np.uint32),
         missing_ranks=np.full(n_features, NO_KEY, np.int64),
         row_numbers=np.full(n_rows, -1, np.int64),
         numbered=np.zeros(2, np.int64),
     )
-    rows = np.arange(n_rows, dtype=np.uint32).repeat(np.diff(X.row_starts))
-    _list_tails(columns, values, values.argsort(), columns.tail_starts.copy())
-    _rank_tails(columns, values, rows)
+    _size_tails(X, columns.tail_starts[1:])
+    free = columns.tail_starts.cumsum(out=columns.tail_starts).copy()
+    _list_tails(columns, ordered, n_negative, n_positive, free)
+    del ordered
+    _rank_tails(columns, np.arange(n_rows, dtype=np.uint32).repeat(np.diff(X.row_starts)), missing)
     return columns
+
+
+def _in_order(cells: Floats) -> tuple[Pairs, int, int, int]:
+    """Each cell as pack(rank among all, index), rising; how many are negative, and how many are
+    positive or missing; and the rank of the missing ones."""
+    if not len(cells):
+        return np.empty(0, np.uint64), 0, 0, NO_KEY
+    values = np.where(np.isnan(cells), np.inf, cells)
+    (ordered,), (highest,) = rank_by_sorting(values[None], np.zeros(1, np.intp))
+    missing = int(highest) if values.max() == np.inf else NO_KEY
+    return ordered, int(np.count_nonzero(values < 0)), int(np.count_nonzero(values > 0)), missing
+
+
+@kernel
+def _size_tails(X: SparseCells, sizes: NDArray[np.int64]) -> None:
+    for entry, value in enumerate(X.values):
+        sizes[2 * X.features[entry] + (not value < 0)] += value != 0
 
 
 @kernel
 def _list_tails(
-    columns: SparseRanks, values: Floats, order: NDArray[np.intp], free: NDArray[Any]
+    columns: SparseRanks, ordered: Pairs, n_negative: int, n_positive: int, free: NDArray[Any]
 ) -> None:
-    """Fill the tails with indices into `values`, for `_rank_tails` to replace."""
-    for step in range(len(order)):
-        rising, falling = order[step], order[len(order) - 1 - step]
-        for entry, is_due in ((rising, values[rising] < 0), (falling, values[falling] > 0)):
-            if is_due:
-                tail = 2 * columns.X.features[entry] + (values[entry] > 0)
-                columns.tails[free[tail]] = entry
-                free[tail] += 1
+    """Deal the ordered cells out to the tails, for `_rank_tails` to replace."""
+    features, last = columns.X.features, len(ordered) - 1
+    for side, count in enumerate((n_negative, n_positive)):
+        for step in range(count):
+            ahead = min(step + _CELLS_AHEAD, last)
+            prefetch(features, low_half(ordered[last - ahead if side else ahead]))
+            cell = ordered[last - step if side else step]
+            tail = 2 * features[low_half(cell)] + side
+            columns.tails[free[tail]] = cell
+            free[tail] += 1
 
 
 @kernel
-def _rank_tails(columns: SparseRanks, values: Floats, rows: Keys) -> None:
+def _rank_tails(columns: SparseRanks, rows: Keys, missing: int) -> None:
     starts = columns.tail_starts
     for feature in range(len(columns.zero_ranks)):
         start, middle, stop = starts[2 * feature], starts[2 * feature + 1], starts[2 * feature + 2]
-        n_ranks = _rank_rising(columns, columns.tails[start:middle], values, rows, 0)
+        n_ranks = _rank_rising(columns, columns.tails[start:middle], rows, 0)
         columns.zero_ranks[feature] = n_ranks
         n_ranks += stop - start < len(columns.row_numbers)
-        has_missing = stop > middle and values[columns.tails[middle]] == np.inf
-        n_ranks = _rank_rising(columns, columns.tails[middle:stop][::-1], values, rows, n_ranks)
+        has_missing = stop > middle and high_half(columns.tails[middle]) == missing
+        n_ranks = _rank_rising(columns, columns.tails[middle:stop][::-1], rows, n_ranks)
         if has_missing:
             columns.missing_ranks[feature] = n_ranks - 1
-    for entry in range(len(values)):
-        if values[entry] == 0:
+    for entry, value in enumerate(columns.X.values):
+        if value == 0:
             columns.cell_ranks[entry] = columns.zero_ranks[columns.X.features[entry]]
 
 
 @inline
-def _rank_rising(
-    columns: SparseRanks, tail: Pairs, values: Floats, rows: Keys, n_ranks: Any
-) -> Any:
+def _rank_rising(columns: SparseRanks, tail: Pairs, rows: Keys, n_ranks: Any) -> Any:
     """Give out ranks from `n_ranks` on, and return how many there then are."""
-    previous = 0.0
-    for i, entry in enumerate(tail):
-        n_ranks, previous = n_ranks + (values[entry] != previous), values[entry]
+    previous = -1
+    for i, cell in enumerate(tail):
+        n_ranks, previous = n_ranks + (high_half(cell) != previous), np.int64(high_half(cell))
+        entry = low_half(cell)
         columns.cell_ranks[entry], tail[i] = n_ranks - 1, pack(n_ranks - 1, rows[entry])
     return n_ranks
