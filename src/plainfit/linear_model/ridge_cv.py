@@ -17,7 +17,12 @@ from plainfit.linear_model.folds import SplitsRows, make_folds, map_folds
 from plainfit.linear_model.least_squares import Ridge, check_strengths, solve_ridge
 from plainfit.linear_model.scoring import find_scorer
 from plainfit.optimize.least_squares import ridge_path
-from plainfit.optimize.leave_one_out import check_size, dual_ridges, leave_one_out_errors
+from plainfit.optimize.leave_one_out import (
+    check_size,
+    dual_ridges,
+    leave_one_out_errors,
+    suits_duals,
+)
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import row_space
 
@@ -104,9 +109,10 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
     def _leave_one_out(self, problem: Problem, alphas: Floats) -> tuple[Floats, Solve]:
         check_size(problem.X)
         posed, space = problem._replace(y=problem.y.reshape(len(problem.y), -1)), None
-        if problem.X.shape[1] > problem.X.shape[0]:
-            if duals := dual_ridges(posed, alphas):
-                return self._score_left_out(problem, duals.errors), duals.fit
+        n_rows, n_columns = problem.X.shape
+        if suits_duals(n_rows, n_columns) and (duals := dual_ridges(posed, alphas)):
+            return self._score_left_out(problem, duals.errors), duals.fit
+        if n_columns > n_rows:
             space = row_space(problem.X, problem.fit_intercept)
             posed = posed._replace(X=space.coordinates)
 

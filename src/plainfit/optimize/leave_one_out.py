@@ -21,7 +21,7 @@ from plainfit.optimize.factorisation import by_cholesky, factorise
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import RowDifferences
 
-MAX_SIDE = 20_000
+MAX_SIDE, _MIN_SQUARE_SIDE = 20_000, 200
 _MIN_EIGENVALUE_SHARE = 1e-7
 _MAX_CONDITION = 1e7
 _MAX_LEVERAGE = 1 - 1e-4
@@ -107,6 +107,11 @@ def _sparse_errors(rows: Rows, sums: Scatter, fit_intercept: bool, alphas: Float
 def _squares_along(block: Block, axes: Floats, origin: Floats, shares: Floats) -> Floats:
     slabs = slab_rows(block.X.shape[0], len(axes))
     return np.concatenate([np.square(block.X[each] @ axes - origin) @ shares for each in slabs])
+
+
+def suits_duals(n_rows: int, n_columns: int) -> bool:
+    """Whether X is wide, or large and so nearly square that its SVD would take longer."""
+    return n_rows < n_columns or _MIN_SQUARE_SIDE <= n_rows <= min(1.5 * n_columns, MAX_SIDE)
 
 
 def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
