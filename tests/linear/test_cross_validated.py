@@ -4,7 +4,13 @@ import sklearn.linear_model as theirs
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 
 import plainfit
 from plainfit import linear_model as ours
@@ -187,3 +193,37 @@ def test_the_older_shapes_of_attributes_are_saved(tmp_path):
     assert loaded.C_.shape == (1,)
     assert loaded.scores_["yes"].shape == (2, 3)
     assert_allclose(loaded.coefs_paths_["yes"], model.coefs_paths_["yes"])
+
+
+ROWS = np.arange(120)
+SPLITS = {
+    "shuffled": KFold(4, shuffle=True, random_state=0),
+    "many": KFold(30),
+    "in time": TimeSeriesSplit(3),
+    "overlapping": ShuffleSplit(3, test_size=0.5, random_state=0),
+    "some rows": [(ROWS[:40], ROWS[40:70]), (ROWS[40:70], ROWS[:40])],
+    "one repeats": [(np.r_[ROWS[:59], 0], ROWS[60:]), (ROWS[60:], ROWS[:60])],
+    "one is tested twice": [(ROWS[:60], ROWS[59:]), (ROWS[59:], ROWS[:60])],
+}
+
+
+@pytest.mark.parametrize("kind", ["plain", "offset", "rank-deficient"])
+@pytest.mark.parametrize("splits", SPLITS)
+def test_errors_from_the_folds_sums_are_those_of_separate_fits(splits, kind):
+    X, signal = table(kind)
+    y, cv = noisy(signal), SPLITS[splits]
+    model = ours.LassoCV(alphas=[0.5, 0.02], cv=cv).fit(X, y)
+    for alpha, errors in zip(model.alphas_, model.mse_path_, strict=True):
+        alone = theirs.Lasso(alpha, tol=1e-12, max_iter=10**5)
+        expected = -cross_val_score(alone, X, y, cv=cv, scoring="neg_mean_squared_error")
+        assert_allclose(errors, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n_columns", [160, 220])
+@pytest.mark.parametrize("kind", ["plain", "correlated", "rank-deficient"])
+def test_nearly_square_leave_one_out_matches_scikit_learn(kind, n_columns):
+    X, signal = table(kind, 220, n_columns)
+    found, expected = (
+        each.RidgeCV(store_cv_results=True).fit(X, noisy(signal)) for each in (ours, theirs)
+    )
+    assert_alike(found, expected, "alpha_ cv_results_ coef_ intercept_")

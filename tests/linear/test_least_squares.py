@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -89,3 +90,22 @@ def test_rank_and_singular_values(kind):
 def test_with_nothing_to_learn_from_the_mean_is_predicted(model, X):
     y = np.arange(len(X)) + 1.0
     assert_allclose(model.fit(X, y).predict(X + 1), y.mean())
+
+
+def test_singular_values_are_pickled_without_the_factor_that_gave_them():
+    X, signal = table("plain", 400, 100)
+    model = LinearRegression().fit(3 * X, signal)
+    assert model.singular_[0] > 0
+    pickled = pickle.dumps(model.fit(X, signal))
+    assert len(pickled) < 8 * 100 * 10
+    assert_allclose(pickle.loads(pickled).singular_, np.linalg.svdvals(X - X.mean(axis=0)))
+    assert not hasattr(model.set_params(positive=True).fit(X, signal), "singular_")
+
+
+def test_each_target_of_a_large_wide_ridge_gets_its_own_alpha():
+    X, signal = table("wide", 800)
+    Y, alphas = np.column_stack([signal, noisy(signal), -signal]), [30.0, 0.5, 30.0]
+    Z, model = X - X.mean(axis=0), Ridge(alphas).fit(X, Y)
+    for coef, y, alpha in zip(model.coef_, Y.T, alphas, strict=True):
+        expected = np.linalg.solve(Z.T @ Z + alpha * np.eye(X.shape[1]), Z.T @ y)
+        assert_allclose(coef, expected, atol=1e-10)

@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -157,3 +158,13 @@ def test_ramps_span_the_broken_lines_and_stay_in_range():
     ]
     expected = [[0, 0, 0, 0], [1, 0, 0.5, 0], [4, 0, 1, 0.25], [10, 0, 1, 1], [3.8, 1, 1, 0.225]]
     assert_allclose(encoder.transform([[-5], [1], [4], [1e9], [NAN]]), expected)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_long_table_is_encoded_on_several_threads_as_its_rows_are(sparse):
+    repeated = pl.concat([TABLE] * 15_000)
+    with joblib.parallel_config(n_jobs=3):
+        found = TableEncoder(sparse=sparse).fit_transform(repeated)[-4:]
+    assert_allclose(
+        found.toarray() if sparse else found, TableEncoder().fit_transform(TABLE), atol=1e-9
+    )

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import pkgutil
 import subprocess
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import scipy.stats
+from numba.core.errors import TypingError
 
 import plainfit
 from plainfit._runtime.kernels import compiled_methods, kernel
@@ -89,3 +91,17 @@ def test_random_stream_is_splitmix64_and_draws_evenly():
 def test_importing_an_estimator_loads_no_table_or_plot_library():
     program = "import sys, plainfit.ensemble; print({'polars', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("is_collecting", [True, False])
+def test_compiling_leaves_garbage_collection_as_it_was_even_if_it_fails(is_collecting):
+    step = 1  # A closure is never cached, so this compiles each time.
+    following = kernel(lambda number: number + step)
+    (gc.enable if is_collecting else gc.disable)()
+    try:
+        assert following(1) == 2
+        with pytest.raises(TypingError):
+            following(None)
+        assert gc.isenabled() == is_collecting
+    finally:
+        gc.enable()

@@ -16,6 +16,7 @@ from plainfit._runtime.numba_private import cpu_features
 from plainfit._runtime.simd.across import lane_max, lane_min, lane_sum, mask_bits, running_sum
 from plainfit._runtime.simd.lanewise import fma, maximum, minimum, sqrt, where
 from plainfit._runtime.simd.logarithm import log
+from plainfit._runtime.simd.partial import compress, load_first, store_first
 from plainfit._runtime.simd.products import (
     absolute,
     add_pair_products,
@@ -154,3 +155,36 @@ def test_the_distance_engine_is_exact_at_narrower_widths(cpu, features, register
         text=True,
     )
     assert result.stdout.strip() == str(register_bytes), result.stderr
+
+
+@kernel
+def keep_positive(inputs, count, out):
+    cells = load_first(inputs, 0, count, LANES)
+    store_first(out, 1, count_bits(mask_bits(cells > 0)), compress(cells > 0, cells >> 1))
+
+
+@pytest.mark.parametrize("count", [0, 5, LANES, 99])
+def test_chosen_lanes_are_stored_together_and_nothing_beyond_them(count):
+    inputs = np.random.default_rng(0).integers(-9, 9, LANES, np.int32)
+    keep_positive(inputs, count, out := np.full(LANES + 1, -1, np.int32))
+    kept = inputs[:count][inputs[:count] > 0] >> 1
+    assert_array_equal(out, [-1, *kept, *[-1] * (LANES - len(kept))])
+
+
+FOREST = """
+import numpy as np
+from plainfit.ensemble import RandomForestClassifier
+X = np.random.default_rng(0).integers(30, size=(3000, 4))
+forest = RandomForestClassifier(3, categorical_features=[0], random_state=0)
+print(forest.fit(X, (X[:, 0] * X[:, 1]) % 7 > 2).apply(X).sum(axis=0))
+"""
+
+
+@pytest.mark.skipif("+avx512f" not in cpu_features(), reason="It needs two widths.")
+def test_a_forest_is_the_same_at_a_narrower_width():
+    narrow = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    leaves = [
+        subprocess.check_output([sys.executable, "-c", FOREST], env=os.environ | each)
+        for each in ({}, narrow)
+    ]
+    assert leaves[0] == leaves[1]

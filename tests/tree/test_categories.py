@@ -1,4 +1,5 @@
 import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -152,3 +153,18 @@ def test_few_categories_are_used_even_on_a_small_table():
         return 1 - forest.fit(X[:200], y[:200]).score(X[200:], y[200:])
 
     assert error(X, [0]) < error(one_hot, None)
+
+
+@pytest.mark.parametrize("model", [DecisionTreeClassifier, DecisionTreeRegressor])
+@pytest.mark.parametrize("least", [1, 12, 160])
+@pytest.mark.parametrize("seed", range(4))
+def test_categories_are_cut_as_their_weighted_means_would_be(seed, least, model):
+    rng = np.random.default_rng(seed)
+    codes, weights = rng.choice(6, 500, p=rng.dirichlet(np.full(6, 3))), rng.uniform(1, 3, 500)
+    y = (rng.random(500) < rng.random(6)[codes]).astype(int)
+    means = (np.bincount(codes, weights * y) / np.bincount(codes, weights))[codes]
+    stump = partial(model, max_depth=1, min_samples_leaf=least)
+    by_subset = stump(categorical_features=[0]).fit(codes[:, None], y, weights).tree_
+    by_mean = stump().fit(means[:, None], y, weights).tree_
+    assert sorted(by_subset.n_node_samples) == sorted(by_mean.n_node_samples)
+    assert_allclose(sorted(by_subset.impurity), sorted(by_mean.impurity), atol=1e-12)

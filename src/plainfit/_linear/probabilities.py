@@ -21,6 +21,7 @@ Finish = Callable[[Floats, Floats, Floats], None]
 
 _CACHED_CELLS, _LEAST_ROWS = 1 << 16, 128
 _TILE_ROWS = 64
+_HALVES = np.array([-0.5, 0.5])
 _WORK_PER_SCORE, _WORK_PER_SHARE = 2, 8
 
 
@@ -67,8 +68,8 @@ def finished(scores: Floats, finish: Finish) -> Floats:
 
 
 def for_each_class(scores: Floats) -> Floats:
-    """A lone score is that of the second class, against 0 for the first."""
-    return scores if len(scores) > 1 else np.concatenate([np.zeros(scores.shape), scores])
+    """A lone score is split evenly, so that an infinite one of either sign is unsound."""
+    return scores if len(scores) > 1 else np.multiply.outer(_HALVES, scores[0])
 
 
 @kernel

@@ -45,12 +45,6 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def bit_count(_: Any, bits: Any) -> Any:
-    """The number of set bits."""
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
-
-
-@intrinsic
 def bit_length(_: Any, bits: Any) -> Any:
     """The number of bits that a non-negative integer needs, as `int.bit_length`."""
 

@@ -20,7 +20,8 @@ _EPS = np.finfo(np.float64).eps
 def class_moments(rows: Rows, n_classes: int, *, skip_nan: bool = False) -> Moments:
     """As `column_moments`, with a row for each class. `rows.y` holds the classes' indices."""
     assert rows.y is not None
-    a_member = rows.reduce(_last_members, n_classes, combine=np.maximum, cost=4 / rows.n_columns)
+    cost = 4 * rows.n_rows / rows.n_cells
+    a_member = rows.reduce(_last_members, n_classes, combine=np.maximum, cost=cost)
     centres = rows.X[a_member].astype(np.float64)
     if not (is_finite := np.isfinite(centres)).all():
         centres = np.where(is_finite, centres, rough_centre(rows.X, rows.weights))

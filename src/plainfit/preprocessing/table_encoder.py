@@ -148,7 +148,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_columns(self, X, reset=False)
         n_rows = len(columns[0])
         if self.sparse:
-            blocks = self._map_variables(columns, lambda _, *coded: _as_sparse(*coded, n_rows))
+            blocks = self._map_variables(
+                columns, lambda _, coder, values: _as_sparse(coder, values, n_rows)
+            )
             return scipy.sparse.hstack(blocks, format="csr")
         widths = [len(variable.coder.suffixes()) for variable in self._variables]
         matrix = np.zeros((n_rows, sum(widths)), order="F")

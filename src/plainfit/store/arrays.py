@@ -18,6 +18,7 @@ from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 
 Tensors = dict[str, NDArray[Any]]
+_Piece = tuple[slice, NDArray[Any], NDArray[Any] | None]  # Its cells, its values and its mask.
 
 _CELLS_PER_PIECE = 1 << 18
 _MOST_AXES, _LONGEST_AXIS = 32, 2**63
@@ -67,15 +68,20 @@ def unpack(description: dict[str, Any], tensors: Tensors) -> NDArray[Any]:
     is_whole = math.prod(shape) * dtype.itemsize == n_cells * cell_type.itemsize
     require(is_whole, "an array's pieces do not fill its shape")
 
-    if len(pieces) == 1 and mask is None and np.can_cast(values.dtype, cell_type):
-        cells = values.astype(cell_type, copy=False)
-    else:
-        cells, n_threads = np.empty(n_cells, cell_type), count_threads(work=n_cells)
-        parallel_map(lambda piece: _unpack_piece(cells[piece[0]], *piece[1:]), pieces, n_threads)
+    cells = _joined(pieces, n_cells, cell_type)
     if dtype.kind in "bU":
         greatest = 1 if dtype.kind == "b" else 0x10FFFF
         require(cells.max(initial=0) <= greatest, "an array holds values that its type cannot")
     return cells.view(dtype).reshape(shape)
+
+
+def _joined(pieces: list[_Piece], n_cells: int, cell_type: np.dtype[Any]) -> NDArray[Any]:
+    match pieces:
+        case [(_, values, None)] if np.can_cast(values.dtype, cell_type):
+            return values.astype(cell_type, copy=False)
+    cells, n_threads = np.empty(n_cells, cell_type), count_threads(work=n_cells)
+    parallel_map(lambda piece: _unpack_piece(cells[piece[0]], *piece[1:]), pieces, n_threads)
+    return cells
 
 
 def _cell_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -8,12 +8,13 @@ from numba import config, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from plainfit._runtime.intrinsics import bit_count, element_address, intrinsic, lowest_bit
+from plainfit._runtime.intrinsics import element_address, intrinsic, lowest_bit
 from plainfit._runtime.kernels import inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
 from plainfit._runtime.simd.lanewise import maximum, minimum, where
 from plainfit._runtime.simd.partial import compress, load_first, store_first
+from plainfit._runtime.simd.products import count_bits
 from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, load, splat, store
 
 Keys = NDArray[np.uint32]
@@ -104,7 +105,7 @@ def partition(rows: Keys, keys: Keys, least: int, greatest: int) -> int:
         )
         inside = _is_inside(first, len(rows))
         is_left = inside & (these >= least) & (these <= greatest)
-        count = bit_count(mask_bits(is_left))
+        count = count_bits(mask_bits(is_left))
         store_first(rows, n_left, count, compress(is_left, some))
         store(keys, n_right, compress((these < least) | (these > greatest), some))
         n_left, n_right = n_left + count, n_right + KEY_LANES - count

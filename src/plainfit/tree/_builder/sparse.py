@@ -176,7 +176,7 @@ def _rank_tails(columns: SparseRanks, rows: Keys, missing: int) -> None:
 @inline
 def _rank_rising(columns: SparseRanks, tail: Pairs, rows: Keys, n_ranks: Any) -> Any:
     """Give out ranks from `n_ranks` on, and return how many there then are."""
-    previous = -1
+    previous = np.int64(-1)
     for i, cell in enumerate(tail):
         n_ranks, previous = n_ranks + (high_half(cell) != previous), np.int64(high_half(cell))
         entry = low_half(cell)
