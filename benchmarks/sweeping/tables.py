@@ -38,6 +38,8 @@ SHAPES = {
     "20k×3": Shape(columns=3),
     "10k×300": Shape(rows=10_000, columns=300),
     "500×5000": Shape(rows=500, columns=5000),
+    "1000×2500": Shape(rows=1000, columns=2500),
+    "1500×1500": Shape(rows=1500, columns=1500),
     "10 classes": Shape(classes=10),
     "100 classes": Shape(rows=5000, classes=100),
     **{form: Shape(form=form) for form in ("float32", "Fortran", "strided", "pandas", "Polars")},
