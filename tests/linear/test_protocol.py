@@ -165,3 +165,16 @@ def test_many_rows_get_their_softmax_and_the_first_of_their_best_classes(n_class
     X[-1, -1] = np.nan
     with pytest.raises(ValueError, match=f"row 20000, column {n_classes - 1}"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("n_rows", [3, 300])
+@pytest.mark.parametrize("coef", [[[1, -2]], [[1, 0], [0, 2], [-1, 1]]])
+def test_coefficients_may_be_set_as_lists(coef, n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 2))
+    scores = X @ np.transpose(coef) + 0.5
+    scores = scores if len(coef) > 1 else np.column_stack([np.zeros(n_rows), scores])
+    n_classes = scores.shape[1]
+    model = linear_model.LogisticRegression().fit(X, np.arange(n_rows) % n_classes)
+    model.coef_, model.intercept_ = coef, [0.5] * len(coef)
+    assert model.predict(X).tolist() == scores.argmax(axis=1).tolist()
+    np.testing.assert_allclose(model.predict_proba(X), softmax(scores, axis=1))

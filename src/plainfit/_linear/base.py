@@ -157,7 +157,7 @@ class LinearClassifier(Sparsifiable, Classifier, LinearModel):
     def _from_scores(self, X: Any, finish: Finish | None) -> NDArray[Any]:
         """As `from_scores`. A long X is taken a block at a time, so its scores are never held."""
         X = self._check_new_rows(X)
-        n_outputs = self.coef_.shape[0]
+        n_outputs = np.shape(self.coef_)[0]
         if n_outputs == 1 and not finish:
             return (self._checked_scores(X)[:, 0] > 0).view(np.int8)
         if X.shape[0] <= _FEW_ROWS:
