@@ -163,6 +163,16 @@ def test_short_phrases_are_learnt_from_when_named_as_text(tmp_path, caplog):
     assert model.predict(new).tolist() == [True, False]
 
 
+@pytest.mark.parametrize("cell", [None, "the same words"])
+def test_a_constant_column_is_left_out_even_when_named_as_text(cell, caplog):
+    size = np.random.default_rng(0).random(100)
+    table = {"review": [cell] * 100, "size": size, "y": size > 0.5}
+    plainfit.train(table, "y", model="linear", text=["review"])
+    assert "Left out 'review': no two different values" in caplog.text
+    with pytest.raises(ValueError, match="no column is left"):
+        plainfit.train(table, "y", text=["review"], drop=["size"])
+
+
 def test_a_family_that_would_take_too_long_is_sampled_or_skipped(monkeypatch):
     slow = {"knn": lambda _, n: n / 1100 * 0.6, "svm": lambda *_: 1e9}
     monkeypatch.delitem(families.FAMILIES, "kernel ridge")

@@ -105,10 +105,10 @@ def note_groups(table: RawTable, columns: pl.DataFrame) -> None:
 
 
 def reason_to_leave_out(column: pl.Series, reading: Reading) -> str | None:
-    if reading.kind == "text":
-        return "text"
     if column.null_count() in (0, len(column)) and column.min() == column.max():
         return "constant"
+    if reading.kind == "text":
+        return "text"
     if _is_identifier(column, reading):
         return "identifier"
     return "row_number" if reading.kind == "number" and _numbers_rows(column) else None
