@@ -157,6 +157,13 @@ def test_threads_and_the_caches_size_change_nothing(n_classes):
     assert_array_equal(plain.dual_coef_, other.dual_coef_)
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_threads_that_share_a_rounds_block_change_nothing(kernel):
+    X = np.random.default_rng(0).normal(size=(1500, 100))
+    alone, shared = (SVC(kernel=kernel, n_jobs=n).fit(X, X[:, 0] * X[:, 1] > 0) for n in (1, 3))
+    assert_array_equal(alone.dual_coef_, shared.dual_coef_)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_predict_follows_the_float64_margins_up_to_the_boundary(n_classes, monkeypatch):
     monkeypatch.setattr(_machines, "_SCREEN_FROM_WORK", 0)

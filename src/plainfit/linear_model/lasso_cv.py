@@ -162,9 +162,9 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         return self
 
     def _by_fold(
-        self, search: _Search, problem: Problem, folds: list[Fold], is_tall: bool
+        self, search: _Search, problem: Problem, folds: list[Fold], has_gram: bool
     ) -> list[tuple[Floats, Fit]]:
-        """Tall folds are fitted and scored from their sums, without their rows."""
+        """If X is narrow enough for a whole Gram matrix, the folds' sums replace their rows."""
 
         def on_sums(training: Scatter, test: Scatter) -> tuple[Floats, Fit]:
             path = LassoPath(problem, self.positive, sums=training)
@@ -174,7 +174,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
             path = LassoPath(training, self.positive)
             return search.run(path, training.total_weight, partial(_errors_from_rows, test))
 
-        if is_tall:
+        if has_gram:
             return map_fold_scatters(on_sums, problem, folds)
         return map_folds(on_rows, problem, folds, min(problem.X.shape[1] / 50, 20))
 

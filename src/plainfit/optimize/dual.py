@@ -25,7 +25,6 @@ from plainfit.optimize.sparse_rows import add_row, fetch_row, row_dot, squared_l
 from plainfit.optimize.stochastic_kernel import ROWS_AHEAD, shuffle
 
 _SWEEPS_A_CHECK, _MOST_SHRINKING = 6, 3  # The fewer rows are swept, the more often.
-_FEW_CHECKS, _MANY_CHECKS = 10, 150
 _MIN_COLUMNS, _MAX_DENSE_ROWS_A_COLUMN = 512, 2
 
 
@@ -37,6 +36,26 @@ class _Duals(NamedTuple):
     highest: Floats
     softness: Floats
     curvatures: Floats
+
+
+class _Patience(NamedTuple):
+    """How long the dual may take. Its pace is that of the last `n_watched` checks, if any."""
+
+    most_checks: int
+    n_watched: int | None
+
+    def is_too_slow(self, gaps: list[float], n_left: int, goal: float) -> bool:
+        if self.n_watched is None or len(gaps) <= self.n_watched:
+            return False
+        pace = min(gaps[-1] / gaps[-1 - self.n_watched], 1) ** (1 / self.n_watched)
+        return bool(gaps[-1] * pace**n_left > goal)
+
+
+def _patience(design: Design, is_squared: bool) -> _Patience:
+    """On sparse rows, Newton's method is quick for the squared hinge and slow for the hinge."""
+    if not design.rows.is_sparse:
+        return _Patience(150, 20)
+    return _Patience(10, 1) if is_squared else _Patience(150, None)
 
 
 @compiled_methods
@@ -101,10 +120,8 @@ def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Sol
     stiffness = design.ones * (0.1 * lengths.mean() or 1.0)
     highest = np.full(len(y), np.inf) if is_squared else costs
     duals = _Duals(np.zeros(len(y)), highest, softness, lengths + softness + stiffness)
-    # Newton's method is a quick rival only for the squared hinge on sparse rows.
-    has_rival, gaps = is_squared and design.rows.is_sparse, [np.inf]
-    n_checks = min(limits.max_iter, _FEW_CHECKS if has_rival else _MANY_CHECKS)
-    n_watched = 1 if has_rival else _MANY_CHECKS if design.rows.is_sparse else _FEW_CHECKS
+    patience, gaps = _patience(design, is_squared), []
+    n_checks = min(limits.max_iter, patience.most_checks)
     for n_iter in range(1, n_checks + 1):
         n_sweeps = _SWEEPS_A_CHECK * min(len(y) // max(1, len(rows)), _MOST_SHRINKING)
         balance = _sweep(cells, y, duals, rows, stream, stiffness, n_sweeps, theta[0])
@@ -115,8 +132,7 @@ def _descend_dual(objective: Objective, limits: Limits, is_squared: bool) -> Sol
         gaps.append(gap := value - bound + design.ones * abs(balance) * (1 + abs(theta[0, -1])))
         if gap <= limits.tol * value:
             return Solution(theta, n_iter, True)
-        pace = min(gap / gaps[max(n_iter - n_watched, 0)], 1) ** (1 / n_watched)
-        if gap * pace ** (n_checks - n_iter) > limits.tol * value and n_iter > n_watched:
+        if patience.is_too_slow(gaps, n_checks - n_iter, limits.tol * value):
             break  # At this pace, Newton's method will be there sooner.
         # Skip the rows that rest on a bound and are well clear of leaving it.
         slopes = y * scores - 1 + softness * duals.values

@@ -125,8 +125,9 @@ def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     Z, weights = RowDifferences(X, fit_intercept), np.ones(len(y)) if weights is None else weights
     roots = np.sqrt(weights)[:, None]
     unit = roots[:, 0] / np.linalg.norm(roots) * fit_intercept  # The intercept's direction.
-    products = Z.products() * roots * roots.T
-    sizes = products.diagonal() + products.trace() * unit**2  # What rounding is relative to.
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = Z.products() * roots * roots.T
+        sizes = products.diagonal() + products.trace() * unit**2  # What rounding is relative to.
     if not np.isfinite(sizes).all():
         return None
     # Centre the rows, and give that direction a typical eigenvalue in place of 0.

@@ -43,7 +43,7 @@ class Problem(NamedTuple):
     def total_weight(self) -> float:
         return len(self.y) if self.weights is None else float(self.weights.sum())
 
-    def take(self, rows: NDArray[Any]) -> "Problem":
+    def take(self, rows: NDArray[np.intp]) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]
         X = chosen_rows(self.X, rows, self.n_jobs)
         return self._replace(X=X, y=self.y[rows], weights=weights)

@@ -63,7 +63,8 @@ class RowDifferences:
 
     def _products(self, block: Block) -> Any:
         part = self._part(block)
-        return (part.T @ part).toarray() if self.columns.is_sparse else part.T @ part
+        with np.errstate(over="ignore", invalid="ignore"):
+            return (part.T @ part).toarray() if self.columns.is_sparse else part.T @ part
 
     def _part(self, block: Block) -> Any:
         if not self.columns.is_sparse:

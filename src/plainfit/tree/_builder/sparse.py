@@ -123,15 +123,20 @@ def rank_sparse(X: SparseCells, n_features: int) -> SparseRanks:
     return columns
 
 
-def _in_order(cells: Floats) -> tuple[Pairs, int, int, int]:
-    """Each cell as pack(rank among all, index), rising; how many are negative, and how many are
-    positive or missing; and the rank of the missing ones."""
+class _Order(NamedTuple):
+    cells: Pairs  # pack(rank among all cells, index), rising
+    n_negative: int
+    n_positive: int  # The missing count as positive, and rank last.
+    missing_rank: int
+
+
+def _in_order(cells: Floats) -> _Order:
     if not len(cells):
-        return np.empty(0, np.uint64), 0, 0, NO_KEY
+        return _Order(np.empty(0, np.uint64), 0, 0, NO_KEY)
     values = np.where(np.isnan(cells), np.inf, cells)
     (ordered,), (highest,) = rank_by_sorting(values[None], np.zeros(1, np.intp))
     missing = int(highest) if values.max() == np.inf else NO_KEY
-    return ordered, int(np.count_nonzero(values < 0)), int(np.count_nonzero(values > 0)), missing
+    return _Order(ordered, int((values < 0).sum()), int((values > 0).sum()), missing)
 
 
 @kernel

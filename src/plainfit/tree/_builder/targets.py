@@ -116,15 +116,21 @@ class Classes(NamedTuple):
 
 
 @inline
+def _load_row(classes: Classes, output: Any, i: int, row: Any, row_weights: Floats) -> Any:
+    """Copy a row's weight and label to place i of the node, and return them."""
+    weight, label = row_weights[row], classes.labels[output, row]
+    classes.weights[i], classes.channels[output, i] = weight, label
+    return weight, label
+
+
+@inline
 def _load_few_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Floats) -> None:
     """Each label's sum is a lane, so that no addition waits for memory."""
     lanes, even, odd = load(LANE_NUMBERS, 0, LANES), splat(0.0, LANES), splat(0.0, LANES)
     for output in range(len(classes.labels)):
-        labels, channels = classes.labels[output], classes.channels[output]
         for i in range(len(rows)):
             keep_loop_plain()
-            weight, label = row_weights[rows[i]], labels[rows[i]]
-            classes.weights[i], channels[i] = weight, label
+            weight, label = _load_row(classes, np.uint64(output), i, rows[i], row_weights)
             even, odd = odd, where(lanes == label, even + weight, even)
     store_first(sums, 0, len(sums), even + odd)
 
@@ -133,11 +139,9 @@ def _load_few_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Fl
 def _load_many_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Floats) -> None:
     spread = spread_for(len(rows), 0)
     for output in range(len(classes.labels)):
-        labels, channels = classes.labels[output], classes.channels[output]
         for i in range(len(rows)):
             keep_loop_plain()
-            weight, label = row_weights[rows[i]], labels[rows[i]]
-            classes.weights[i], channels[i] = weight, label
+            weight, label = _load_row(classes, np.uint64(output), i, rows[i], row_weights)
             classes.label_weights[np.uint64(i & spread), label] += weight
     _collect(classes.label_weights, spread, sums)
 
