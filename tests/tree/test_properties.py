@@ -214,3 +214,17 @@ def test_poisson_leaf_never_predicts_zero():
     )
     assert model.tree_.value.min() > 0
     assert model.get_n_leaves() == 10
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
+@pytest.mark.parametrize("least", [1, 3])
+@pytest.mark.parametrize("unit", [2.0**-60, 2.0**30, 2.0**200])
+def test_the_unit_of_y_changes_no_split_even_where_none_gains(unit, least, criterion):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(3, size=(600, 6)), rng.integers(1, 3, size=600).astype(float)
+    model = DecisionTreeRegressor(criterion=criterion, min_samples_leaf=least, random_state=0)
+    expected = clone(model).fit(X, y).tree_
+    found = model.fit(X, unit * y).tree_
+    assert found.n_node_samples.min() >= least
+    assert_array_equal(found.threshold, expected.threshold)
+    assert_array_equal(found.n_node_samples, expected.n_node_samples)

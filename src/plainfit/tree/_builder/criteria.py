@@ -23,7 +23,8 @@ from plainfit.tree._builder.histogram import FIRST_CHANNEL, LANES, Histogram
 from plainfit.tree._builder.limits import ROUNDING
 from plainfit.tree._builder.targets import Classes, Numbers, Summary
 
-NO_GAIN = -1.0  # The gain of a cut that is not allowed.
+# The gain of a cut that is not allowed. No tolerance for ties reaches it, in any unit of y.
+NO_GAIN = -1e300
 
 
 @inline
