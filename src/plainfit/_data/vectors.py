@@ -38,7 +38,7 @@ def mapped(
     dtype: DTypeLike = np.float64,
     n_jobs: int | None = None,
 ) -> NDArray[Any]:
-    """`formula(*vectors)`, for one that gives each row a number of its own.
+    """`formula(*vectors)`, for one that gives each row a value of its own.
 
     >>> mapped(lambda y: 2 * y - 1, np.array([0, 1, 1]))
     array([-1.,  1.,  1.])

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
 
-from plainfit._data.blocks import Rows
 from plainfit._data.finite import check_finite
-from plainfit._data.gram import Scatter, scatter
+from plainfit._data.gram import Scatter
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.optimize.minimise import Problem
@@ -60,16 +59,11 @@ def map_fold_scatters(
     task: Callable[[Scatter, Scatter], Result], problem: Problem, folds: list[Fold]
 ) -> list[Result]:
     """As `map_folds`, for a task that needs only the scatters of the training and test rows."""
-
-    def scatter_of(rows: Problem) -> Scatter:
-        X, y, weights, fit_intercept, n_jobs = rows
-        return scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
-
     work = _WORK_PER_PRODUCT * problem.X.shape[1] ** 2
     if len(folds) > _MAX_MERGED_FOLDS or not _train_on_each_other(folds, len(problem.y)):
         cost = work / max(1, problem.X.size)
-        return map_folds(lambda *parts: task(*map(scatter_of, parts)), problem, folds, cost)
-    tests = [scatter_of(problem.take(test)) for _, test in folds]
+        return map_folds(lambda *parts: task(*map(Problem.scatter, parts)), problem, folds, cost)
+    tests = [problem.take(test).scatter() for _, test in folds]
 
     def run(at: int) -> Result:
         return task(reduce(Scatter.merged, tests[:at] + tests[at + 1 :]), tests[at])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from plainfit._data.blocks import Block, Rows
+from plainfit._data.blocks import Block
 from plainfit._data.gram import Scatter
 from plainfit._data.parameters import (
     check_choice,
@@ -61,8 +61,7 @@ def _errors_from_rows(test: Problem, fit: Fit) -> Floats:
         squares = np.square(block.X @ coef + (fit.intercept - block.y[:, None]))
         return np.asarray(squares.sum(axis=0) if block.weights is None else block.weights @ squares)
 
-    rows = Rows(test.X, test.y, test.weights, n_jobs=test.n_jobs)
-    return np.asarray(rows.reduce(sums_of, cost=len(fit.coef) / 8) / test.total_weight)
+    return np.asarray(test.as_rows().reduce(sums_of, cost=len(fit.coef) / 8) / test.total_weight)
 
 
 def _errors_from_sums(test: Scatter, fit: Fit) -> Floats:
@@ -162,7 +161,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         return self
 
     def _by_fold(
-        self, search: _Search, problem: Problem, folds: list[Fold], has_gram: bool
+        self, search: _Search, problem: Problem, folds: list[Fold], is_whole: bool
     ) -> list[tuple[Floats, Fit]]:
         """If X is narrow enough for a whole Gram matrix, the folds' sums replace their rows."""
 
@@ -174,7 +173,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
             path = LassoPath(training, self.positive)
             return search.run(path, training.total_weight, partial(_errors_from_rows, test))
 
-        if has_gram:
+        if is_whole:
             return map_fold_scatters(on_sums, problem, folds)
         return map_folds(on_rows, problem, folds, min(problem.X.shape[1] / 50, 20))
 

@@ -145,9 +145,7 @@ class StochasticEpochs:
         return progress.result(), total / len(self.order) + self.penalty.value(progress.theta)
 
     def _as_theta(self, coef: Floats, intercept: Floats) -> Floats:
-        theta = np.empty((len(coef), self.width + 1))
-        theta[:, :-1], theta[:, -1] = coef[:, : self.width], intercept
-        return theta
+        return np.concatenate([coef[:, : self.width], intercept[:, None]], axis=1)
 
     def _kernel_rows(self, X: Any) -> DenseDescent | SparseDescent:
         progress, is_dense = self.progress, isinstance(X, np.ndarray)

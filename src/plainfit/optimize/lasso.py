@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import Block, Rows
-from plainfit._data.gram import Scatter, scatter
+from plainfit._data.blocks import Block
+from plainfit._data.gram import Scatter
 from plainfit._data.moments import require_finite
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
@@ -151,9 +151,8 @@ class LassoPath:
         return np.asarray(values @ weights * (self.design.ones / weights.sum()))
 
     def _summarise(self, sums: Scatter | None) -> None:
-        X, y, weights, fit_intercept, n_jobs = self.problem
-        sums = sums or scatter(Rows(X, y, weights, n_jobs=n_jobs), centred=fit_intercept)
-        self.columns, self.gram = np.arange(X.shape[1]), sums.products[:-1, :-1].copy()
+        sums = sums or self.problem.scatter()
+        self.columns, self.gram = np.arange(len(self.coef)), sums.products[:-1, :-1].copy()
         self.means, self.level = sums.mean[:-1], sums.mean[-1]
         self.moments, self.null_loss = sums.products[-1, :-1], sums.products[-1, -1] / 2
 

@@ -8,7 +8,7 @@ import scipy.linalg
 from scipy.linalg.lapack import dtrtri
 
 from plainfit._data.blocks import Rows
-from plainfit._data.gram import Scatter, scatter
+from plainfit._data.gram import Scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
 from plainfit.optimize.fewer_columns import fewer_columns
@@ -17,7 +17,7 @@ from plainfit.optimize.leave_one_out import dual_ridges
 from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.refinement import exact_pulls
-from plainfit.optimize.row_space import QUICK_QR_WORK, row_space
+from plainfit.optimize.row_space import repays_products, row_space
 from plainfit.optimize.sparse_least_squares import iterate
 from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
@@ -68,8 +68,7 @@ def _solve(problem: Problem, alphas: Floats, limits: Limits) -> LeastSquares:
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
         return solve_tall(Ridges.of(problem), alphas)
-    is_large = X.shape[0] ** 2 * X.shape[1] > QUICK_QR_WORK
-    if is_large and alphas.all():
+    if repays_products(X) and alphas.all():
         distinct, chosen = np.unique(alphas, return_inverse=True)
         if duals := dual_ridges(problem, distinct):
             return LeastSquares(duals.fit(chosen))
@@ -101,8 +100,7 @@ class Ridges:
 
     @classmethod
     def of(cls, problem: Problem) -> "Ridges":
-        rows = Rows(problem.X, problem.y, problem.weights, n_jobs=problem.n_jobs)
-        return cls(rows, problem.fit_intercept, scatter(rows, centred=problem.fit_intercept))
+        return cls(problem.as_rows(), problem.fit_intercept, problem.scatter())
 
     def solve(self, alpha: float) -> Model:
         inverse, target, condition = self._inverse_root(alpha)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import Rows
 from plainfit._data.copies import chosen_rows
+from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import CrossEntropy, Logistic, Loss, Poisson
 from plainfit.optimize.design import EVEN_SPREADS, Design, typical_spreads
@@ -42,6 +44,13 @@ class Problem(NamedTuple):
     @property
     def total_weight(self) -> float:
         return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    def as_rows(self) -> Rows:
+        return Rows(self.X, self.y, self.weights, n_jobs=self.n_jobs)
+
+    def scatter(self) -> Scatter:
+        """That of [X, y], about the means if there is an intercept."""
+        return scatter(self.as_rows(), centred=self.fit_intercept)
 
     def take(self, rows: NDArray[np.intp]) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]

@@ -17,7 +17,7 @@ from plainfit._data.blocks import Block, Rows
 from plainfit._data.finite import check_finite
 from plainfit._runtime.arrays import Floats
 
-QUICK_QR_WORK = 1e7
+_QUICK_QR_WORK = 1e7
 _COLUMNS_A_BLOCK = 1024
 _MIN_INVERSE_CONDITION = 1e-7
 
@@ -73,14 +73,18 @@ class RowDifferences:
         return block.X.astype(np.float64) - first * int(self.fit_intercept)
 
 
+def repays_products(X: Any) -> bool:
+    """Whether a wide X is so large that its rows' products are worth trying before a QR."""
+    n_rows, n_columns = X.shape
+    return bool(n_rows * n_rows * n_columns > _QUICK_QR_WORK and n_rows > 1)
+
+
 def row_space(X: Any, fit_intercept: bool) -> RowSpace:
     check_finite(X)
-    n_rows, n_columns = X.shape
-    is_large = n_rows * n_rows * n_columns > QUICK_QR_WORK and n_rows > 1
-    if is_large and (found := _by_products(RowDifferences(X, fit_intercept))):
+    if repays_products(X) and (found := _by_products(RowDifferences(X, fit_intercept))):
         return found
     is_sparse, origin = scipy.sparse.issparse(X), _origin(X, fit_intercept)
-    used = np.unique(X.indices) if is_sparse else np.arange(n_columns)
+    used = np.unique(X.indices) if is_sparse else np.arange(X.shape[1])
     return _by_reflections(X[:, used].toarray() if is_sparse else X, origin, used)
 
 
