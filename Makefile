@@ -1,4 +1,6 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
+VENV := .venv/made-for-$(VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 PYTEST := $(BIN)/python -m pytest -q
@@ -7,9 +9,12 @@ PYTEST := $(BIN)/python -m pytest -q
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml requirements.lock
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(VENV):
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	touch $@
+
+.venv/installed: $(VENV) pyproject.toml requirements.lock
 	$(INSTALL) --editable ".[dask,onnx]" --group dev
 	touch $@
 
@@ -47,6 +52,6 @@ bench: peers
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m benchmarks $(GROUP)
 
-lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+lock: $(VENV)
+	$(BIN)/uv pip compile --quiet --universal --python-version $(VERSION) --no-header --no-annotate \
 		--all-extras --group dev --group peers pyproject.toml --output-file requirements.lock
