@@ -22,7 +22,7 @@ from benchmarks.trial import OURS, Trial
 K = 5
 ITERATIONS = 30
 
-Pair = tuple[np.ndarray, np.ndarray]
+type Pair = tuple[np.ndarray, np.ndarray]
 
 
 def fashion(part: str, n_rows: int, scale: float) -> Pair:

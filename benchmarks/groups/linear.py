@@ -23,7 +23,7 @@ from benchmarks.data import fashion_mnist, scaled_rows, table
 from benchmarks.peers import optional
 from benchmarks.trial import OURS, Trial
 
-Objective = Callable[[Any, np.ndarray, np.ndarray], float]  # model, scores, y
+type Objective = Callable[[Any, np.ndarray, np.ndarray], float]  # model, scores, y
 EQUAL = 1e-6
 
 

@@ -16,7 +16,7 @@ from benchmarks.sweeping.estimators import (
 from benchmarks.sweeping.tables import SHAPES, Shape
 from benchmarks.trial import Trial
 
-Workloads = Iterator[tuple[str, Callable[[float], Trial]]]
+type Workloads = Iterator[tuple[str, Callable[[float], Trial]]]
 MOST_ROWS_TO_PREDICT = 20_000
 
 

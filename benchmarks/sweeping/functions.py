@@ -14,7 +14,7 @@ from benchmarks.sweeping.estimators import JUDGE, LIBRARIES
 from benchmarks.sweeping.tables import Shape, draw
 from benchmarks.trial import Trial
 
-Arguments = Callable[[np.random.Generator, int], tuple[Any, ...]]
+type Arguments = Callable[[np.random.Generator, int], tuple[Any, ...]]
 ITEMS_IN_A_QUERY = 10
 
 

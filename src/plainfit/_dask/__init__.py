@@ -6,7 +6,7 @@ only once they have been given one of Dask's collections.
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from plainfit._data.lazy import is_dask
 
 __all__ = ["by_partition", "is_dask"]
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-def by_partition(method: Method) -> Method:
+def by_partition[Method: Callable[..., Any]](method: Method) -> Method:
     """Let a method that gives one result a row take a Dask collection, and return a Dask array."""
 
     @wraps(method)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from plainfit._dask.tasks import Piece, computed, in_partition, later, shared
 from plainfit._data.lazy import is_dask
 
-Check = Callable[[Any, int], NDArray[Any]]
+type Check = Callable[[Any, int], NDArray[Any]]
 
 # Dask's usual shuffles, which joins and sorts make, leave rows in the order in which they arrive.
 _ORDERLY_SHUFFLES = {"dataframe.shuffle.method": "tasks"}

@@ -19,7 +19,7 @@ from plainfit._data.limits import check_class_count
 from plainfit._data.targets import check_labels, check_weights, class_weights
 from plainfit._runtime.arrays import Floats
 
-Read = Callable[[Any], NDArray[Any]]
+type Read = Callable[[Any], NDArray[Any]]
 
 
 def example_row(X: Any, *, missing: bool = False) -> Any:

@@ -23,7 +23,7 @@ from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.cores import single_threaded_blas
 
-Task = Callable[..., Any]
+type Task = Callable[..., Any]
 
 MAX_SCATTER_COLUMNS = 4096  # Each partition's scatter then takes 134 MB.
 

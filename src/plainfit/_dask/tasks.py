@@ -16,8 +16,8 @@ from dask.base import get_scheduler
 from dask.core import flatten
 from numpy.typing import NDArray
 
-Piece = Any
-Combine = Callable[[Any, Any], Any]
+type Piece = Any
+type Combine = Callable[[Any, Any], Any]
 
 _FAN_IN = 16  # The most results that one process holds while it combines them.
 

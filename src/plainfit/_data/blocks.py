@@ -8,15 +8,13 @@ arguments, and returns its result, could run wherever the block is kept.
 import threading
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import parallel_map
-
-Result = TypeVar("Result")
 
 _MIN_BLOCK_CELLS = 1 << 18  # Enough that Python's share of a task does not show.
 _MAX_BLOCK_CELLS = 1 << 20
@@ -98,7 +96,9 @@ class Rows:
             for rows in row_slices(self.n_rows, self.block_rows)
         ]
 
-    def map(self, task: Callable[..., Result], *arguments: Any, cost: float = 1) -> list[Result]:
+    def map[Result](
+        self, task: Callable[..., Result], *arguments: Any, cost: float = 1
+    ) -> list[Result]:
         """`task(block, *arguments)` for each block, in order."""
         if self._is_tiny(cost):
             return [task(self.blocks[0], *arguments)]
@@ -146,7 +146,7 @@ class Rows:
         """Whether arranging a pass would take about as long as its one task."""
         return len(self.blocks) == 1 and cost * self.n_cells < _BLAS_THREADS_FROM
 
-    def _run(self, task: Callable[[int], Result], cost: float) -> list[Result]:
+    def _run[Result](self, task: Callable[[int], Result], cost: float) -> list[Result]:
         indices = range(len(self.blocks))
         n_threads = count_threads(self.n_jobs, work=cost * self.n_cells)
         if cost * self.n_cells < _BLAS_THREADS_FROM:

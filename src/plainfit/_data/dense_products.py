@@ -17,7 +17,7 @@ from plainfit._runtime.simd.partial import load_first, narrowed
 from plainfit._runtime.simd.products import lane_count, wide_zeros
 from plainfit._runtime.simd.vector import load, splat, store, to_float64
 
-Places = NDArray[np.intp]
+type Places = NDArray[np.intp]
 
 
 @kernel

@@ -16,9 +16,9 @@ from plainfit._data.frames import frame_names, plain_numbers
 from plainfit._data.lazy import refuse_dask
 from plainfit._data.ordering import with_ordered_rows
 
-Matrix = Any  # A 2-D NumPy array or, where asked for, a SciPy sparse matrix.
-SparseFormat = Literal["csr", "csc"]
-Values = Literal["finite", "finite or NaN", "unchecked"]
+type Matrix = Any  # A 2-D NumPy array or, where asked for, a SciPy sparse matrix.
+type SparseFormat = Literal["csr", "csc"]
+type Values = Literal["finite", "finite or NaN", "unchecked"]
 
 FLOATS = (np.float64, np.float32)
 

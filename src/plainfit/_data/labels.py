@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-Codes = NDArray[np.int32]
+type Codes = NDArray[np.int32]
 
 MISSING = -1
 _MAX_COUNTED_RANGE = 1 << 16

@@ -14,7 +14,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel, vector_sums
 from plainfit._runtime.loops import keep_loop_plain
 
-PowerSums = Callable[[Block, Floats, bool], Floats]
+type PowerSums = Callable[[Block, Floats, bool], Floats]
 
 _POSITIONS = (np.arange(15) + 0.5) / 15
 _MAX_CANCELLATION = 1e3

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-State = dict[str, Any]
+type State = dict[str, Any]
 
 
 def require(condition: object, fault: str) -> None:

@@ -16,7 +16,7 @@ from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.progress import progress_bar
 from plainfit._runtime.threads import parallel_map
 
-Strip = tuple[slice, Sums]
+type Strip = tuple[slice, Sums]
 
 _BLOCK_CELLS = 1 << 17  # It stays in the cache between steps, and outlasts their share of Python.
 _STRIP_CELLS = 1 << 18

@@ -14,7 +14,7 @@ from plainfit._distance.sparse import SparseSums
 from plainfit._distance.terms import Array, Term
 from plainfit._distance.tiles import TILE_ROWS
 
-Sums = Callable[[Matrix], Array]
+type Sums = Callable[[Matrix], Array]
 
 
 class Measure:

@@ -21,7 +21,7 @@ from plainfit._runtime.simd.products import count_bits, lane_count
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat
 
 GROUP = 64
-Points = Any  # ExactPoints or SketchedPoints.
+type Points = Any  # ExactPoints or SketchedPoints.
 
 
 class QueryGroup(NamedTuple):

@@ -15,8 +15,8 @@ from plainfit._runtime.simd.partial import load_first
 from plainfit._runtime.simd.products import absolute, add_pair_products, power
 from plainfit._runtime.simd.vector import Vector, load, splat, to_float64
 
-Array = NDArray[Any]
-Term = Any  # One of the classes below.
+type Array = NDArray[Any]
+type Term = Any  # One of the classes below.
 
 # A difference of sums that is below this share of them has lost ten bits, and is measured afresh.
 CANCELLED = 2.0**-10

@@ -26,7 +26,7 @@ _COLUMNS_AT_ONCE = 64  # So that the part of a panel being written stays in the 
 # An index of this type needs no test for being negative.
 unsigned: Any = np.uintp
 
-Six = tuple[Vector, ...]
+type Six = tuple[Vector, ...]
 
 
 @inline

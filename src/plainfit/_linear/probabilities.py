@@ -17,7 +17,7 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
 
 # Takes scores, which it may overwrite, and each sample's largest; fills (n_samples, n_classes).
-Finish = Callable[[Floats, Floats, Floats], None]
+type Finish = Callable[[Floats, Floats, Floats], None]
 
 _CACHED_CELLS, _LEAST_ROWS = 1 << 16, 128
 _TILE_ROWS = 64

@@ -6,7 +6,7 @@ short and views free. Division follows NumPy, so 1 / 0 is infinite rather than a
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
@@ -20,9 +20,6 @@ from plainfit._runtime.numba_private import (
     expose_method,
 )
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
-
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
 _CALLED: dict[str, Any] = {"pipeline_class": HelperCompiler, "fastmath": False, **_OPTIONS}
 INLINED: dict[str, Any] = {"forceinline": True, **_CALLED}
@@ -30,30 +27,30 @@ INLINED: dict[str, Any] = {"forceinline": True, **_CALLED}
 _module_of_class: dict[str, str] = {}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     attach_cache(dispatcher, function)
     return cast(Function, dispatcher)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a function, at no cost. From Python it stays an ordinary function."""
     return cast(Function, register_jitable(**INLINED)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inline`, for a long or seldom used function that is not worth copying into callers."""
     return cast(Function, register_jitable(**_CALLED)(function))
 
 
-def vector_sums(function: Function) -> Function:
+def vector_sums[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inline`, but sums may be reordered and fused, so that their loops vectorise."""
     options = INLINED | {"fastmath": {"reassoc", "contract"}}
     return cast(Function, register_jitable(**options)(function))
 
 
-def compiled_methods(cls: Class) -> Class:
+def compiled_methods[Class: type](cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple, with positional arguments.
 
     This is how a kernel is generic. The class is part of the argument's type, so `loss.slope(r)`

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
-Advance = Callable[[], None]
+type Advance = Callable[[], None]
 
 
 def no_progress() -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from plainfit._runtime.kernels import inline
 
-RandomStream = NDArray[np.uint64]
+type RandomStream = NDArray[np.uint64]
 
 _GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

@@ -12,17 +12,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.progress import Advance, no_progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-StopFlag = NDArray[np.uint8]
-Inbox = SimpleQueue[Callable[[], None]]
+type StopFlag = NDArray[np.uint8]
+type Inbox = SimpleQueue[Callable[[], None]]
 
 _SIGNAL_POLL_SECONDS = 0.1  # On Windows an endless wait would not see Ctrl-C.
 
@@ -32,7 +30,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle_threads.clear)
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     task: Callable[[Item], Result],
     items: Sequence[Item],
     n_threads: int,
@@ -51,7 +49,7 @@ def parallel_map(
     return results
 
 
-def interruptible_map(
+def interruptible_map[Item, Result](
     task: Callable[[Item, StopFlag], Result],
     items: Sequence[Item],
     n_threads: int,
@@ -70,7 +68,7 @@ def new_stop_flag() -> StopFlag:
     return np.zeros(1, np.uint8)
 
 
-class _Job(Generic[Item, Result]):
+class _Job[Item, Result]:
     """Items that several threads take in turn."""
 
     def __init__(

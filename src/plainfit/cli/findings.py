@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from plainfit.workflow.finding import Finding
 
 # A table's rows, and which of its columns are flush left.
-Shown = tuple[list[list[str]], Sequence[int]]
+type Shown = tuple[list[list[str]], Sequence[int]]
 
 
 def deliver(

@@ -13,7 +13,7 @@ from plainfit.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from plainfit.tables.options import ReadOptions as ReadOptions
 from plainfit.workflow.wording import joined
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 TABLE_HELP = "A CSV, TSV, Excel or Parquet file, which may be gzipped."
 # The commands check their paths themselves, and say more.

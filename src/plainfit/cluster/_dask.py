@@ -22,7 +22,7 @@ from plainfit.cluster._draws import places
 from plainfit.cluster._members import farthest_first
 from plainfit.cluster.seeding import check_n_clusters
 
-Attributes = dict[str, Any]
+type Attributes = dict[str, Any]
 
 _FRAME_ROWS = 1024
 _HOLD_X = ("rows", "addends")

@@ -8,7 +8,7 @@ import scipy.sparse.linalg
 
 from plainfit._runtime.arrays import Floats
 
-Product = Callable[[Floats], Floats]
+type Product = Callable[[Floats], Floats]
 
 # Of each residual, against its eigenvalue. The eigenvalue's own error is about its square.
 _TOLERANCE, _ROUGH_TOLERANCE = 1e-10, 1e-4

@@ -60,11 +60,11 @@ def select_components(
     elif isinstance(wanted, str):
         count = likeliest_count(squares, n_samples)
     # Beside a huge axis, the total less the kept would be all rounding.
-    left_out = squares[count:].sum() if has_all else total - squares[:count].sum()
+    left_out = float(squares[count:].sum() if has_all else total - squares[:count].sum())
     directions = _completed(directions[: np.count_nonzero(squares[:count])], count)
     largest = directions[np.arange(count), abs(directions).argmax(axis=1)]
     directions = np.multiply(directions, np.sign(largest)[:, None], order="C")
-    left_out = float(left_out) if left_out > 0 and squares[:count].all() else 0.0
+    left_out = left_out if left_out > 0 and squares[:count].all() else 0.0
     return Components(directions, squares[:count], left_out, mean, n_samples, divisor)
 
 

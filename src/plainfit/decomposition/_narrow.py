@@ -15,7 +15,7 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.simd.products import lane_count, wide_zeros
 from plainfit._runtime.simd.vector import load, store
 
-Pairs = NDArray[np.int32]
+type Pairs = NDArray[np.int32]
 
 _LARGEST_WHOLE = int((2**31 / (2 * TILE_ROWS)) ** 0.5)  # A tile of its squares fits in an int32.
 

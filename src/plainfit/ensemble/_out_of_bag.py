@@ -20,7 +20,7 @@ from plainfit.tree._structure import Tree
 from plainfit.tree._trees import Trees
 
 # A tree, some rows and the leaves that they reach -> each row's error.
-RowErrors = Callable[[Tree, Indices, Indices], Floats]
+type RowErrors = Callable[[Tree, Indices, Indices], Floats]
 
 _ROWS_PER_BATCH = 1 << 23  # Over all of its trees.
 

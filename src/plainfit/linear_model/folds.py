@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.optimize.minimise import Problem
 
-Result = TypeVar("Result")
-Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+type Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 _MAX_COPIED_CELLS = 1 << 25  # For all the folds that run at once.
 _MAX_MERGED_FOLDS = 25  # Each holds a Gram matrix.
@@ -55,7 +54,7 @@ def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = Fal
     return folds
 
 
-def map_fold_scatters(
+def map_fold_scatters[Result](
     task: Callable[[Scatter, Scatter], Result], problem: Problem, folds: list[Fold]
 ) -> list[Result]:
     """As `map_folds`, for a task that needs only the scatters of the training and test rows."""
@@ -86,7 +85,7 @@ def _train_on_each_other(folds: list[Fold], n_rows: int) -> bool:
     return np.count_nonzero(is_tested) == n_tested and all(map(covers_them, folds))
 
 
-def map_folds(
+def map_folds[Result](
     task: Callable[[Problem, Problem], Result], problem: Problem, folds: list[Fold], cost: float
 ) -> list[Result]:
     """`task(training, test)` for each fold: side by side, if their copies of X are small enough.

@@ -58,7 +58,7 @@ class _Search(NamedTuple):
             return minimise_path(posed, loss, penalties, self.limits.quiet())
         # One class, as an early fold of a time series may have, has no finite optimum. Laplace's
         # rule of succession stands in, and favours no penalty over another.
-        logs = np.log1p(np.bincount(training.y, minlength=len(self.classes)))
+        logs = np.log1p(np.bincount(training.y.astype(np.intp), minlength=len(self.classes)))
         intercept = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
         coef = np.zeros((len(intercept), training.X.shape[1]))
         return [Fit(coef, intercept * training.fit_intercept)] * len(penalties)

@@ -26,7 +26,8 @@ from plainfit.optimize.leave_one_out import (
 from plainfit.optimize.minimise import Fit, Problem
 from plainfit.optimize.row_space import row_space
 
-Solve = Callable[[NDArray[np.intp]], Fit]  # From the index of the best alpha, or of each target's.
+# From the index of the best alpha, or of each target's.
+type Solve = Callable[[NDArray[np.intp]], Fit]
 
 
 class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
@@ -130,7 +131,7 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
             results = np.square(errors, out=errors)
             if weights is not None:
                 results *= weights[:, None, None]
-            scores = -results.mean(axis=0)[groups].mean(axis=1)
+            scores: Any = -results.mean(axis=0)[groups].mean(axis=1)
         else:
             results, score = y[:, :, None] - errors, find_scorer(self.scoring, is_classifier=False)
             echo = _with_model(np.eye(groups.shape[1]), np.zeros(groups.shape[1]))

@@ -9,7 +9,7 @@ from sklearn import get_config
 from plainfit import metrics
 from plainfit._data.parameters import refuse
 
-Scorer = Callable[[Any, Any, Any, Any], float]  # model, X, y, weights; higher is better.
+type Scorer = Callable[[Any, Any, Any, Any], float]  # model, X, y, weights; higher is better.
 
 # Each name's metric, the model's method that feeds it, and its options.
 _FOR_REGRESSORS: dict[str, tuple[str, str, dict[str, Any]]] = {

@@ -14,9 +14,9 @@ from plainfit._runtime.intrinsics import choose
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
 
-Values = Any  # One number, or an array of them.
-Filler = int  # Numba cannot call the methods of a tuple that has no fields.
-Derivatives = tuple[Values, Values, Values]
+type Values = Any  # One number, or an array of them.
+type Filler = int  # Numba cannot call the methods of a tuple that has no fields.
+type Derivatives = tuple[Values, Values, Values]
 
 # Where a loss is a sloping line, Newton's method is told of this share of the curvature of the
 # parabola that touches it there. With none, its step could be infinite.

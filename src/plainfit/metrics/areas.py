@@ -25,7 +25,7 @@ from plainfit.metrics._inputs import (
 )
 from plainfit.metrics._ranked import Ranked, counts_at_thresholds, rank_classes
 
-Area = Callable[[Ranked, Ranked], float]
+type Area = Callable[[Ranked, Ranked], float]
 
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 
@@ -222,7 +222,7 @@ def _one_against_one(
         rows = np.concatenate([members[each] for each in pair])
         own = None if weights is None else weights[rows]
         areas += [_roc_area(*rank_classes(truth[rows, j], scores[rows, j], own)) for j in pair]
-        shares += [sizes[list(pair)].sum() if by_size else 1] * 2
+        shares += [float(sizes[list(pair)].sum()) if by_size else 1] * 2
     if not areas:
         return _roc_area(*rank_classes(truth[:, 0], scores[:, 0], weights))  # Warns of one class.
     return float(np.average(areas, weights=shares))

@@ -16,7 +16,7 @@ _RATES = {"precision": PRECISION, "recall": RECALL, "f1-score": F1}
 _HEADINGS = (*_RATES, "support")
 _COLUMN_WIDTH = 10
 
-Line = tuple[str, list[Any]]
+type Line = tuple[str, list[Any]]
 
 
 def confusion_matrix(

@@ -8,7 +8,7 @@ from scipy.linalg.blas import daxpy
 
 from plainfit._runtime.arrays import Floats
 
-Product = Callable[[Floats], Floats]
+type Product = Callable[[Floats], Floats]
 
 
 class Iterate(NamedTuple):

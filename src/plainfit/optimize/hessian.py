@@ -21,7 +21,7 @@ from plainfit._runtime.kernels import kernel
 from plainfit.optimize.design import Design
 from plainfit.optimize.objective import Objective, Point
 
-Solve = Callable[[Floats], Floats]
+type Solve = Callable[[Floats], Floats]
 
 # Rough costs, in the time that a pass spends on one dense cell.
 _FLOPS_A_CELL = 32

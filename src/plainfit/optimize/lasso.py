@@ -65,7 +65,7 @@ class LassoPath:
             self.goal = self.roots * (problem.y - self.level)
             self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
             self.cells, self.means = np.empty((0, n_rows)), np.empty(0)
-            self.null_loss = self.goal @ self.goal / 2
+            self.null_loss = float(self.goal @ self.goal / 2)
         self.factor = empty_factor(len(self.gram))
         if start is not None and start.any():
             self.coef = start.clip(0) if positive else start.copy()

@@ -21,9 +21,9 @@ from plainfit.optimize.row_space import RowSpace, row_space
 from plainfit.optimize.steps import smooth_steps
 from plainfit.penalties import Penalty
 
-Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
-Space = RowSpace | FewerColumns
-Method = Callable[[Objective, Floats | None, Limits], Solution]
+type Model = tuple[Floats, Floats]  # coef : (n_outputs, n_columns); intercept : (n_outputs,)
+type Space = RowSpace | FewerColumns
+type Method = Callable[[Objective, Floats | None, Limits], Solution]
 
 SIGNS = np.array([-1.0, 1.0])
 _ROWS_A_PARAMETER = 60

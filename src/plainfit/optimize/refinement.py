@@ -13,7 +13,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import inline, kernel
 from plainfit.optimize.design import dense_slabs
 
-Pair = tuple[Any, Any]
+type Pair = tuple[Any, Any]
 
 _SPLITTER = 2.0**27 + 1
 

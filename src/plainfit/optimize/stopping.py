@@ -11,7 +11,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.progress import Advance, no_progress
 
 # Runs one epoch at a share of the scheduled rate. Returns the parameters, and the loss if known.
-Epoch = Callable[[float], tuple[Floats, float | None]]
+type Epoch = Callable[[float], tuple[Floats, float | None]]
 
 _SLOWDOWN, _LOWEST_SHARE = 5.0, 1e-4
 

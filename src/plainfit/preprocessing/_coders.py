@@ -155,7 +155,7 @@ class OneHot:
         out[rows, chosen[rows]] = 1
 
 
-Coder = Number | Codes | OneHot | Words
+type Coder = Number | Codes | OneHot | Words
 CODERS: dict[str, type[Coder]] = {
     coder.__name__: coder for coder in (Number, Ramps, Codes, OneHot, Words)
 }

@@ -13,7 +13,7 @@ from plainfit._data.labels import factorize
 from plainfit._data.lazy import refuse_dask
 from plainfit._runtime.arrays import Floats
 
-Column = Any  # A Narwhals series or a 1-D array.
+type Column = Any  # A Narwhals series or a 1-D array.
 
 DATE_PARTS = ("days", "month", "day", "weekday", "hour")
 _DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")

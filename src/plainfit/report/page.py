@@ -33,7 +33,7 @@ class Cell:
     marks: Sequence[Mark] = ()
 
 
-Rows = Sequence[Sequence[str | Cell]]
+type Rows = Sequence[Sequence[str | Cell]]
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Legend(list[Key]):
     """For the table that follows."""
 
 
-Block = str | Table | Figures | Legend
+type Block = str | Table | Figures | Legend
 
 
 class Section(NamedTuple):

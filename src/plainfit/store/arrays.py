@@ -17,8 +17,8 @@ from plainfit._data.state import require
 from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 
-Tensors = dict[str, NDArray[Any]]
-_Piece = tuple[slice, NDArray[Any], NDArray[Any] | None]  # Its cells, its values and its mask.
+type Tensors = dict[str, NDArray[Any]]
+type _Piece = tuple[slice, NDArray[Any], NDArray[Any] | None]  # Its cells, its values and its mask.
 
 _CELLS_PER_PIECE = 1 << 18
 _MOST_AXES, _LONGEST_AXIS = 32, 2**63

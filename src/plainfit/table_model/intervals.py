@@ -34,7 +34,7 @@ class ErrorBands(NamedTuple):
             if not len(edges) or sizes.min() >= _ROWS_A_BAND / 2:
                 break
             edges = np.delete(edges, min(int(sizes.argmin()), len(edges) - 1))
-        count = min(sizes.min(), _MOST_ERRORS_A_BAND)
+        count = min(int(sizes.min()), _MOST_ERRORS_A_BAND)
         levels = np.arange(1, count + 1) / (count + 1)
         errors = [(truth - predicted)[bands == band] for band in range(len(sizes))]
         return cls(edges, np.array([np.quantile(e, levels, method="weibull") for e in errors]))

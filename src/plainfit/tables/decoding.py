@@ -23,7 +23,7 @@ class MappedFile(mmap.mmap):
     path: Path
 
 
-Content = bytes | MappedFile
+type Content = bytes | MappedFile
 
 
 def as_utf8(table: RawTable, content: Content) -> Content:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,6 @@ _QUOTED_CHARACTERS = 60
 _LISTED = 5
 _PADDING = " \t\n\r\0\xa0\u2007\u2009\u202f\u200b\u200e\u200f\u3000\ufeff"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
-
-Rows = TypeVar("Rows", pl.Series, pl.DataFrame)
 
 
 class TableError(ValueError):
@@ -118,7 +116,7 @@ def trimmed(cells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def sample_of(cells: Rows, n_rows: int = 500) -> Rows:
+def sample_of[Rows: (pl.Series, pl.DataFrame)](cells: Rows, n_rows: int = 500) -> Rows:
     """Rows spread over the whole, at uneven steps so as not to follow a period of the table."""
     if len(cells) <= n_rows:
         return cells

@@ -17,8 +17,8 @@ from plainfit.tables import limits
 from plainfit.tables.decoding import Content
 from plainfit.tables.raw import RawTable
 
-Mask = NDArray[np.uint64]
-Counts = NDArray[np.signedinteger[Any]]
+type Mask = NDArray[np.uint64]
+type Counts = NDArray[np.signedinteger[Any]]
 
 _BLOCK_BYTES = 1 << 21
 _LINE_FEED, _RETURN, _SPACE = b"\n\r "

@@ -8,7 +8,7 @@ from plainfit.tables.dates import LOOKS_LIKE_DATE
 from plainfit.tables.markers import MISSING_VALUES
 from plainfit.tables.numbers import CURRENCY
 
-Row = Sequence[str | None]
+type Row = Sequence[str | None]
 
 NUMBER, DATE, WORD, BLANK = "number", "date", "word", "blank"
 _NUMBER = re.compile(

@@ -5,13 +5,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import polars as pl
 
 from plainfit.tables.raw import RawTable, TableError, listed, quoted
-
-Label = TypeVar("Label")
 
 YES = {
     *("yes", "y", "true", "t", "1", "ja", "oui", "si", "sí"),
@@ -124,7 +121,7 @@ def match_labels(table: RawTable, labels: pl.Series, known: Sequence[str]) -> pl
     return labels.replace(twins) if twins else labels
 
 
-def find_label(typed: object, labels: Iterable[Label], what: str) -> Label:
+def find_label[Label](typed: object, labels: Iterable[Label], what: str) -> Label:
     """The label that a user means: the one spelled the same, or the only one spelled alike.
 
     `what` names the option in the error, as in "--positive".

@@ -12,8 +12,8 @@ from plainfit.tables.options import DECIMAL_MARKS
 from plainfit.tables.raw import RawTable, sample_of
 from plainfit.tables.shapes import NUMBER
 
-Places = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+type Places = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 _SUMS = (
     "totals?|sub-?totals?|sum|summe|zwischensumme|gesamt(summe|ergebnis)?|insgesamt|ergebnis"

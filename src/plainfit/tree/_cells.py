@@ -51,7 +51,7 @@ class SparseCells(NamedTuple):
         return self.values[entry] if entry >= 0 else 0.0
 
 
-Cells = DenseCells | SparseCells
+type Cells = DenseCells | SparseCells
 
 
 def _frozen(X: NDArray[Any]) -> NDArray[Any]:

@@ -28,8 +28,8 @@ from plainfit.tree._packed import (
     places_of,
 )
 
-Indices = NDArray[np.uint32]
-Places = NDArray[np.uint64]  # In `Packed.nodes`
+type Indices = NDArray[np.uint32]
+type Places = NDArray[np.uint64]  # In `Packed.nodes`
 
 QUEUE = 4096  # Descents listed at once,
 _CONVOY = 256  # and those of them that move together: their nodes fit the fastest cache.

@@ -32,7 +32,7 @@ NODE = np.dtype(
 
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
-Node = Any  # One NODE record.
+type Node = Any  # One NODE record.
 
 
 class TreeArrays(NamedTuple):

@@ -39,7 +39,7 @@ from plainfit.tree._packed import (
     span,
 )
 
-Nodes = NDArray[Any]  # NODE records, in which a leaf's rule is the index of its record.
+type Nodes = NDArray[Any]  # NODE records, in which a leaf's rule is the index of its record.
 
 _HASH_BITS = 12
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,6 @@ from plainfit.tree._descent import QUEUE, Indices, Trip, new_queue_space
 from plainfit.tree._packed import NODES, PACKED_NODE, Packed, join, some_trees
 from plainfit.tree._routing import InPlace, LeafNumbers, Scattered, Tiled, ValueSums, send_rows
 from plainfit.tree._structure import Tree
-
-Result = TypeVar("Result")
 
 _WORK_PER_DESCENT = 30
 _MAX_BLOCK_WORK = 1 << 28  # A fraction of a second, for Ctrl-C.
@@ -118,7 +116,7 @@ class Trees:
         zeros /= len(self)
         return zeros
 
-    def _map_blocks(
+    def _map_blocks[Result](
         self, X: Matrix, n_jobs: int | None, task: Callable[[Callable[[Any], None], slice], Result]
     ) -> list[Result]:
         """Return `task(send, block)` for blocks of rows. `send(to)` tells `to` their leaves."""

@@ -11,7 +11,7 @@ from numba.extending import lower_builtin, type_callable
 from plainfit._runtime.intrinsics import call_llvm, intrinsic
 from plainfit._runtime.simd.vector import VectorType, as_vector
 
-Emit = Callable[..., Any]
+type Emit = Callable[..., Any]
 
 
 def _common_type(*operands: Any) -> VectorType | None:

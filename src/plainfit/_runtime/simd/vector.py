@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from plainfit._runtime.intrinsics import element_address, intrinsic
 from plainfit._runtime.numba_private import cpu_features
 
-Vector = Any  # For annotations: vectors exist only inside kernels.
+type Vector = Any  # For annotations: vectors exist only inside kernels.
 
 REGISTER_BYTES = 64 if "+avx512f" in cpu_features() else 32 if "+avx" in cpu_features() else 16
 _CACHE_LINE = 64

@@ -89,7 +89,7 @@ class Value:
         )
 
 
-Outputs = dict[str, Value]
+type Outputs = dict[str, Value]
 
 
 class Graph:

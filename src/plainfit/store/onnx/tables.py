@@ -13,7 +13,7 @@ from plainfit.store.onnx.graph import DOUBLE, INT64, Outputs, Value, labels_at
 from plainfit.table_model.calibration import TINY, Calibration
 from plainfit.table_model.regressor import LARGEST_LOG
 
-Translate = Callable[[Any, Features], Outputs]
+type Translate = Callable[[Any, Features], Outputs]
 
 _NOWHERE = -1
 _REFUSED_KINDS = {

@@ -153,4 +153,4 @@ class PoissonDeviance(NamedTuple):
         return gains
 
 
-Criterion = Gini | Entropy | SquaredError | PoissonDeviance
+type Criterion = Gini | Entropy | SquaredError | PoissonDeviance

@@ -10,7 +10,7 @@ from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit.tree._nodes import hash_float, pack
 
-Pairs = NDArray[np.uint64]
+type Pairs = NDArray[np.uint64]
 
 _BYTE_VALUES = 256
 _HASH_BITS = 12

@@ -21,7 +21,7 @@ OFFER = np.dtype(
     + [(name, np.int64) for name in ("parent", "depth", "start", "middle", "stop", "seed")]
 )
 
-Records = NDArray[Any]
+type Records = NDArray[Any]
 
 
 @inline

@@ -124,4 +124,4 @@ class ByList(NamedTuple):
         return low_half(self.pairs[step]), high_half(self.pairs[step])
 
 
-Placing = Bucketed | ByList
+type Placing = Bucketed | ByList

@@ -17,7 +17,7 @@ from plainfit._runtime.simd.partial import compress, load_first, store_first
 from plainfit._runtime.simd.products import count_bits
 from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, load, splat, store
 
-Keys = NDArray[np.uint32]
+type Keys = NDArray[np.uint32]
 
 NO_KEY = 2**31 - 1  # Greater than any key. Vectors compare as signed.
 

@@ -22,7 +22,7 @@ from plainfit.tree._builder.tallies import Search
 from plainfit.tree._cells import SparseCells, find
 from plainfit.tree._nodes import high_half, low_half, pack
 
-Pairs = NDArray[np.uint64]
+type Pairs = NDArray[np.uint64]
 
 _STEPS_PER_SEARCH = 8  # Walking so many of a column's cells takes as long as searching one row.
 _CELLS_AHEAD = 32

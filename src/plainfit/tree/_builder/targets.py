@@ -245,7 +245,7 @@ class Numbers(NamedTuple):
         return histogram.sweep(WEIGHT, first_bucket, restart)
 
 
-Targets = Classes | Numbers
+type Targets = Classes | Numbers
 
 
 def new_classes(labels: Keys, n_values: int) -> Classes:

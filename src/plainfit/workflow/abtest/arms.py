@@ -19,7 +19,7 @@ MOST_ARMS = 100
 _SAYS_CONTROL = re.compile(r"(group)?(control|ctrl|baseline|holdout|placebo|original)(group)?")
 _USUALLY_CONTROL = re.compile(r"(group|variant|arm)?(a|0)|false")
 
-Split = Mapping[Any, float] | Sequence[float] | None
+type Split = Mapping[Any, float] | Sequence[float] | None
 
 
 @dataclass(frozen=True)

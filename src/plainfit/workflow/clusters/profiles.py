@@ -51,7 +51,7 @@ def profile(column: pl.Series, labels: NDArray[Any], k: int, is_used: bool) -> P
     return Profile(column.name, kind, values, shown, deviations, separation, is_used)
 
 
-_Description = tuple[str, list[Any], list[str], Floats, float]
+type _Description = tuple[str, list[Any], list[str], Floats, float]
 
 
 def _of_numbers(column: pl.Series, labels: NDArray[Any], sizes: NDArray[Any]) -> _Description:
@@ -76,8 +76,8 @@ def _spelled(means: Floats, deviation: float) -> list[str]:
 def _of_labels(column: pl.Series, labels: NDArray[Any], sizes: NDArray[Any]) -> _Description:
     names = column.unique().sort()
     codes = column.rank("dense").to_numpy().astype(np.intp) - 1
-    counts = np.bincount(labels * len(names) + codes, minlength=len(sizes) * len(names))
-    counts = counts.reshape(len(sizes), -1)
+    cells = np.bincount(labels * len(names) + codes, minlength=len(sizes) * len(names))
+    counts = cells.reshape(len(sizes), -1)
     counts[-1] = counts.sum(axis=0)
     shares, commonest = counts / sizes[:, None], counts.argmax(axis=1)
     own, overall = shares[np.arange(len(sizes)), commonest], shares[-1, commonest]

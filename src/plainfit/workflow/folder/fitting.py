@@ -22,7 +22,7 @@ from plainfit.workflow.training.labelled import Labelled, read_truth
 from plainfit.workflow.training.problem import Problem
 from plainfit.workflow.training.rows import Rows
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 
 class Whole(NamedTuple):

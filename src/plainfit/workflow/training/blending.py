@@ -86,7 +86,7 @@ def _has_learnt(validation: Validation, outputs: Floats) -> bool:
         scoring.row_losses(rows.target, each) for each in (outputs, validation.baseline)
     )
     gain = scoring.gain_in_errors(ours, baseline, rows.weights, rows.blocks())
-    return gain > _ERRORS_TO_BEAT_THE_BASELINE or ours.sum() < _CLEARLY_LESS * baseline.sum()
+    return gain > _ERRORS_TO_BEAT_THE_BASELINE or bool(ours.sum() < _CLEARLY_LESS * baseline.sum())
 
 
 def _score(validation: Validation, outputs: Floats, blocks: Indices) -> tuple[float, float]:

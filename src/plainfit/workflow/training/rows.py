@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from plainfit._runtime.arrays import Floats
 from plainfit.tables.raw import RawTable, quoted
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 _FEW_LEVELS = 20
 _FEW_COMBINATIONS = 100
@@ -85,7 +85,7 @@ def find_units(table: RawTable, inputs: pl.DataFrame, groups: pl.Series | None) 
         # A row with no group is a group of its own.
         members = np.where(groups.is_null().to_numpy(), own, _first_alike(groups.to_frame()))
         units = _linked(repeats, members) if n_repeats else members
-        if np.bincount(units).max() > max(len(own) / 2, np.bincount(members).max()):
+        if np.bincount(units).max() > max(len(own) / 2, int(np.bincount(members).max())):
             message = f"Rows with the same inputs occur across most values of {quoted(groups.name)}"
             table.note("repeats", f"{message}, so only groups were kept together.", groups.name)
             return members

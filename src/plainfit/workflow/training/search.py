@@ -15,7 +15,7 @@ from plainfit.workflow.training.families import FAMILIES, Axis, Family
 from plainfit.workflow.training.shape import Shape
 from plainfit.workflow.training.validation import Trial, Validation
 
-Settings = dict[str, Any]
+type Settings = dict[str, Any]
 
 _SCREENING_JUDGED = 700
 _SCREENING_ROWS, _QUICK_SCREENING_ROWS, _QUICK_SCREENING_TREES = 40_000, 8000, 30

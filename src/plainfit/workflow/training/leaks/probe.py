@@ -92,7 +92,7 @@ class Probe:
             return 1.0
         leaf = math.isqrt(len(values)) // 2
         if self.n_classes:
-            leaf = min(leaf, np.unique(self.target, return_counts=True)[1].min() // 6)
+            leaf = min(leaf, int(np.unique(self.target, return_counts=True)[1].min()) // 6)
         tree: Any = DecisionTreeClassifier if self.n_classes else DecisionTreeRegressor
         left = self._error(tree(min_samples_leaf=max(2, leaf), random_state=0), values[:, None])
         return left if self.n_classes else min(left, _off_the_line(values, self.numbers))
