@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse, special
+from sklearn.datasets import make_regression
+from sklearn.exceptions import ConvergenceWarning
 
 from plainfit import linear_model, svm
 
@@ -240,3 +242,12 @@ def test_a_huge_first_target_of_little_weight_does_not_swamp_the_mean():
     found = linear_model.PoissonRegressor(alpha=0).fit(X, y, weights)
     expected = linear_model.PoissonRegressor(alpha=0).fit(X[1:], y[1:])
     assert_allclose(found.coef_, expected.coef_, atol=1e-5)
+
+
+def test_huber_warns_when_fits_cut_short_leave_it_at_the_wrong_scale():
+    X, y = make_regression(50, 20, noise=0.05, random_state=0)
+    rng = np.random.RandomState(0)
+    outliers = rng.randint(0, 50, 5)
+    X[outliers] = 2 * rng.normal(size=(5, 20))
+    with pytest.warns(ConvergenceWarning, match="max_iter=1"):
+        linear_model.HuberRegressor(max_iter=1).fit(X, y)

@@ -91,7 +91,7 @@ class ScaleSearch:
         faint = max(math.log(_ROUGH_SCALE * spread), lowest)
         rough_from = lowest if design.is_wide_and_even else faint
         before: _Round | None = None
-        n_iter, was_near = 0, False
+        n_iter, was_near, is_bracketed = 0, False, True
         for _ in range(_MAX_ROUNDS):
             self.scale = scale = math.exp(here)
             tol = max(limits.tol, _ROUGHNESS * distance)
@@ -106,10 +106,13 @@ class ScaleSearch:
             gap = total * scale * abs(now.slope * math.expm1(step))
             if not is_rough:  # Only then is the slope's sign certain.
                 low, high = (low, here) if now.slope > 0 else (here, high)
+                is_bracketed &= found.converged  # A fit cut short may have the wrong sign.
                 # Far outliers swell the value, so a scale that is still moving gets one more round.
                 size = now.value if was_near else min(now.value, 10 * total * scale)
-                if gap <= limits.tol * size or high <= lowest or high - low < 1e-10:
+                if gap <= limits.tol * size:
                     return Solution(now.theta, n_iter, found.converged)
+                if high <= lowest or high - low < 1e-10:
+                    return Solution(now.theta, n_iter, is_bracketed)
                 was_near = gap <= limits.tol * now.value
             here = max(here + step if low < here + step < high else (low + high) / 2, lowest)
             theta, before = _extrapolated(now, before, here), now
