@@ -53,5 +53,5 @@ bench: peers
 	$(BIN)/python -m benchmarks $(GROUP)
 
 lock: $(VENV)
-	$(BIN)/uv pip compile --quiet --universal --python-version $(VERSION) --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet $(UPGRADE) --universal --python-version $(VERSION) --no-header --no-annotate \
 		--all-extras --group dev --group peers pyproject.toml --output-file requirements.lock

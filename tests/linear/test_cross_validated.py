@@ -123,11 +123,33 @@ def test_wide_leave_one_out_equals_refitting_for_few_alphas_or_many(kind, first_
 def test_logistic_matches_scikit_learn(n_classes, settings):
     X, signal = table("plain")
     y = np.array(["a", "b", "c"])[np.digitize(noisy(signal), [-1, 1][: n_classes - 1])]
-    settings = settings | {"Cs": [0.01, 1, 100], "l1_ratios": (0.0,), "cv": 3, "tol": 1e-12}
-    settings |= {"scoring": "neg_log_loss", "use_legacy_attributes": False}
+    settings = settings | {"alphas": [100, 1, 0.01], "cv": 3, "tol": 1e-12}
+    settings |= {"scoring": "neg_log_loss"}
     found = ours.LogisticRegressionCV(**settings).fit(X, y, WEIGHTS)
     expected = theirs.LogisticRegressionCV(solver="newton-cholesky", **settings).fit(X, y, WEIGHTS)
-    assert_alike(found, expected, "C_ l1_ratio_ Cs_ scores_ coefs_paths_ coef_ intercept_", 1e-5)
+    assert_alike(found, expected, "alpha_ alphas_ l1_ratio_", 1e-5)
+    assert_alike(found, expected, "scores_ coefs_paths_ coef_ intercept_", 1e-5)
+    assert_allclose([found.C_, *found.Cs_], 1 / np.r_[expected.alpha_, expected.alphas_])
+
+
+@pytest.mark.parametrize(("alphas", "Cs"), [([100, 1, 0], [0.01, 1, np.inf]), (3, 3)])
+def test_logistic_takes_alphas_or_their_inverses(alphas, Cs):
+    X, signal = table("plain")
+    one, other = (
+        ours.LogisticRegressionCV(**grid).fit(X, signs(signal))
+        for grid in ({"alphas": alphas}, {"Cs": Cs})
+    )
+    assert_alike(one, other, "alpha_ alphas_ C_ Cs_ scores_ coef_", 1e-12)
+    with pytest.raises(ValueError, match="either alphas or Cs"):
+        one.set_params(Cs=Cs).fit(X, signs(signal))
+
+
+def test_without_a_refit_the_folds_best_Cs_are_averaged():
+    X, signal = table("plain")
+    model = ours.LogisticRegressionCV(refit=False).fit(X, signs(signal))
+    best = model.Cs_[model.scores_[:, 0].argmax(axis=1)]
+    assert np.ptp(best) > 0
+    assert_allclose([model.C_, 1 / model.alpha_], best.mean())
 
 
 @pytest.mark.parametrize(

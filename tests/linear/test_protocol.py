@@ -25,7 +25,18 @@ from tests.linear.tables import noisy, signs, table
 
 PUBLIC = [getattr(linear_model, name) for name in linear_model.__all__]
 CLASSES = [*(each for each in PUBLIC if hasattr(each, "fit")), LinearSVC]
-QUICK = {"alphas": 3, "Cs": 2, "cv": 2}
+QUICK = {"alphas": 3, "cv": 2}
+# Defaults that we keep, where scikit-learn has dropped, deprecated or respelled them.
+KEPT = {
+    "LogisticRegression": {"penalty": "deprecated", "C": 1, "dual": False, "intercept_scaling": 1},
+    "LogisticRegressionCV": {
+        "Cs": 10,
+        "l1_ratios": None,
+        "dual": False,
+        "intercept_scaling": 1,
+        "use_legacy_attributes": False,
+    },
+}
 
 
 def quick(cls):
@@ -49,9 +60,11 @@ def test_parameters_and_defaults_are_scikit_learns(cls):
     ours, theirs = (
         inspect.signature(each).parameters for each in (cls, getattr(module, cls.__name__))
     )
-    assert list(ours)[: len(theirs)] == list(theirs) or set(theirs) - set(ours) == {"penalty"}
-    for name in ours.keys() & theirs.keys() - {"tol", "max_iter"}:
+    kept = KEPT.get(cls.__name__, {})
+    assert [name for name in ours if name in theirs or name not in kept][: len(theirs)] == [*theirs]
+    for name in theirs.keys() - kept.keys() - {"tol", "max_iter"}:
         assert theirs[name].default in (ours[name].default, "warn"), name
+    assert {name: ours[name].default for name in kept} == kept
 
 
 @pytest.mark.parametrize("cls", CLASSES)

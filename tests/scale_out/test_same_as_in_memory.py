@@ -33,6 +33,7 @@ MAIN = {
     "logistic": (LogisticRegression(**TIGHT), "yes"),
     "softmax": (LogisticRegression(**TIGHT), "class"),
     "poisson": (PoissonRegressor(alpha=0.01, **TIGHT), "count"),
+    "poisson, elastic net": (PoissonRegressor(alpha=0.1, l1_ratio=0.5, **TIGHT), "count"),
     "k-means": (KMeans(4, random_state=0), None),
     "pca": (PCA(3), None),
     "gaussian": (GaussianNB(), "class"),

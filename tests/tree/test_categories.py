@@ -168,3 +168,16 @@ def test_categories_are_cut_as_their_weighted_means_would_be(seed, least, model)
     by_mean = stump().fit(means[:, None], y, weights).tree_
     assert sorted(by_subset.n_node_samples) == sorted(by_mean.n_node_samples)
     assert_allclose(sorted(by_subset.impurity), sorted(by_mean.impurity), atol=1e-12)
+
+
+@pytest.mark.parametrize("n_categories", [2, 6, 600])
+def test_the_random_splitter_halves_the_categories_whatever_their_targets(n_categories):
+    codes = np.arange(n_categories)
+    X, y = np.repeat(codes, 2)[:, None], np.repeat(codes, 2)
+    tree = partial(DecisionTreeRegressor, splitter="random", categorical_features=[0])
+    leaves = [tree(max_depth=1, random_state=s).fit(X, y).apply(codes[:, None]) for s in range(200)]
+    is_with_first = np.array([each == each[0] for each in leaves])
+    assert_allclose(is_with_first.mean(axis=1), 0.5, atol=0.1)
+    expected = (n_categories / 2 - 1) / (n_categories - 1)
+    assert_allclose(is_with_first[:, 1:].mean(axis=0), expected, atol=0.17)
+    assert_array_equal(tree(random_state=0).fit(X, y).predict(X), y)

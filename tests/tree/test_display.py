@@ -98,3 +98,18 @@ def test_names_stay_text_in_graphviz(tmp_path):
     as_html = export_graphviz(model, special_characters=True, **options)
     assert "label=<&quot;&lt;b&gt;\\ &le; 0.5<br/>" in as_html
     assert "{rank=same ; 1; 2}" in as_html
+
+
+@pytest.mark.parametrize(
+    ("task", "colours", "leaves"),
+    [
+        ("Classifier", ["red", (0, 0, 1)], ["ff0000", "0000ff"]),
+        ("Regressor", ["red"], ["ffffff", "ff0000"]),
+    ],
+)
+def test_nodes_take_the_colours_given(task, colours, leaves):
+    model = getattr(plainfit.tree, f"DecisionTree{task}")().fit([[0], [1]], [0, 1])
+    text = export_graphviz(model, filled=True, fill_colors=colours)
+    assert re.findall(r'fillcolor="#(\w+)"', text)[1:] == leaves
+    with pytest.raises(ValueError, match="fill_colors has 3 elements"):
+        export_graphviz(model, filled=True, fill_colors=["red"] * 3)

@@ -24,6 +24,8 @@ from plainfit.optimize.minimise import Fit, Model, Problem
 from plainfit.optimize.newton import Limits
 
 MEDIAN_ROWS = 4096
+# scikit-learn's names. They are checked, and choose nothing.
+GLM_SOLVERS = ("auto", "lbfgs", "newton-cd", "newton-cd-gram", "newton-cg", "newton-cholesky")
 _DEFAULT_TOL = 1e-9
 _LARGEST_TARGET = 1e140  # So that sums of squares stay finite.
 

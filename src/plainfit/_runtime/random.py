@@ -22,7 +22,18 @@ def random_stream(seed: int) -> RandomStream:
 @inline
 def random_bits(stream: RandomStream) -> np.uint64:
     """64 random bits."""
-    bits = stream[0] = stream[0] + _GOLDEN_STEP
+    stream[0] += _GOLDEN_STEP
+    return _mixed(stream[0])
+
+
+@inline
+def random_bits_at(seed: int, place: int) -> np.uint64:
+    """What the stream of this seed gives after `place` draws, with no state to keep."""
+    return _mixed(np.uint64(seed) + np.uint64(place + 1) * _GOLDEN_STEP)
+
+
+@inline
+def _mixed(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * _MIXERS[0]
     bits = (bits ^ (bits >> np.uint64(27))) * _MIXERS[1]
     return np.uint64(bits ^ (bits >> np.uint64(31)))

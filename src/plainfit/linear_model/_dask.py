@@ -67,9 +67,9 @@ def scattered(model: Any, X: Any, y: Any, sample_weight: Any) -> Scattered:
     return Scattered(rows, np.empty((0, *outputs)), sums, fit_intercept)
 
 
-def poisson_on_partitions(model: Any, X: Any, y: Any, sample_weight: Any, alpha: float) -> Fit:
+def poisson_on_partitions(model: Any, X: Any, y: Any, sample_weight: Any, per_row: Penalty) -> Fit:
     rows = check_inputs(model, X, y, sample_weight).partitions(_counts)
-    return _minimise(model, rows, Poisson(), Penalty(l2=alpha * rows.total_weight))
+    return _minimise(model, rows, Poisson(), per_row.times(rows.total_weight))
 
 
 def d2_on_partitions(predictions: Any, y: Any, sample_weight: Any) -> float:

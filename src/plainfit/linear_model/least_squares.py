@@ -204,13 +204,13 @@ def solve_ridge(
 
 
 def check_strengths(
-    name: str, values: Any, *, zero: bool = True, at_most: float = np.inf
+    name: str, values: Any, *, zero: bool = True, at_most: float = np.inf, finite: bool = True
 ) -> Floats:
     """One or several numbers that are not negative, as a vector."""
     array = np.atleast_1d(values)
     if array.dtype.kind in "fiu" and array.ndim == 1 and array.size:
         low, high = array.min(), array.max()
-        if (low >= 0 if zero else low > 0) and high <= at_most and np.isfinite(high):
+        if (low >= 0 if zero else low > 0) and high <= at_most and (high < np.inf or not finite):
             return array.astype(np.float64)
     if isinstance(values, list | tuple | np.ndarray) and array.ndim == 1:
         ends = {

@@ -13,6 +13,7 @@ from plainfit._data.parameters import check_choice, check_number
 from plainfit._data.precision import are_float32
 from plainfit._linear.base import LinearClassifier
 from plainfit._linear.fitting import (
+    GLM_SOLVERS,
     check_classification,
     limits_of,
     require_two_classes,
@@ -29,7 +30,7 @@ from plainfit.losses.formulas import CrossEntropy, Logistic, Loss
 from plainfit.optimize.minimise import Fit, Problem, minimise
 from plainfit.penalties import Penalty
 
-SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+SOLVERS = (*GLM_SOLVERS, "liblinear", "sag", "saga")
 _L1_RATIOS: dict[str | None, float] = {"l2": 0.0, "l1": 1.0}
 _UNSET = "deprecated"  # scikit-learn's word for a `penalty` that was not given.
 
@@ -58,7 +59,7 @@ def with_log_loss(problem: Problem, classes: NDArray[Any]) -> tuple[Problem, Los
 
 
 class LogisticRegression(Inference, LogisticModel):
-    """Minimise C·Σ weight·log loss + l1_ratio·Σ|coef| + (1 − l1_ratio)·Σcoef² / 2.
+    """Minimise Σ weight·log loss + alpha·(l1_ratio·Σ|coef| + (1 − l1_ratio)·Σcoef² / 2).
 
     Two classes share one score, whose sigmoid is the probability of the second. More classes have
     a score each, and their softmax.
@@ -66,9 +67,11 @@ class LogisticRegression(Inference, LogisticModel):
     Parameters
     ----------
     penalty : "l2", "l1", "elasticnet" or None, optional
-        Another way to set `l1_ratio` to 0 or 1, or `C` to infinity.
+        Another way to set `l1_ratio` to 0 or 1, or `alpha` to 0.
+    alpha : float, default=1.0
+        The penalty's strength. 0 means no penalty.
     C : float, default=1.0
-        The inverse of the penalty's strength. `np.inf` means no penalty.
+        Another way to set `alpha`, to 1 / C. One of the two must stay at 1.
     l1_ratio : float from 0 to 1, default=0.0
     tol : float, default=1e-8
         How near the minimum to stop, relative to the objective.
@@ -104,6 +107,7 @@ class LogisticRegression(Inference, LogisticModel):
         self,
         penalty: str | None = _UNSET,
         *,
+        alpha: float = 1.0,
         C: float = 1.0,
         l1_ratio: float | None = 0.0,
         dual: bool = False,
@@ -112,13 +116,14 @@ class LogisticRegression(Inference, LogisticModel):
         intercept_scaling: float = 1,
         class_weight: Any = None,
         random_state: Any = None,
-        solver: str = "lbfgs",
+        solver: str = "auto",
         max_iter: int = 200,
         verbose: int = 0,
         warm_start: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.penalty = penalty
+        self.alpha = alpha
         self.C = C
         self.l1_ratio = l1_ratio
         self.dual = dual
@@ -166,15 +171,22 @@ class LogisticRegression(Inference, LogisticModel):
 
     def _penalty(self) -> Penalty:
         named = check_choice("penalty", self.penalty, (_UNSET, "l2", "l1", "elasticnet", None))
-        strength = 1 / check_number("C", self.C, above=0, below=None)
+        strength = self._strength()
         is_unset = self.l1_ratio is None and named != "elasticnet"
         ratio = 0.0 if is_unset else check_number("l1_ratio", self.l1_ratio, at_least=0, at_most=1)
         return Penalty.mixed(0.0 if named is None else strength, _L1_RATIOS.get(named, ratio))
 
+    def _strength(self) -> float:
+        alpha = check_number("alpha", self.alpha, at_least=0)
+        C = check_number("C", self.C, above=0, below=None)
+        if alpha != 1 and C != 1:
+            raise ValueError(f"Set either alpha={alpha:g} or C={C:g}, not both: C is 1 / alpha.")
+        return alpha / C
+
     def _warn_if_overruled(self) -> None:
         """No error, since a search over `penalty` often sets the others for all its values."""
-        if self.penalty is None and self.C not in (1, np.inf):
-            message = "Setting penalty=None will ignore the C. Leave `penalty` out to use it."
+        if self.penalty is None and self._strength() not in (0, 1):
+            message = "Setting penalty=None will ignore the C or alpha. Leave `penalty` out."
         elif self.l1_ratio and self.l1_ratio != _L1_RATIOS.get(self.penalty, self.l1_ratio):
             message = (
                 f"Inconsistent values: penalty={self.penalty} with l1_ratio={self.l1_ratio}. "

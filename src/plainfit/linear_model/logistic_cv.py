@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from plainfit._data.blocks import Rows
 from plainfit._data.parameters import check_choice, check_flag, check_integer, is_integer
-from plainfit._data.targets import class_weights
 from plainfit._linear.fitting import (
     check_classification,
     limits_of,
@@ -29,22 +28,21 @@ from plainfit.penalties import Penalty
 
 
 class _Search(NamedTuple):
-    """What is the same in every fold. `class_weight` maps each label to its weight."""
+    """What is the same in every fold."""
 
     classes: NDArray[Any]
-    class_weight: dict[Any, float] | None
-    Cs: Floats
+    alphas: Floats
     ratios: Floats
     score: Scorer
     limits: Limits
 
     def run(self, training: Problem, test: Problem) -> tuple[list[Fit], list[float]]:
-        """A fit and a score for each ratio and C."""
-        weighted = weighted_rows(weighted_classes(training, self.classes, self.class_weight))
+        """A fit and a score for each ratio and alpha."""
+        weighted = weighted_rows(training)
         model, fits, scores = LogisticRegression(), [], []
         model.n_features_in_, labels = test.X.shape[1], self.classes[test.y.astype(np.intp)]
         for ratio in self.ratios:
-            penalties = [Penalty.mixed(1 / C, ratio) for C in self.Cs]
+            penalties = [Penalty.mixed(alpha, ratio) for alpha in self.alphas]
             for fit in self._path(weighted, penalties):
                 model._keep(fit, self.classes)
                 fits.append(fit)
@@ -65,12 +63,14 @@ class _Search(NamedTuple):
 
 
 class LogisticRegressionCV(SplitsRows, LogisticModel):
-    """A `LogisticRegression` whose C and l1_ratio score best on held-out rows.
+    """A `LogisticRegression` whose alpha and l1_ratio score best on held-out rows.
 
     Parameters
     ----------
+    alphas : int or list of floats, default=10
+        The values to try, or how many to space evenly in the logarithm from 1e4 down to 1e-4.
     Cs : int or list of floats, default=10
-        The values to try, or how many to space evenly in the logarithm from 1e-4 to 1e4.
+        Another way to set `alphas`, as their inverses. One of the two must stay at 10.
     l1_ratios : list of floats from 0 to 1, optional
         By default only 0, which is an L2 penalty.
     cv : int, splitter or list of (train, test), optional
@@ -78,37 +78,42 @@ class LogisticRegressionCV(SplitsRows, LogisticModel):
     scoring : str or scorer, default="neg_log_loss"
         Also what `score` returns. None means accuracy.
     refit : bool, default=True
-        Fit the best on average to every row. Otherwise, average each fold's best.
+        Fit the best on average to every row. Otherwise, average each fold's best: their alphas
+        if `alphas` was set, or else their Cs.
     use_legacy_attributes : bool, default=False
-        True gives scikit-learn's older shapes: `C_` and `l1_ratio_` have an entry for each row of
-        `coef_`, `scores_` and `coefs_paths_` are dicts by class, and Cs come before l1_ratios,
-        which have an axis only if they are given.
+        True gives scikit-learn's older shapes: `alpha_`, `C_` and `l1_ratio_` have an entry for
+        each row of `coef_`, `scores_` and `coefs_paths_` are dicts by class, and alphas come before
+        l1_ratios, which have an axis only if they are given.
     fit_intercept, tol, max_iter, class_weight, n_jobs, verbose, solver, dual, intercept_scaling, \
 random_state
-        As for `LogisticRegression`.
+        As for `LogisticRegression`. Class weights count in the held-out scores too.
 
     Attributes
     ----------
-    C_, l1_ratio_ : float
-    Cs_, l1_ratios_ : ndarray
-    scores_, n_iter_ : ndarray of shape (n_folds, n_l1_ratios, n_Cs)
-    coefs_paths_ : ndarray of shape (n_folds, n_l1_ratios, n_Cs, n_scores, n_features + 1)
+    alpha_, C_, l1_ratio_ : float
+    alphas_, Cs_, l1_ratios_ : ndarray
+    scores_, n_iter_ : ndarray of shape (n_folds, n_l1_ratios, n_alphas)
+    coefs_paths_ : ndarray of shape (n_folds, n_l1_ratios, n_alphas, n_scores, n_features + 1)
         The intercept is last, and absent if none is fitted.
     classes_, coef_, intercept_, n_features_in_, feature_names_in_
     """
 
-    _records = ("C_", "l1_ratio_", "Cs_", "l1_ratios_", "scores_", "coefs_paths_", "n_iter_")
+    _records = (
+        *("alpha_", "C_", "l1_ratio_", "alphas_", "Cs_", "l1_ratios_"),
+        *("scores_", "coefs_paths_", "n_iter_"),
+    )
 
     def __init__(
         self,
         *,
+        alphas: Any = 10,
         Cs: Any = 10,
         l1_ratios: Any = None,
         fit_intercept: bool = True,
         cv: Any = None,
         dual: bool = False,
         scoring: Any = "neg_log_loss",
-        solver: str = "lbfgs",
+        solver: str = "auto",
         tol: float = 1e-8,
         max_iter: int = 200,
         class_weight: Any = None,
@@ -119,6 +124,7 @@ random_state
         random_state: Any = None,
         use_legacy_attributes: bool = False,
     ) -> None:
+        self.alphas = alphas
         self.Cs = Cs
         self.l1_ratios = l1_ratios
         self.fit_intercept = fit_intercept
@@ -138,26 +144,27 @@ random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit to X, dense or sparse, and labels y. `groups` go to the splitter."""
-        Cs, ratios = self._grid()
+        alphas, Cs, ratios = self._grid()
         score = find_scorer(self.scoring, is_classifier=True)
         problem, classes = check_classification(self, X, y, sample_weight)
         require_two_classes(problem, classes)
+        problem = weighted_classes(problem, classes, self.class_weight)
         folds = make_folds(self.cv, problem, groups, stratified=True)
-        class_weight = self._class_weight(problem, classes)
 
         with limits_of(self, total=len(folds) * len(ratios) * len(Cs)) as limits:
-            search = _Search(classes, class_weight, Cs, ratios, score, limits)
+            search = _Search(classes, alphas, ratios, score, limits)
             cost = (len(classes) - 1) * pass_cost(Rows(problem.X))
             by_fold, scores = zip(*map_folds(search.run, problem, folds, cost), strict=True)
             fits, shape = (
                 [fit for each in by_fold for fit in each],
                 (len(folds), len(ratios), len(Cs)),
             )
-            self.scores_, self.Cs_, self.l1_ratios_ = np.reshape(scores, shape), Cs, ratios
+            self.alphas_, self.Cs_, self.l1_ratios_ = alphas, Cs, ratios
+            self.scores_ = np.reshape(scores, shape)
             fit = self._choose(by_fold)
             if self.refit:
-                whole = weighted_rows(weighted_classes(problem, classes, class_weight))
-                penalty = Penalty.mixed(1 / self.C_, self.l1_ratio_)
+                whole = weighted_rows(problem)
+                penalty = Penalty.mixed(self.alpha_, self.l1_ratio_)
                 fit = minimise(
                     *with_log_loss(whole, classes), penalty, limits.quiet(), start=fit[:2]
                 )
@@ -173,7 +180,8 @@ random_state
 
     def _reshape_by_class(self: Any) -> None:
         labels = self.classes_[-len(self.coef_) :].tolist()
-        self.C_, self.l1_ratio_ = np.outer([self.C_, self.l1_ratio_], np.ones(len(labels)))
+        chosen = self.alpha_, self.C_, self.l1_ratio_
+        self.alpha_, self.C_, self.l1_ratio_ = np.outer(chosen, np.ones(len(labels)))
         ratios: Any = 0 if self.l1_ratios is None else slice(None)
         scores, n_iter, paths = (
             each.swapaxes(1, 2)[:, :, ratios]
@@ -187,34 +195,47 @@ random_state
         scoring = "accuracy" if self.scoring is None else self.scoring
         return find_scorer(scoring, is_classifier=True)(self, X, y, sample_weight)
 
-    def _grid(self) -> tuple[Floats, Floats]:
+    def _grid(self) -> tuple[Floats, Floats, Floats]:
+        """The alphas, their inverses and the ratios."""
         check_choice("solver", self.solver, SOLVERS)
         check_flag("refit", self.refit)
         check_flag("use_legacy_attributes", self.use_legacy_attributes)
         ratios = check_strengths(
             "l1_ratios", 0 if self.l1_ratios is None else self.l1_ratios, at_most=1
         )
-        if is_integer(self.Cs):
-            return np.logspace(-4, 4, check_integer("Cs", self.Cs, at_least=1)), ratios
-        return check_strengths("Cs", self.Cs, zero=False), ratios
-
-    def _class_weight(self, problem: Problem, classes: NDArray[Any]) -> dict[Any, float] | None:
-        """The weights that the whole table gives, for every fold to share."""
-        if self.class_weight is None:
-            return None
-        codes: Any = problem.y
-        weights = class_weights(self.class_weight, classes, codes, problem.weights)
-        return dict(zip(classes.tolist(), weights.tolist(), strict=True))
+        if _is_set(self.alphas) and _is_set(self.Cs):
+            raise ValueError("Set either alphas or Cs, not both: each C is 1 / alpha.")
+        name, given = ("alphas", self.alphas) if _is_set(self.alphas) else ("Cs", self.Cs)
+        if is_integer(given):
+            Cs = np.logspace(-4, 4, check_integer(name, given, at_least=1))
+        elif name == "Cs":
+            Cs = check_strengths(name, given, zero=False, finite=False)
+        else:
+            alphas = check_strengths(name, given)
+            return alphas, _inverse(alphas), ratios
+        return 1 / Cs, Cs, ratios
 
     def _choose(self, by_fold: tuple[list[Fit], ...]) -> Fit:
-        """Set C_ and l1_ratio_, and return the mean of the folds' fits for them."""
+        """Set alpha_, C_ and l1_ratio_, and return the mean of the folds' fits for them."""
         scores = np.nan_to_num(self.scores_.reshape(len(by_fold), -1), nan=-np.inf)
         best = np.full(len(scores), scores.sum(axis=0).argmax()) if self.refit else scores.argmax(1)
         rows, columns = np.divmod(np.unique(best) if self.refit else best, len(self.Cs_))
-        self.C_, self.l1_ratio_ = (
-            float(self.Cs_[columns].mean()),
-            float(self.l1_ratios_[rows].mean()),
-        )
+        self.l1_ratio_ = float(self.l1_ratios_[rows].mean())
+        if _is_set(self.alphas):
+            self.alpha_ = float(self.alphas_[columns].mean())
+            self.C_ = float(_inverse(self.alpha_))
+        else:
+            self.C_ = float(self.Cs_[columns].mean())
+            self.alpha_ = 1 / self.C_
         chosen = [fits[index] for fits, index in zip(by_fold, best, strict=True)]
         coef, intercept = (np.mean([fit[part] for fit in chosen], axis=0) for part in (0, 1))
         return Fit(coef, intercept)
+
+
+def _is_set(grid: Any) -> bool:
+    return not (is_integer(grid) and grid == 10)
+
+
+def _inverse(alpha: Any) -> Any:
+    with np.errstate(divide="ignore"):  # No penalty is an infinite C.
+        return np.divide(1, alpha)

@@ -10,6 +10,7 @@ from plainfit._data.precision import are_float32
 from plainfit._data.targets import check_numbers, check_weights
 from plainfit._linear.base import LinearRegressor
 from plainfit._linear.fitting import (
+    GLM_SOLVERS,
     check_regression,
     limits_of,
     warm_start,
@@ -24,11 +25,14 @@ from plainfit.penalties import Penalty
 
 
 class PoissonRegressor(Inference, LinearRegressor):
-    """Predict counts as exp(X @ coef + intercept), minimising mean deviance / 2 + alpha·Σcoef² / 2.
+    """Predict counts as exp(X @ coef + intercept), minimising mean deviance / 2 plus a penalty.
+
+    The penalty is alpha·(l1_ratio·Σ|coef| + (1 − l1_ratio)·Σcoef² / 2).
 
     Parameters
     ----------
     alpha : float, default=1.0
+    l1_ratio : float from 0 to 1, default=0.0
     fit_intercept : bool, default=True
     max_iter : int, default=200
     tol : float, default=1e-8
@@ -57,14 +61,16 @@ class PoissonRegressor(Inference, LinearRegressor):
         self,
         *,
         alpha: float = 1.0,
+        l1_ratio: float = 0.0,
         fit_intercept: bool = True,
-        solver: str = "lbfgs",
+        solver: str = "auto",
         max_iter: int = 200,
         tol: float = 1e-8,
         warm_start: bool = False,
         verbose: int = 0,
     ) -> None:
         self.alpha = alpha
+        self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
         self.solver = solver
         self.max_iter = max_iter
@@ -74,17 +80,20 @@ class PoissonRegressor(Inference, LinearRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X, dense or sparse, and counts or rates y that are not negative."""
-        alpha = check_number("alpha", self.alpha, at_least=0)
-        check_choice("solver", self.solver, ("lbfgs", "newton-cholesky"))
+        per_row = Penalty.mixed(
+            check_number("alpha", self.alpha, at_least=0),
+            check_number("l1_ratio", self.l1_ratio, at_least=0, at_most=1),
+        )
+        check_choice("solver", self.solver, GLM_SOLVERS)
         if is_dask(X):
             from plainfit.linear_model._dask import poisson_on_partitions
 
-            fit = poisson_on_partitions(self, X, y, sample_weight, alpha)
+            fit = poisson_on_partitions(self, X, y, sample_weight, per_row)
         else:
             problem = check_regression(self, X, y, sample_weight)
             check_counts(problem.y)
             X, problem = problem.X, weighted_rows(problem)
-            penalty = Penalty(l2=alpha * problem.total_weight)
+            penalty = per_row.times(problem.total_weight)
             with limits_of(self) as limits:
                 fit = minimise(problem, Poisson(), penalty, limits, start=warm_start(self, 1))
 

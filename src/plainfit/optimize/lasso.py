@@ -159,7 +159,8 @@ class LassoPath:
     def _standing(self) -> Standing:
         if self.is_whole:
             gradient = self.gram @ self.coef - self.moments
-            return Standing(self.null_loss + self.coef @ (gradient - self.moments) / 2, gradient)
+            change = float(self.coef @ (gradient - self.moments))
+            return Standing(self.null_loss + change / 2, gradient)
         if self.has_gram:
             errors = self.coef[self.columns] @ self.cells[: len(self.columns)] - self.goal
         else:

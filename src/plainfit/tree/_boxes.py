@@ -72,15 +72,28 @@ class Captions:
         return figures
 
 
-def node_colours(model: Any) -> Any:
+def node_colours(model: Any, fill_colors: Any) -> Any:
     """A hue for each node's class, paler the closer the runner-up; or paler the lower its value."""
-    from matplotlib import colormaps
-
     tree = model.tree_
-    values, palette = tree.value[:, 0], np.array(colormaps["tab10"](range(10)))[:, :3]
+    values, palette = tree.value[:, 0], _palette(tree.max_n_classes, fill_colors)
     if tree.max_n_classes > 1:
         second, first = np.sort(values)[:, -2:].T
-        hues, strength = palette[values.argmax(axis=1) % 10], (first - second) / (1 - second)
+        hues, strength = palette[values.argmax(axis=1)], (first - second) / (1 - second)
     else:
-        hues, strength = palette[1], (values[:, 0] - values.min()) / (np.ptp(values) or 1)
-    return 1 - 0.7 * strength[:, None] * (1 - hues)
+        hues, strength = palette[0], (values[:, 0] - values.min()) / (np.ptp(values) or 1)
+    return 1 - strength[:, None] * (1 - hues)
+
+
+def _palette(n_classes: int, fill_colors: Any) -> Any:
+    """Red, green and blue for each class. A regressor counts as one."""
+    from matplotlib import colormaps, colors
+
+    if fill_colors is None:
+        hues = colormaps["tab10"](np.arange(n_classes) % 10 if n_classes > 1 else [1])[:, :3]
+        return 1 - 0.7 * (1 - hues)  # Pale enough for black text.
+    if len(fill_colors) != n_classes:
+        raise ValueError(
+            f"fill_colors has {len(fill_colors)} elements but tree has {n_classes} classes. "
+            "Give one colour for each class, or a list of one for a regressor."
+        )
+    return np.array([colors.to_rgb(each) for each in fill_colors])

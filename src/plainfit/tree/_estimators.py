@@ -96,7 +96,8 @@ class DecisionTreeClassifier(DecisionTree, TreeClassifier):
     criterion : {"gini", "entropy", "log_loss"}, default="gini"
         The impurity that a split lowers. The last two are the same.
     splitter : {"best", "random"}, default="best"
-        Whether to try every cut of a column, or one at random among its ranks.
+        Whether to try every cut of a column, or one at random among its ranks. Categories are
+        then split into random halves.
     max_depth : int, default=None
     min_samples_split, min_samples_leaf : int or float, default=2 and 1
         The fewest rows to split, and to leave in a leaf: a count, or a share of all rows.

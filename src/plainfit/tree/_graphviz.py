@@ -29,6 +29,7 @@ def export_graphviz(
     special_characters: bool = False,
     precision: int = 3,
     fontname: str = "helvetica",
+    fill_colors: Any = None,
 ) -> str | None:
     """Describe a fitted tree for Graphviz, which `dot -Tsvg` then draws.
 
@@ -45,7 +46,7 @@ def export_graphviz(
         Write "≤" for "<=", in Graphviz's HTML labels. Names stay text either way.
     fontname : str, default="helvetica"
     max_depth, feature_names, class_names, label, filled, impurity, node_ids, proportion, rounded, \
-precision
+precision, fill_colors
         As for `plot_tree`.
 
     Examples
@@ -59,7 +60,7 @@ precision
     captions = Captions.of_model(
         decision_tree, feature_names, class_names, label, precision, impurity, node_ids, proportion
     )
-    colours = node_colours(decision_tree) if filled else None
+    colours = node_colours(decision_tree, fill_colors) if filled else None
     font, styles = f"fontname={_quoted(fontname)}", ["filled"] * filled + ["rounded"] * rounded
     shape = f"shape=box, style={_quoted(', '.join(styles))}" if styles else "shape=box"
     statements, ends = [f"node [{shape}, {font}]", f"edge [{font}]", *["rankdir=LR"] * rotate], []

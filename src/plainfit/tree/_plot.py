@@ -28,6 +28,7 @@ def plot_tree(
     precision: int = 3,
     ax: Any = None,
     fontsize: float | None = None,
+    fill_colors: Any = None,
 ) -> list[Any]:
     """Draw a fitted tree, and return its annotations. Rows that meet a node's test go left.
 
@@ -50,6 +51,8 @@ def plot_tree(
         The current axes by default. They are cleared first.
     fontsize : float, default=None
         By default, the largest at which the boxes fit.
+    fill_colors : list of Matplotlib colours, default=None
+        With `filled`, the colour of each class, or the one colour of a regressor.
     """
     import matplotlib.pyplot as plt
 
@@ -59,7 +62,7 @@ def plot_tree(
         decision_tree, feature_names, class_names, label, precision, impurity, node_ids, proportion
     )
     places, n_columns, n_levels = _lay_out(tree, deepest)
-    colours = node_colours(decision_tree) if filled else None
+    colours = node_colours(decision_tree, fill_colors) if filled else None
 
     ax = ax or plt.gca()
     ax.clear()

@@ -17,6 +17,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import bit_length
 from plainfit._runtime.kernels import inline, subroutine
 from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.random import random_bits_at
 from plainfit._runtime.simd.lanewise import where
 from plainfit._runtime.simd.vector import aligned_zeros, lane, load, splat, store
 from plainfit.tree._builder.columns import Column
@@ -76,17 +77,21 @@ def new_categories(is_categorical: NDArray[np.bool_], codes: list[Keys]) -> Cate
 
 @inline
 def order_categories(
-    categories: Categories, targets: Targets, channel: int, column: Column, ranks: Keys
+    categories: Categories, targets: Targets, order: int, column: Column, ranks: Keys
 ) -> tuple[int, float]:
-    """Give each category a key, in the order of their means in one channel.
+    """Give each category a key, by its mean in the channel `order`. A negative one seeds a shuffle.
 
     Return a bound on the keys, which start at 0, and the share of a cut's gain to believe.
     """
-    spread = spread_for(len(ranks), column.high - column.low)
+    spread, channel = spread_for(len(ranks), column.high - column.low), max(order, 0)
     squares, weight_squares = _add_by_category(categories, targets, channel, ranks, spread)
     n_present, weight, total, explained = _list_present(categories, column, ranks, spread)
     categories.n_present[0] = n_present
+    if order < 0:
+        _draw_means(categories, n_present, -order)
     high = _key_by_means(categories, n_present, column.high)
+    if order < 0:  # Not fitted to the targets, so there is nothing to discount.
+        return high, 1.0
 
     of_the_mean = total * total / weight
     # By chance alone, each category explains one row's worth of the variation.
@@ -163,6 +168,14 @@ def _list_present(
         all_total += total
         explained += mean * total
     return n_present, all_weight, all_total, explained
+
+
+@inline
+def _draw_means(categories: Categories, n_present: int, seed: int) -> None:
+    """By rank, so that the same seed gives the same order however the categories are listed."""
+    for j in range(n_present):
+        keep_loop_plain()
+        categories.means[j] = random_bits_at(seed, categories.present[j])
 
 
 @inline

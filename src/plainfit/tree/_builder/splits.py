@@ -2,7 +2,7 @@
 
 A column offers one or more orders of the rows, and a split is a cut in one of them. A numeric
 column has its own order, and a second with the missing values first. A categorical one has an order
-for each channel.
+for each channel or, with random cuts, one random order that is cut in the middle.
 """
 
 from typing import Any, NamedTuple
@@ -34,6 +34,7 @@ from plainfit.tree._nodes import UNDEFINED
 
 MISSING_LAST, MISSING_FIRST = 0, 1
 _MAX_CATEGORY_ORDERS = 8
+_N_SHUFFLES = 1 << 30
 _ANY_GAIN = NO_GAIN / 2
 
 
@@ -158,7 +159,8 @@ def _try_column(
         keys = splitter.keys if is_rekeyed else splitter.ranks[column.slot]
         drawn = 0
         if limits.random_cuts:
-            drawn = least + random_below(splitter.stream, greatest - least)
+            span = greatest - least
+            drawn = least + (span // 2 if is_categorical else random_below(splitter.stream, span))
             least, greatest = _merge_keys(keys[: node.n_rows], drawn, splitter.keys)
             keys = splitter.keys
 
@@ -184,6 +186,8 @@ def _choose_orders(
     """The first of the orders to try, and how many."""
     if not splitter.categories.is_categorical[column.feature]:
         return MISSING_LAST, 1 + _has_missing(splitter, column)
+    if limits.random_cuts:
+        return -1 - random_below(splitter.stream, _N_SHUFFLES), 1
     n_channels = splitter.targets.count_free_channels(node)
     n_orders = min(n_channels, _MAX_CATEGORY_ORDERS) if limits.exact else 1
     return random_below(splitter.stream, n_channels - n_orders + 1), n_orders
