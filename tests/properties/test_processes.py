@@ -55,7 +55,9 @@ def test_several_threads_may_share_a_new_model(name):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.usefixtures("eager_threads")
-@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize(
+    "method", sorted({"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
 def test_a_child_process_gives_the_same_answers(method, expected):
     if method == "fork" and sys.platform == "darwin":
         pytest.skip("The system's BLAS does not survive a fork.")

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import joblib
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import plainfit
 from plainfit._runtime.cores import count_threads, single_threaded_blas
 from plainfit._runtime.threads import interruptible_map, parallel_map
 from tests.runtime.interrupts import ctrl_c_at
@@ -126,6 +128,24 @@ def test_ctrl_c_at_any_step_leaves_no_task_running_and_no_lock_held(share):
             share_again_and_again()
         assert not running
         assert interruptible_map(lambda item, _: -item, range(3), 3) == [0, -1, -2]
+
+
+def test_ctrl_c_at_any_step_leaves_blas_free_for_other_threads():
+    def hold(n_times):
+        for _ in range(n_times):
+            with single_threaded_blas():
+                pass
+
+    hold(1)
+    for step in range(60):
+        with pytest.raises(KeyboardInterrupt), ctrl_c_at(step, within=plainfit.__path__[0]):
+            hold(100)
+        other = threading.Thread(target=hold, args=(1,), daemon=True)
+        other.start()
+        other.join(PATIENCE)
+        assert not other.is_alive()
+    gc.collect()  # The tracebacks keep the holders that were interrupted.
+    hold(1)
 
 
 def test_thread_count_respects_the_job_and_other_libraries_limits():

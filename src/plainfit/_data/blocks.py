@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from plainfit._runtime.cores import count_threads, single_threaded_blas
+from plainfit._runtime.locks import exclusive
 from plainfit._runtime.threads import parallel_map
 
 _MIN_BLOCK_CELLS = 1 << 18  # Enough that Python's share of a task does not show.
@@ -159,18 +160,18 @@ class _OrderedFold:
     """Combines results by their index, in whatever order threads deliver them."""
 
     def __init__(self, combine: Callable[[Any, Any], Any]) -> None:
-        self.combine, self.lock = combine, threading.Lock()
+        self.combine, self.lock = combine, threading.RLock()
         self.early: dict[int, Any] = {}
         self.count = 0
         self.total: Any = None
 
+    @exclusive
     def include(self, index: int, result: Any) -> None:
-        with self.lock:
-            self.early[index] = result
-            while self.count in self.early:
-                part = self.early.pop(self.count)
-                self.total = self.combine(self.total, part) if self.count else part
-                self.count += 1
+        self.early[index] = result
+        while self.count in self.early:
+            part = self.early.pop(self.count)
+            self.total = self.combine(self.total, part) if self.count else part
+            self.count += 1
 
 
 def _even_block_rows(n_rows: int, most: int) -> int:

@@ -12,6 +12,8 @@ from weakref import WeakSet
 
 from threadpoolctl import LibController, ThreadpoolController
 
+from plainfit._runtime.locks import exclusive
+
 # Waking a thread takes some 50 µs, so each needs about this many simple operations to pay.
 _WORK_PER_THREAD = 200_000
 
@@ -63,24 +65,24 @@ class _BlasHold:
     be repeated: the next holder to leave finishes what an interrupted one began.
     """
 
-    lock = threading.Lock()
+    lock = threading.RLock()
     holders: ClassVar[WeakSet["_BlasHold"]] = WeakSet()
     lowered: ClassVar[dict[LibController, int]] = {}
 
+    @exclusive
     def __enter__(self) -> None:
-        with self.lock:
-            if not self.holders:
-                # The controller's own `limit` describes each library first, which takes 30 µs.
-                for library in _libraries("blas").lib_controllers:
-                    self.lowered.setdefault(library, library.get_num_threads())
-                    _set_threads(library, 1)
-            self.holders.add(self)
+        if not self.holders:
+            # The controller's own `limit` describes each library first, which takes 30 µs.
+            for library in _libraries("blas").lib_controllers:
+                self.lowered.setdefault(library, library.get_num_threads())
+                _set_threads(library, 1)
+        self.holders.add(self)
 
+    @exclusive
     def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.holders.discard(self)
-            if not self.holders:
-                self.restore()
+        self.holders.discard(self)
+        if not self.holders:
+            self.restore()
 
     @classmethod
     def restore(cls) -> None:
@@ -102,7 +104,7 @@ def single_threaded_blas() -> AbstractContextManager[None]:
 
 
 def _forget_callers() -> None:
-    _BlasHold.lock = threading.Lock()
+    _BlasHold.lock = threading.RLock()
     _BlasHold.holders.clear()
     _BlasHold.restore()
 

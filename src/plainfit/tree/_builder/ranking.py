@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import row_slices
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import kernel
+from plainfit._runtime.locks import exclusive
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.threads import parallel_map
 from plainfit.tree._builder.columns import LAYOUT, DenseRanks
@@ -37,17 +38,20 @@ class _Store:
         n_rows, n_features = X.shape
         size = 2 * X.size * min(int(_bytes_for(n_rows - 1)), X.itemsize) + _WORD_BYTES
         self.bytes, self.layouts = np.empty(size, np.uint8), np.empty(n_features, LAYOUT)
-        self.n_rows, self.n_used, self._lock = n_rows, 0, threading.Lock()
+        self.n_rows, self.n_used, self.lock = n_rows, 0, threading.RLock()
 
     def reserve(self, features: NDArray[np.intp], widths: Any) -> NDArray[np.uint8]:
         """Lay out some columns one after another, and return their bytes."""
         self.layouts["width"][features] = widths
         sizes = self.layouts["width"][features] * self.n_rows
-        with self._lock:
-            start, self.n_used = self.n_used, self.n_used + int(sizes.sum())
-            room = self.bytes[start : self.n_used]
+        start, stop = self._claim(int(sizes.sum()))
         self.layouts["by_column"][features] = start + sizes.cumsum() - sizes
-        return room
+        return self.bytes[start:stop]
+
+    @exclusive
+    def _claim(self, size: int) -> tuple[int, int]:
+        self.n_used += size
+        return self.n_used - size, self.n_used
 
 
 def rank_dense(X: NDArray[Any], n_trees: float, n_threads: int) -> DenseRanks:
