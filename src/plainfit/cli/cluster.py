@@ -8,7 +8,6 @@ import click
 from plainfit.cli import options
 from plainfit.cli.findings import deliver
 from plainfit.cli.options import ReadOptions, split_names
-from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, shows_progress
 from plainfit.workflow.wording import percent
 
@@ -39,7 +38,6 @@ def cluster(
     reading: ReadOptions,
 ) -> None:
     """Find groups of similar rows, and say whether they are real."""
-    import_sklearn()
     from plainfit.tables.sources import open_table
     from plainfit.workflow.clusters.find import cluster_table
     from plainfit.workflow.output import (

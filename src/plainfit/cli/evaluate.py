@@ -6,7 +6,6 @@ import click
 
 from plainfit.cli import options
 from plainfit.cli.options import ReadOptions, column_option
-from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, shows_progress
 
 
@@ -29,7 +28,6 @@ def evaluate(
     **roles: str | None,
 ) -> None:
     """Score a saved model on a table that holds the true values."""
-    import_sklearn()
     from plainfit.cli.scores import say_evaluation
     from plainfit.workflow.evaluate import run_evaluation
     from plainfit.workflow.output import check_outputs, report_output

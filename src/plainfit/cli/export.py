@@ -6,7 +6,6 @@ import click
 
 from plainfit._runtime.extras import require_extra
 from plainfit.cli import options
-from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_table
 
 
@@ -18,7 +17,6 @@ def export(model: Path, onnx: Path, json: bool) -> None:
     """Translate a model into ONNX, to predict without Python."""
     with reporting_bad_input():
         require_extra("onnx", "Export to ONNX")
-        import_sklearn()
         from plainfit.store import load
         from plainfit.store.atomic import atomic_write
         from plainfit.store.onnx import to_onnx

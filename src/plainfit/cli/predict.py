@@ -6,7 +6,6 @@ import click
 
 from plainfit.cli import options
 from plainfit.cli.options import ReadOptions
-from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes
 
 
@@ -33,7 +32,6 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Write every row of a table with a model's prediction beside it."""
-    import_sklearn()
     from plainfit.tables.raw import counted
     from plainfit.tables.sources import open_table
     from plainfit.workflow.folder import predict_folder

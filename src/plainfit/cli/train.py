@@ -10,7 +10,6 @@ import click
 
 from plainfit.cli import options
 from plainfit.cli.options import PATH, Decorator, ReadOptions, column_option, split_names
-from plainfit.cli.startup import import_sklearn
 from plainfit.cli.terminal import reporting_bad_input, say, say_json, say_notes, shows_progress
 from plainfit.workflow.choices import CRITERIA, MODELS, TASKS
 
@@ -66,7 +65,6 @@ def train(
     **settings: Any,
 ) -> None:
     """Compare models, score the best on held-out rows, then fit it to all rows and save it."""
-    import_sklearn()
     from plainfit.cli.scores import say_training
     from plainfit.store import save
     from plainfit.tables.sources import open_table
