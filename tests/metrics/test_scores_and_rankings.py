@@ -14,7 +14,10 @@ AREAS = ["roc_auc_score", "average_precision_score"]
 
 
 def assert_agrees(name, *arguments, **options):
-    found, expected = (getattr(m, name)(*arguments, **options) for m in (metrics, sklearn.metrics))
+    # scikit-learn would count in float32.
+    wide = [a.astype(float) if getattr(a, "dtype", None) == np.float32 else a for a in arguments]
+    found = getattr(metrics, name)(*arguments, **options)
+    expected = getattr(sklearn.metrics, name)(*wide, **options)
     for pair in zip(found, expected, strict=True) if "curve" in name else [(found, expected)]:
         assert_allclose(*pair, rtol=1e-10)
 

@@ -67,7 +67,7 @@ def test_calibration_of_two_classes_is_platts():
     y = (rng.random(5000) < expit(scores / 2 - 1)).astype(int)
     p, shares = np.c_[expit(-scores), expit(scores)], np.bincount(y) / 5000
     found = fit_calibration(p, y, np.ones(5000), shares, 0).apply(p, shares)
-    oracle = LogisticRegression(C=np.inf).fit(logit(p[:, 1:]), y)
+    oracle = LogisticRegression(alpha=0).fit(logit(p[:, 1:]), y)
     assert_allclose(found, oracle.predict_proba(logit(p[:, 1:])), atol=2e-3)
     assert fit_calibration(found, y, np.ones(5000), shares, 0) == Calibration()
 
