@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.linalg.lapack import dpotrf, dpstrf, dtrtri
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter
@@ -53,29 +53,56 @@ def factorise(rows: Rows, fit_intercept: bool, sums: Scatter | None = None) -> F
 
     varies = spreads > 0
     scale = varies / np.where(varies, spreads, 1)
-    squares, axes = np.linalg.eigh(gram * scale * scale[:, None])
-    is_real = squares > 1 / _MAX_GRAM_CONDITION
-    lengths = np.sqrt(squares.clip(0))
-    noises = np.linalg.norm(axes * (noise * scale)[:, None], axis=0)
-    if not is_real.all():
-        doubtful = axes[:, ~is_real] * scale[:, None]
-        lengths[~is_real] = np.sqrt(rows.reduce(_squared_lengths, sums.mean, doubtful, cost=8))
-        # An eigenvector is only as exact as its eigenvalue is far from the others.
-        noises[~is_real] += 1e-15 * min(squares[-1] / lengths[is_real].min(initial=1), 1e3)
-    if (is_real | (lengths <= noises)).all():
-        target = axes.T @ (moments * scale[:, None]) / np.where(lengths > 0, lengths, 1)[:, None]
-    else:
-        R = rows.reduce(_triangle, sums.mean, combine=_stacked_triangle, cost=width)
-        R = np.vstack([R, np.zeros((max(0, width - len(R)), R.shape[1]))])
-        left, lengths, right = scipy.linalg.svd(R[:width, :width] * scale)
-        axes, target = right.T, left.T @ R[:width, width:]
-        noises = np.linalg.norm(axes * (noise * scale)[:, None], axis=0)
-    is_real = lengths > np.maximum(noises, 1e-15)
-    kept, lengths, null = axes[:, is_real], lengths[is_real], axes[:, ~is_real]
+    scaled = rows, sums, scale, noise * scale
+    root, target, inverse, null = _by_pivots(*scaled) or _by_qr(*scaled)
     aliased = np.linalg.norm(null, axis=1) > _NEGLIGIBLE_SHARE
-    inverse = _least_norm(kept * scale[:, None] / lengths, null * (scale * aliased)[:, None])
-    root = (kept * spreads[:, None] * lengths).T
-    return Factorisation(sums, root, target[is_real], inverse, aliased, float(sum(lengths**-2)))
+    condition = float(np.vdot(inverse, inverse))
+    inverse = _least_norm(inverse * scale[:, None], null * (scale * aliased)[:, None])
+    return Factorisation(sums, root * spreads, target, inverse, aliased, condition)
+
+
+class _Scaled(NamedTuple):
+    """A factorisation of columns scaled to length 1. `null` has orthonormal columns."""
+
+    root: Floats
+    target: Floats
+    inverse: Floats
+    null: Floats
+
+
+def _by_pivots(rows: Rows, sums: Scatter, scale: Floats, noise: Floats) -> _Scaled | None:
+    """By Cholesky with pivots, if the columns left over are exactly made of the others."""
+    width = len(scale)
+    products = sums.products[:width] * scale[:, None]
+    upper, pivots, rank, _ = dpstrf((products[:, :width] * scale).T, tol=1 / _MAX_GRAM_CONDITION)
+    if not rank:
+        return None
+    root = np.triu(upper[:rank])[:, pivots.argsort()]
+    basis, others = np.split(pivots - 1, [rank])
+    inverse = np.zeros((width, rank))
+    inverse[basis] = dtrtri(root[:, basis])[0]
+    condition = np.vdot(inverse, inverse)
+    if condition * max(1 / _MAX_GRAM_CONDITION, noise.max() ** 2) >= 1:
+        return None
+    null = -inverse @ root[:, others]
+    null[others] = np.eye(len(others))
+    null = np.linalg.qr(null).Q
+    lengths = np.sqrt(rows.reduce(_squared_lengths, sums.mean, null * scale[:, None], cost=8))
+    # A dependency is only as exact as the other columns are independent.
+    slack = 1e-15 * min(np.sqrt(condition * width), 1e3)
+    if (lengths > np.linalg.norm(null * noise[:, None], axis=0) + slack).any():
+        return None
+    return _Scaled(root, inverse.T @ products[:, width:], inverse, null)
+
+
+def _by_qr(rows: Rows, sums: Scatter, scale: Floats, noise: Floats) -> _Scaled:
+    width = len(scale)
+    R = rows.reduce(_triangle, sums.mean, combine=_stacked_triangle, cost=width)
+    R = np.vstack([R, np.zeros((max(0, width - len(R)), R.shape[1]))])
+    left, lengths, right = scipy.linalg.svd(R[:width, :width] * scale)
+    is_real = lengths > np.maximum(np.linalg.norm(right * noise, axis=1), 1e-15)
+    kept, lengths, target = right[is_real], lengths[is_real, None], left.T @ R[:width, width:]
+    return _Scaled(kept * lengths, target[is_real], (kept / lengths).T, right[~is_real].T)
 
 
 def by_cholesky(gram: Floats) -> tuple[Floats, Floats, float] | None:
