@@ -3,11 +3,18 @@
 import numpy as np
 import pytest
 import scipy.sparse
+import sklearn.linear_model
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from plainfit._data.ranked_cells import with_ranked_cells
-from plainfit.linear_model import HuberRegressor, LinearRegression, LogisticRegression, Ridge
+from plainfit.linear_model import (
+    ElasticNet,
+    HuberRegressor,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+)
 from plainfit.optimize.fewer_columns import fewer_columns
 from plainfit.svm import LinearSVC
 from tests.linear import tables
@@ -144,3 +151,20 @@ def test_huber_through_every_row_has_the_least_norm(is_sparse):
     y = noisy(signal)
     expected = least_norm(tables.dense(X), y, np.ones(len(y)))
     assert_allclose(HuberRegressor().fit(X, y).coef_, expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("alpha", [1e-2, 1e-5], ids=["a Gram matrix", "too many for one"])
+def test_a_sparse_lasso_matches_scikit_learns_dense_one(fit_intercept, alpha):
+    X, score = words(900, 700)
+    far = 1e5 * fit_intercept + np.sin(np.arange(900))  # A stored column that is far from 0.
+    X = scipy.sparse.hstack([X, far[:, None]], "csr")
+    y, weights = score + np.cos(np.arange(900) ** 2) + far, np.arange(900) % 3 + 0.5
+    before, settings = X.toarray(), {"alpha": alpha, "fit_intercept": fit_intercept}
+
+    found = ElasticNet(tol=1e-13, **settings).fit(X, y, weights)
+    peer = sklearn.linear_model.ElasticNet(tol=1e-12, max_iter=100_000, **settings)
+
+    assert_allclose(found.coef_, peer.fit(before, y, weights).coef_, atol=1e-5)
+    assert_allclose(found.predict(X), peer.predict(before), atol=1e-5)
+    assert_array_equal(X.toarray(), before)

@@ -4,7 +4,9 @@ For tall data that is one pass, after which any penalty is solved without the da
 the Gram matrix covers a working set, which grows by the columns that the residuals pull on most.
 """
 
-from typing import NamedTuple
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,7 @@ from plainfit.optimize.steps import MAX_FACTORED
 from plainfit.penalties import Penalty
 
 _MAX_WHOLE_COLUMNS = 1024
+_PRODUCTS_A_CELL = 4
 # As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.
 _PERFECT, _ROUNDING = 1e-20, 1e-24
 _TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
@@ -56,7 +59,7 @@ class LassoPath:
         self.coef, self.l2 = np.zeros(width), 0.0
         is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
         self.is_whole = is_narrow or sums is not None
-        self.has_gram = self.is_whole or isinstance(problem.X, np.ndarray)
+        self.has_gram, self.is_sparse = True, not isinstance(problem.X, np.ndarray)
         if self.is_whole:
             self._summarise(sums)
         else:
@@ -64,12 +67,13 @@ class LassoPath:
             self.roots, self.level = np.sqrt(self.design.weights), self._mean(problem.y)
             self.goal = self.roots * (problem.y - self.level)
             self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
-            self.cells, self.means = np.empty((0, n_rows)), np.empty(0)
+            # Dense columns in the working set are copied here. Sparse ones need no copy.
+            self.cells, self.means = np.empty((0, 0 if self.is_sparse else n_rows)), np.empty(0)
             self.null_loss = float(self.goal @ self.goal / 2)
         self.factor = empty_factor(len(self.gram))
         if start is not None and start.any():
             self.coef = start.clip(0) if positive else start.copy()
-            if self.has_gram and not self.is_whole:
+            if not self.is_whole:
                 self._include(np.flatnonzero(self.coef))
         self.standing = self._standing()
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
@@ -104,7 +108,7 @@ class LassoPath:
         return Fit(*self._model(), n_iter, is_solved)
 
     def _solve_on_columns(self, penalty: Penalty, limits: Limits) -> Fit:
-        """For sparse data, or more columns in use than a Gram matrix should hold."""
+        """For more columns in use than a Gram matrix should hold."""
         fit = minimise(
             self.problem, Squared(), penalty, limits, start=self._model(), positive=self.positive
         )
@@ -161,7 +165,7 @@ class LassoPath:
             gradient = self.gram @ self.coef - self.moments
             change = float(self.coef @ (gradient - self.moments))
             return Standing(self.null_loss + change / 2, gradient)
-        if self.has_gram:
+        if self.has_gram and not self.is_sparse:
             errors = self.coef[self.columns] @ self.cells[: len(self.columns)] - self.goal
         else:
             scores = self.design.scores(np.append(self.coef, 0)[None])[:, 0]
@@ -185,7 +189,26 @@ class LassoPath:
         if not self.has_gram:
             return
         old, size = len(self.columns), len(self.columns) + len(new)
-        rows, cells = self.design.rows, self.cells[old:size]
+        self.columns = np.append(self.columns, new)
+        offsets, products = (self._sparse_products if self.is_sparse else self._dense_products)(new)
+        self.gram[old:size, :size], self.gram[:old, old:size] = products, products[:, :old].T
+        self.means = np.append(self.means, self.design.origin[new] + offsets)
+
+    def _sparse_products(self, new: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """The new columns' means about the origin, and their centred products with the set's."""
+        Z, weight = self._rooted_columns[:, self.columns], self.design.weights.sum()
+        means, old = self.roots @ Z * (self.design.ones / weight), Z.shape[1] - len(new)
+        return means[old:], (Z[:, old:].T @ Z).toarray() - weight * np.outer(means[old:], means)
+
+    @cached_property
+    def _rooted_columns(self) -> Any:
+        Z = self.design.rows.X.tocsc()
+        Z.data *= self.roots[Z.indices]
+        return Z
+
+    def _dense_products(self, new: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        size = len(self.columns)
+        rows, cells = self.design.rows, self.cells[size - len(new) : size]
         centre, share = self.design.centre[new, None], len(new) / rows.n_columns
 
         def fill(block: Block) -> None:
@@ -198,23 +221,22 @@ class LassoPath:
         offsets = self._mean(cells)
         cells -= offsets[:, None]
         cells *= self.roots
-        self.gram[old:size, :size] = rows.reduce(products, cost=share * size / 16)
-        self.gram[:old, old:size] = self.gram[old:size, :old].T
-        self.columns = np.append(self.columns, new)
-        self.means = np.append(self.means, self.design.origin[new] + offsets)
+        return offsets, rows.reduce(products, cost=share * size / 16)
 
     def _make_room(self, count: int) -> None:
         """Move to larger arrays, leaving behind the columns that are far from being used."""
         in_use = self.coef[self.columns] != 0
-        kept = np.arange(len(in_use))
-        if len(kept) > 2 * in_use.sum() + FIRST_COLUMNS or len(kept) + count > MAX_FACTORED:
+        kept, most = np.arange(len(in_use)), MAX_FACTORED
+        if self.is_sparse:  # Beyond this, sweeping the stored cells is quicker.
+            most = min(most, math.isqrt(_PRODUCTS_A_CELL * self.design.rows.n_cells))
+        if len(kept) > 2 * in_use.sum() + FIRST_COLUMNS or len(kept) + count > most:
             kept = np.flatnonzero(in_use)
         size = len(kept)
-        if size + count > MAX_FACTORED:
+        if size + count > most:
             self.has_gram = False
             return
-        capacity = min(2 * (size + count), MAX_FACTORED, len(self.coef))
-        gram, cells = np.empty((capacity, capacity)), np.empty((capacity, len(self.goal)))
+        capacity = min(2 * (size + count), most, len(self.coef))
+        gram, cells = np.empty((capacity, capacity)), np.empty((capacity, self.cells.shape[1]))
         gram[:size, :size] = self.gram.take(kept, axis=0).take(kept, axis=1)
         self.cells.take(kept, axis=0, out=cells[:size], mode="clip")  # Checking would copy twice.
         self.gram, self.cells, self.factor = gram, cells, empty_factor(capacity)
