@@ -38,12 +38,11 @@ class _Search(NamedTuple):
 
     def run(self, training: Problem, test: Problem) -> tuple[list[Fit], list[float]]:
         """A fit and a score for each ratio and alpha."""
-        weighted = weighted_rows(training)
         model, fits, scores = LogisticRegression(), [], []
         model.n_features_in_, labels = test.X.shape[1], self.classes[test.y.astype(np.intp)]
         for ratio in self.ratios:
             penalties = [Penalty.mixed(alpha, ratio) for alpha in self.alphas]
-            for fit in self._path(weighted, penalties):
+            for fit in self._path(training, penalties):
                 model._keep(fit, self.classes)
                 fits.append(fit)
                 scores.append(self.score(model, test.X, labels, test.weights))
