@@ -7,6 +7,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 from plainfit.linear_model import LinearRegression, Ridge
+from plainfit.optimize.factorisation import ridge_solver
 from tests.linear.tables import dense, noisy, shared, table
 
 # The digits that an exact solution of each set's float64 inputs gets right.
@@ -109,3 +110,16 @@ def test_each_target_of_a_large_wide_ridge_gets_its_own_alpha():
     for coef, y, alpha in zip(model.coef_, Y.T, alphas, strict=True):
         expected = np.linalg.solve(Z.T @ Z + alpha * np.eye(X.shape[1]), Z.T @ y)
         assert_allclose(coef, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("width", [2, 7, 60])
+@pytest.mark.parametrize("gap", [1, 1e-2, 1e-4])
+def test_a_ridge_s_condition_is_estimated_within_a_factor_of_ten(width, gap):
+    rng = np.random.default_rng(width)
+    X = rng.normal(size=(100, width))
+    X[:, -1] = X[:, 0] + gap * X[:, -1]
+    X *= 10 ** rng.uniform(0, 4, width)
+    lifted = X.T @ X + 1e-9 * np.eye(width)
+    solve, condition = ridge_solver(X.T @ X, 1e-9)
+    assert 0.1 < condition / (lifted.diagonal() @ np.linalg.inv(lifted).diagonal()) < 10
+    assert_allclose(lifted @ solve(lifted[:, :1]), lifted[:, :1], rtol=1e-9)

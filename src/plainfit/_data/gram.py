@@ -67,7 +67,9 @@ def scatter_about(
         sums = mirrored(blocks.reduce(products, centre, cost=1 + row_cells / 16))
         weight = sums[-1, -1]
         offset = sums[-1, :-1] / weight * centred
-        return Scatter(weight, centre + offset, sums[:-1, :-1] - weight * np.outer(offset, offset))
+        between = np.outer(offset, offset)
+        between *= weight
+        return Scatter(weight, centre + offset, np.subtract(sums[:-1, :-1], between, out=between))
 
 
 def block_products(block: Block, centre: Floats, dtype: DTypeLike = np.float64) -> Floats:

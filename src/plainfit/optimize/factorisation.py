@@ -5,21 +5,24 @@ digits, its doubtful directions are tested on the data. If they are not exact de
 columns, a QR factorisation takes over.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dpstrf, dtrtri
+from scipy.linalg.lapack import dpotrf, dpotrs, dpstrf, dtrtri, dtrtrs
 
 from plainfit._data.blocks import Block, Rows
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs
+from plainfit.optimize.hessian import Solve
 from plainfit.optimize.row_space import rounding_noise
 
 _MAX_GRAM_CONDITION = 1e10
 _NEGLIGIBLE_SHARE = 1e-9
+_PROBES = 8
 
 
 class Factorisation(NamedTuple):
@@ -113,6 +116,39 @@ def by_cholesky(gram: Floats) -> tuple[Floats, Floats, float] | None:
     inverse = dtrtri(root)[0]
     condition = float(gram.diagonal() @ np.einsum("ij,ij->i", inverse, inverse))
     return (root, inverse, condition) if condition < _MAX_GRAM_CONDITION else None
+
+
+def ridge_solver(
+    gram: Floats, alpha: float, sizes: Floats | None = None
+) -> tuple[Solve, float] | None:
+    """What solves with A = gram + alpha·I, and A's condition, unless that is too large.
+
+    The condition is sizes @ diag(A⁻¹), by default with diag(A) as the sizes. Inverting A would
+    double the time, so random vectors estimate it (Hutchinson, 1989). They fall a hundredfold short
+    about once in ten million times.
+    """
+    lifted = plus_identity(gram, alpha)
+    sizes = lifted.diagonal() if sizes is None else sizes
+    probes = _probes(len(gram)) * np.sqrt(sizes.clip(0))
+    root, failed = dpotrf(lifted.T, clean=False, overwrite_a=True)
+    if failed:
+        return None
+    images = dtrtrs(root, probes.T, trans=1)[0].T
+    condition = float(np.vdot(images, images)) / len(probes)
+    if not condition < _MAX_GRAM_CONDITION:
+        return None
+    return lambda vectors: dpotrs(root, vectors)[0], condition
+
+
+def plus_identity(gram: Floats, alpha: float) -> Floats:
+    lifted = gram.copy()
+    lifted.flat[:: len(gram) + 1] += alpha
+    return lifted
+
+
+@lru_cache(1)
+def _probes(size: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((_PROBES, size))
 
 
 def _least_norm(inverse: Floats, null: Floats) -> Floats:

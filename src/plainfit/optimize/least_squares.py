@@ -10,10 +10,11 @@ from scipy.linalg.lapack import dtrtri
 from plainfit._data.blocks import Rows
 from plainfit._data.gram import Scatter
 from plainfit._runtime.arrays import Floats
-from plainfit.optimize.factorisation import Factorisation, by_cholesky, factorise
+from plainfit.optimize.dual_ridge import dual_ridge
+from plainfit.optimize.factorisation import Factorisation, factorise, ridge_solver
 from plainfit.optimize.fewer_columns import fewer_columns
+from plainfit.optimize.hessian import Solve
 from plainfit.optimize.lasso import LassoPath
-from plainfit.optimize.leave_one_out import dual_ridges
 from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.refinement import exact_pulls
@@ -68,10 +69,8 @@ def _solve(problem: Problem, alphas: Floats, limits: Limits) -> LeastSquares:
             return LeastSquares(joined(fits))
     if X.shape[1] <= X.shape[0]:
         return solve_tall(Ridges.of(problem), alphas)
-    if repays_products(X) and alphas.all():
-        distinct, chosen = np.unique(alphas, return_inverse=True)
-        if duals := dual_ridges(problem, distinct):
-            return LeastSquares(duals.fit(chosen))
+    if repays_products(X) and alphas.all() and (fit := dual_ridge(problem, alphas)):
+        return LeastSquares(fit)
     space = row_space(X, problem.fit_intercept)
     fit, root = solve_tall(Ridges.of(problem._replace(X=space.coordinates)), alphas)
     return LeastSquares(Fit(*space.to_model(fit.coef, fit.intercept)), root)
@@ -91,6 +90,14 @@ def ridge_path(problem: Problem, alphas: Floats) -> list[Model]:
     ]
 
 
+class _Solved(NamedTuple):
+    """The coefficients; and of XᵀX + alpha·I, what solves with it and its condition."""
+
+    coef: Floats
+    solve: Solve
+    condition: float
+
+
 class Ridges:
     """Solutions for any alpha, from one pass over tall data."""
 
@@ -103,37 +110,41 @@ class Ridges:
         return cls(problem.as_rows(), problem.fit_intercept, problem.scatter())
 
     def solve(self, alpha: float) -> Model:
-        inverse, target, condition = self._inverse_root(alpha)
-        coef, mean, width = (inverse @ target).T, self.sums.mean, self.rows.n_columns
+        coef, solve, condition = self._by_gram(alpha) or self._by_factors(alpha)
+        mean, width = self.sums.mean, self.rows.n_columns
         intercept = mean[width:] - coef @ mean[:width]
         low, high = _REFINED_CONDITIONS
         if (condition > low or self.rows.n_cells <= _ALWAYS_REFINED_CELLS) and condition < high:
             for _ in range(1 + (condition > 1e8) + (condition > 1e16)):
-                coef, intercept = self._refined(coef, intercept, inverse, alpha)
+                coef, intercept = self._refined(coef, intercept, solve, alpha)
         return coef, intercept
 
-    def _inverse_root(self, alpha: float) -> tuple[Floats, Floats, float]:
-        """W and t, where W·Wᵀ inverts XᵀX + alpha·I and W·t is the solution; and the condition."""
+    def _by_gram(self, alpha: float) -> _Solved | None:
         width, products = self.rows.n_columns, self.sums.products
-        if alpha > 0 and (found := by_cholesky(products[:width, :width] + alpha * np.eye(width))):
-            _, inverse, condition = found
-            return inverse, inverse.T @ products[:width, width:], condition
-        factors = self.factors = self.factors or factorise(self.rows, self.fit_intercept, self.sums)
-        if alpha == 0 or not factors.root.size:
-            return factors.inverse, factors.target, factors.condition
-        # With coef = inverse·t, the objective is |t − target|² + alpha·|inverse·t|². Taking the
-        # largest rows first keeps their least squares solution accurate in any units.
-        stacked = np.vstack([np.eye(len(factors.root)), np.sqrt(alpha) * factors.inverse])
-        order = np.argsort(-abs(stacked).max(axis=1))
-        R, pivots = scipy.linalg.qr(stacked[order], mode="r", pivoting=True)
-        turn = dtrtri(R[: len(pivots)])[0]
-        return factors.inverse[:, pivots] @ turn, turn.T @ factors.target[pivots], factors.condition
+        if not (alpha and (found := ridge_solver(products[:width, :width], alpha))):
+            return None
+        solve, condition = found
+        return _Solved(solve(products[:width, width:]).T, solve, condition)
 
-    def _refined(self, coef: Floats, intercept: Floats, inverse: Floats, alpha: float) -> Model:
+    def _by_factors(self, alpha: float) -> _Solved:
+        factors = self.factors = self.factors or factorise(self.rows, self.fit_intercept, self.sums)
+        inverse, target = factors.inverse, factors.target
+        if alpha and factors.root.size:
+            # With coef = inverse·t, the objective is |t − target|² + alpha·|inverse·t|². Taking the
+            # largest rows first keeps their least squares solution accurate in any units.
+            stacked = np.vstack([np.eye(len(factors.root)), np.sqrt(alpha) * inverse])
+            order = np.argsort(-abs(stacked).max(axis=1))
+            R, pivots = scipy.linalg.qr(stacked[order], mode="r", pivoting=True)
+            turn = dtrtri(R[: len(pivots)])[0]
+            inverse, target = inverse[:, pivots] @ turn, turn.T @ target[pivots]
+        coef = (inverse @ target).T
+        return _Solved(coef, lambda vectors: inverse @ (inverse.T @ vectors), factors.condition)
+
+    def _refined(self, coef: Floats, intercept: Floats, solve: Solve, alpha: float) -> Model:
         """One Newton step from an exact gradient wins back the digits that factoring lost."""
         sums = self.sums
         pulls, mean = exact_pulls(self.rows, coef, intercept), sums.mean[: coef.shape[1]]
-        step = (pulls[:, :-1] - pulls[:, -1:] * mean - alpha * coef) @ inverse @ inverse.T
+        step = solve((pulls[:, :-1] - pulls[:, -1:] * mean - alpha * coef).T).T
         lift = pulls[:, -1] / sums.weight * self.fit_intercept - step @ mean
         return coef + step, intercept + lift
 

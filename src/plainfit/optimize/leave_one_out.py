@@ -13,17 +13,15 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.finite import check_finite
 from plainfit._data.gram import Scatter, scatter
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.design import dense_slabs, slab_rows
-from plainfit.optimize.factorisation import by_cholesky, factorise
+from plainfit.optimize.dual_ridge import MAX_CONDITION, DualProblem
+from plainfit.optimize.factorisation import by_cholesky, factorise, plus_identity
 from plainfit.optimize.minimise import Fit, Problem
-from plainfit.optimize.row_space import RowDifferences
 
 MAX_SIDE, _MIN_SQUARE_SIDE = 20_000, 200
 _MIN_EIGENVALUE_SHARE = 1e-7
-_MAX_CONDITION = 1e7
 _MAX_LEVERAGE = 1 - 1e-4
 _CHOLESKYS_AN_EIGH = 6
 
@@ -117,38 +115,22 @@ def suits_duals(n_rows: int, n_columns: int) -> bool:
 def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     """Every alpha's errors and model, unless the rows' products have lost too many digits.
 
-    Let P invert X·Xᵀ + alpha / weights, among the vectors that sum to 0 if there is an intercept.
-    Then the duals are P·y, the coefficients are dualsᵀ·X, and the errors are duals / diag(P).
+    In the terms of `dual_ridge`, the errors are duals / diag(P).
     """
-    X, y, weights, fit_intercept, _ = problem
-    check_finite(X)
-    Z, weights = RowDifferences(X, fit_intercept), np.ones(len(y)) if weights is None else weights
-    roots = np.sqrt(weights)[:, None]
-    unit = roots[:, 0] / np.linalg.norm(roots) * fit_intercept  # The intercept's direction.
-    with np.errstate(over="ignore", invalid="ignore"):
-        products = Z.products() * roots * roots.T
-        sizes = products.diagonal() + products.trace() * unit**2  # What rounding is relative to.
-    if not np.isfinite(sizes).all():
+    dual = DualProblem(problem)
+    if not np.isfinite(dual.sizes).all():
         return None
-    # Centre the rows, and give that direction a typical eigenvalue in place of 0.
-    pulls = products @ unit
-    pulls -= unit * (unit @ pulls + products.trace() / len(y)) / 2
-    products -= np.column_stack([unit, pulls]) @ np.array([pulls, unit])
-    target = roots * (y - np.average(y, axis=0, weights=weights) * fit_intercept)
     duals, diagonals = [], []
-    for inverses in _inverses(products, alphas):
-        inverses.axes[:] -= np.outer(unit, unit @ inverses.axes)
+    for axes, shares in _inverses(dual.products, alphas):
+        inverses = _Inverses(dual.beside_intercept(axes), shares)
         diagonals.append(inverses.diagonals())
-        if not _is_accurate(diagonals[-1], sizes):
+        if not _is_accurate(diagonals[-1], dual.sizes):
             return None
-        duals.append(np.stack(inverses.times(target), 1))
-    by_alpha = np.concatenate(duals, axis=2) * roots[:, None]
-
-    def fit(chosen: NDArray[np.intp]) -> Fit:
-        coef = Z.mixed(by_alpha[:, np.arange(y.shape[1]), chosen])
-        return Fit(coef, np.average(y - X @ coef.T, axis=0, weights=weights) * fit_intercept)
-
-    return DualRidges(by_alpha / (np.hstack(diagonals) * roots**2)[:, None], fit)
+        duals.append(np.stack(inverses.times(dual.target), 1))
+    by_alpha = np.concatenate(duals, axis=2)
+    errors = by_alpha / (np.hstack(diagonals) * dual.roots)[:, None]
+    outputs = np.arange(problem.y.shape[1])
+    return DualRidges(errors, lambda chosen: dual.fit(by_alpha[:, outputs, chosen]))
 
 
 class _Inverses(NamedTuple):
@@ -166,7 +148,7 @@ class _Inverses(NamedTuple):
 
 
 def _is_accurate(diagonals: Floats, sizes: Floats) -> bool:
-    return bool((sizes @ diagonals < _MAX_CONDITION).all())
+    return bool((sizes @ diagonals < MAX_CONDITION).all())
 
 
 def _inverses(products: Floats, alphas: Floats) -> Iterator[_Inverses]:
@@ -177,7 +159,7 @@ def _inverses(products: Floats, alphas: Floats) -> Iterator[_Inverses]:
         yield _Inverses(axes, 1 / np.where(lifted > 0, lifted, np.nan))
         return
     for alpha in alphas:
-        found = by_cholesky(products + np.diag(np.full(len(products), alpha)))
+        found = by_cholesky(plus_identity(products, alpha))
         shares = np.full((len(products), 1), 1.0 if found else np.nan)
         yield _Inverses(found[1] if found else products, shares)
 

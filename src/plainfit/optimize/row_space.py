@@ -49,7 +49,7 @@ class RowDifferences:
     def __init__(self, X: Any, fit_intercept: bool) -> None:
         self.origin, self.fit_intercept = _origin(X, fit_intercept), fit_intercept
         if isinstance(X, np.ndarray):
-            self.columns = Rows(X.T, self.origin, block_rows=_COLUMNS_A_BLOCK)
+            self.columns = Rows(X.T, self.origin, block_rows=X.shape[1]).finer(_COLUMNS_A_BLOCK)
         else:
             self.columns = Rows(X.T.tocsr(), self.origin, block_rows=X.shape[1])
 
