@@ -21,6 +21,7 @@ from plainfit.optimize.coordinates import Coordinates, descend_coordinates
 from plainfit.optimize.design import Design, take_columns
 from plainfit.optimize.minimise import Fit, Model, Problem, minimise
 from plainfit.optimize.newton import Limits
+from plainfit.optimize.objective import Objective
 from plainfit.optimize.proximal_newton import FIRST_COLUMNS, SWEEP_SHARE, excess_pulls, strongest
 from plainfit.optimize.scores import block_gradient
 from plainfit.optimize.steps import MAX_FACTORED
@@ -65,7 +66,8 @@ class LassoPath:
         else:
             self.design = Design(*problem)
             self.roots, self.level = np.sqrt(self.design.weights), self._mean(problem.y)
-            self.goal = self.roots * (problem.y - self.level)
+            self.design = self.design.with_target(problem.y - self.level)
+            self.goal = self.roots * self.design.y
             self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
             # Dense columns in the working set are copied here. Sparse ones need no copy.
             self.cells, self.means = np.empty((0, 0 if self.is_sparse else n_rows)), np.empty(0)
@@ -165,7 +167,12 @@ class LassoPath:
             gradient = self.gram @ self.coef - self.moments
             change = float(self.coef @ (gradient - self.moments))
             return Standing(self.null_loss + change / 2, gradient)
-        if self.has_gram and not self.is_sparse:
+        if self.has_gram and self.is_sparse:  # The intercept is known, so one pass does.
+            offsets = self.means - self.design.origin[self.columns]
+            theta = np.append(self.coef, -offsets @ self.coef[self.columns])
+            point = Objective(self.design, Squared(), Penalty()).at(theta[None])
+            return Standing(point.value, point.gradient[0, :-1])
+        if self.has_gram:
             errors = self.coef[self.columns] @ self.cells[: len(self.columns)] - self.goal
         else:
             scores = self.design.scores(np.append(self.coef, 0)[None])[:, 0]
