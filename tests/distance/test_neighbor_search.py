@@ -239,7 +239,7 @@ def test_a_tree_finds_the_smallest_angles(kind, thorough):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "huge"])
 def test_a_few_queries_screened_by_products_are_exact(kind, dtype, monkeypatch):
-    monkeypatch.setattr(products.ProductRoute, "resolves_rows", lambda self: True)
+    monkeypatch.setattr(routes, "resolves_rows", lambda X, dtype: True)
     monkeypatch.setattr(products, "_STRIP_SCORES", 21 * 299)  # The last strip has fewer than k.
     rows = hard_rows(kind, 910, 40)
     assert_exact(rows[10:].astype(dtype), rows[:21], 7)
@@ -254,6 +254,14 @@ def test_a_few_queries_beyond_the_range_of_float32_are_exact(size):
 @pytest.mark.parametrize("kind", ["normal", "ties", "float32", "timestamps"])
 def test_many_queries_among_a_few_wide_rows_are_exact(kind):
     assert_exact(*np.split(hard_rows(kind, 900, 70), [200]), 4)
+
+
+@pytest.mark.parametrize("size", [1e-50, 1e-40, 1e20, 1e60])
+def test_wide_rows_and_queries_that_float32_cannot_hold_are_exact(size):
+    rows = hard_rows("normal", 900, 70)
+    rows[1::50] *= size
+    rows[2::50] = rows[0] + 1e-9 * rows[2::50]  # In float32 these are all one row.
+    assert_exact(*np.split(rows, [600]), 4)
 
 
 def test_the_answer_stays_the_same_as_more_queries_change_the_route():

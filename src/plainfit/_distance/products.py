@@ -1,10 +1,10 @@
 """The route for a few queries or a few wide rows, which would not repay laying out the rows.
 
-One matrix product, in the rows' own precision, gives ½‖x − q‖² = ½‖x‖² − x·q + ½‖q‖² to within a
-known error. Only the rows that this cannot rule out are measured.
+One matrix product gives ½‖x − q‖² = ½‖x‖² − x·q + ½‖q‖² to within a known error. Only the rows that
+this cannot rule out are measured.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,26 @@ _CELLS_AT_ONCE = 1 << 19
 _LARGEST_HALF = 1e30  # Products stay finite in float32.
 
 
+def resolves_rows(X: Array, dtype: Any) -> bool:
+    """False if this type's error would hide the distances, as it does far from the origin."""
+    sample = evenly_spaced(X, 8).astype(np.float64)
+    gaps = sample[1:] - sample[:-1]
+    typical = np.sort(np.vecdot(gaps, gaps))[len(gaps) // 2]
+    largest, (error, least_error) = np.vecdot(sample, sample).max() / 2, _errors(X.shape[1], dtype)
+    return bool(largest < _LARGEST_HALF and error * largest + least_error < typical / 256)
+
+
+def _errors(n_columns: int, dtype: Any) -> tuple[float, float]:
+    """A score is off by this share of the row's half and the query's, or near 0 by this amount.
+
+    Each of its two sums rounds once a column, in any order.
+    """
+    precision, n_roundings = np.finfo(dtype), n_columns + 16
+    return n_roundings * float(precision.eps), n_roundings * float(precision.tiny)
+
+
 class ProductRoute:
-    """Euclidean neighbours among dense rows X, which are used as they are."""
+    """Euclidean neighbours among dense rows X. Many queries repay a copy of X in float32."""
 
     task_queries = MOST_QUERIES
 
@@ -40,23 +58,12 @@ class ProductRoute:
         # Threads share the queries if there are many, and otherwise the rows.
         self.X, self.work_per_query = read_only(X), X.size // 16 if has_many_queries else 0
         self.n_jobs = 1 if has_many_queries else n_jobs
+        is_single = has_many_queries and resolves_rows(X, np.float32)
+        with np.errstate(over="ignore"):
+            self.rounded = read_only(X, np.float32 if is_single else None)
+        self.error, self.least_error = _errors(X.shape[1], self.rounded.dtype)
         # The first scan finds the halves, while it has the rows in the cache.
-        self.halves, self.has_halves = np.empty(len(X), X.dtype), False
-        # A score's two sums each round once a column, in any order. So it is off by this share of
-        # the row's half and the query's, or near 0 by an amount.
-        precision, n_roundings = np.finfo(X.dtype), X.shape[1] + 16
-        self.error = n_roundings * float(precision.eps)
-        self.least_error = n_roundings * float(precision.tiny)
-
-    def resolves_rows(self) -> bool:
-        """False if the error would hide the distances, as it does far from the origin."""
-        sample = evenly_spaced(self.X, 8).astype(np.float64)
-        gaps = sample[1:] - sample[:-1]
-        typical = np.sort(np.vecdot(gaps, gaps))[len(gaps) // 2]
-        largest = np.vecdot(sample, sample).max() / 2
-        return bool(
-            largest < _LARGEST_HALF and self.error * largest + self.least_error < typical / 256
-        )
+        self.halves, self.has_halves = np.empty(len(X), self.rounded.dtype), False
 
     def place(self, Q: Array, k: int) -> tuple[Array, Array]:
         return Q, np.arange(len(Q))
@@ -65,7 +72,7 @@ class ProductRoute:
         exact = read_only(Q[picked[0] : picked[-1] + 1], np.float64)
         strip_rows = min(_STRIP_SCORES // max(len(exact), _LANES), 1 + _STRIP_WORK // exact.size)
         n_wanted = found.k and found.k + int(found.own_rows[0] >= 0)
-        products_with = DenseSums(PlainProducts(), exact, self.X.dtype)
+        products_with = DenseSums(PlainProducts(), exact, self.rounded.dtype)
         _fill_halves(exact, halves := np.empty(len(exact)))
         with np.errstate(all="ignore"):
             for rows in row_slices(len(self.X), strip_rows):
@@ -80,7 +87,7 @@ class ProductRoute:
         self.has_halves = True
 
     def _multiply(self, rows: slice, products_with: DenseSums, n_queries: int) -> "ProductStrip":
-        X, halves, width = self.X[rows], self.halves[rows], products_with.width
+        X, halves, width = self.rounded[rows], self.halves[rows], products_with.width
         products = np.empty(len(X) * width + _LANES, X.dtype)
         table = products[:-_LANES].reshape(len(X), width)
 

@@ -18,7 +18,7 @@ from plainfit._distance.inputs import is_sparse
 from plainfit._distance.matrix import Targets
 from plainfit._distance.measures import Cosine, Measure, SquaredEuclidean
 from plainfit._distance.points import ExactPoints, QueryRows, SketchedPoints
-from plainfit._distance.products import MOST_QUERIES, ProductRoute
+from plainfit._distance.products import MOST_QUERIES, ProductRoute, resolves_rows
 from plainfit._distance.search import GROUP, Points, new_group, search_tree
 from plainfit._distance.sketch import MAIN_AXES, Frame, Sketch, evenly_spaced
 from plainfit._distance.terms import Array, FusedSquaredGaps
@@ -61,10 +61,9 @@ def choose_route(measure: Measure, X: Matrix, effort: Effort, n_jobs: int | None
     n_rows, n_columns = X.shape
     repays_screen = n_rows > _FEW_ROWS and n_columns > _FEW_COLUMNS and X.size > _FEW_CELLS
     if isinstance(measure, SquaredEuclidean) and repays_screen:
-        if effort is Effort.NONE or (n_columns >= _WIDE and n_rows <= _SHORT):
-            products = ProductRoute(X, n_jobs, has_many_queries=effort is not Effort.NONE)
-            if products.resolves_rows():
-                return products
+        suits_products = effort is Effort.NONE or (n_columns >= _WIDE and n_rows <= _SHORT)
+        if suits_products and resolves_rows(X, X.dtype):
+            return ProductRoute(X, n_jobs, has_many_queries=effort is not Effort.NONE)
         route = SketchedRoute(X, thorough, n_jobs, is_cosine=False)
         if route.resolves_leaves():
             return route
