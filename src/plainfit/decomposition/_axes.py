@@ -27,7 +27,7 @@ from plainfit.decomposition._tall import from_scatter
 _ITERATE_FROM = 1000  # Rows and columns. Up to here, the whole scatter is cheap to factorise.
 _ITERATE_SPARSE_FROM = 300
 _FIRST_SPARSE_COUNT = 32
-_SLAB_CELLS = 1 << 16
+_SLAB_CELLS = 1 << 18
 _SAFE_IN_FLOAT32 = 1e20
 
 
