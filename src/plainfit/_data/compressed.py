@@ -6,7 +6,9 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from plainfit._data.blocks import read_only
+from plainfit._data.blocks import read_only, row_slices
+
+_CELLS_AT_ONCE = 1 << 16
 
 
 class Compressed(NamedTuple):
@@ -39,3 +41,9 @@ def shifted(X: Any, centre: NDArray[np.float64]) -> Any:
     return (
         scipy.sparse.csr_array(X) - (ones @ scipy.sparse.csr_array(centre[None])).sorted_indices()
     )
+
+
+def scale_cells(X: Any, factors: NDArray[np.float64]) -> None:
+    """Multiply the columns of a CSR matrix, or the rows of a CSC one, in place."""
+    for cells in row_slices(X.nnz, _CELLS_AT_ONCE):
+        X.data[cells] *= factors[X.indices[cells]]

@@ -18,6 +18,7 @@ type PowerSums = Callable[[Block, Floats, bool], Floats]
 
 _POSITIONS = (np.arange(15) + 0.5) / 15
 _MAX_CANCELLATION = 1e3
+_NEAR_SPREADS = 8  # Of median deviations, which makes about five standard ones.
 
 
 class Moments(NamedTuple):
@@ -39,22 +40,34 @@ class Moments(NamedTuple):
 def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     """A typical value of each column: its median over a few evenly spread rows.
 
-    Sums about it hardly cancel, a constant column less it is exactly 0, and it is 0 for a sparse
-    column unless nearly every cell is stored.
+    Sums about it hardly cancel, and a constant column less it is exactly 0. Centring a sparse X
+    copies it, so there it is 0 unless a column is nearly full and lies far from 0.
     """
-    if weights is None:
-        rows = (_POSITIONS * X.shape[0]).astype(np.intp)
-    else:
-        running = np.cumsum(weights)
-        rows = np.searchsorted(running, _POSITIONS * running[-1])
+    rows = _spread_rows(X.shape[0], weights)
     if isinstance(X, np.ndarray):
         return _finite_median(X[rows])
-    spans = [slice(X.indptr[row], X.indptr[row + 1]) for row in rows]
-    counts = np.bincount(np.concatenate([X.indices[each] for each in spans]), minlength=X.shape[1])
     centre = np.zeros(X.shape[1])
-    if (common := np.flatnonzero(counts >= len(rows) - 1)).size:
-        centre[common] = _finite_median(X[rows][:, common].toarray())
+    if (full := np.flatnonzero(nearly_full_columns(X, weights))).size:
+        sample = X[rows][:, full].toarray()
+        medians = _finite_median(sample)
+        with np.errstate(over="ignore"):
+            spreads = _finite_median(abs(sample - medians))
+        centre[full] = np.where(abs(medians) / _NEAR_SPREADS > spreads, medians, 0)
     return centre
+
+
+def nearly_full_columns(X: Any, weights: Floats | None) -> NDArray[np.bool_]:
+    """The columns of a CSR matrix that nearly all of a few evenly spread rows store."""
+    spans = [slice(X.indptr[row], X.indptr[row + 1]) for row in _spread_rows(X.shape[0], weights)]
+    counts = np.bincount(np.concatenate([X.indices[each] for each in spans]), minlength=X.shape[1])
+    return counts >= len(spans) - 1
+
+
+def _spread_rows(n_rows: int, weights: Floats | None) -> NDArray[np.intp]:
+    if weights is None:
+        return (_POSITIONS * n_rows).astype(np.intp)
+    running = np.cumsum(weights)
+    return np.searchsorted(running, _POSITIONS * running[-1])
 
 
 def _finite_median(sample: NDArray[Any]) -> Floats:

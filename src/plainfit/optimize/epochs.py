@@ -177,8 +177,9 @@ class StochasticEpochs:
 
 def _only_columns(X: Any, is_kept: NDArray[np.bool_]) -> Any:
     """A sparse X with the other columns emptied."""
-    kept = np.flatnonzero(is_kept.take(X.indices))
-    return type(X)((X.data[kept], X.indices[kept], np.searchsorted(kept, X.indptr)), X.shape)
+    kept = np.flatnonzero(is_kept).astype(X.indices.dtype)
+    some = X[:, kept]
+    return type(X)((some.data, kept[some.indices], some.indptr), X.shape)
 
 
 def by_row(X: NDArray[Any]) -> NDArray[Any]:

@@ -5,13 +5,13 @@ the Gram matrix covers a working set, which grows by the columns that the residu
 """
 
 import math
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block
+from plainfit._data.compressed import scale_cells
 from plainfit._data.gram import Scatter
 from plainfit._data.moments import require_finite
 from plainfit._runtime.arrays import Floats
@@ -203,15 +203,17 @@ class LassoPath:
 
     def _sparse_products(self, new: NDArray[np.intp]) -> tuple[Floats, Floats]:
         """The new columns' means about the origin, and their centred products with the set's."""
-        Z, weight = self._rooted_columns[:, self.columns], self.design.weights.sum()
-        means, old = self.roots @ Z * (self.design.ones / weight), Z.shape[1] - len(new)
-        return means[old:], (Z[:, old:].T @ Z).toarray() - weight * np.outer(means[old:], means)
+        weight, old = self.design.average.weight, len(self.columns) - len(new)
 
-    @cached_property
-    def _rooted_columns(self) -> Any:
-        Z = self.design.rows.X.tocsc()
-        Z.data *= self.roots[Z.indices]
-        return Z
+        def sums_of(block: Block) -> tuple[Floats, Floats]:
+            Z = block.X[:, self.columns]
+            weighted = Z[:, old:].tocsc()
+            scale_cells(weighted, block.weights)
+            return block.weights @ Z, (weighted.T @ Z).toarray()
+
+        totals, products = self.design.rows.reduce(sums_of, cost=8)
+        means = totals * (self.design.ones / weight)
+        return means[old:], products - weight * np.outer(means[old:], means)
 
     def _dense_products(self, new: NDArray[np.intp]) -> tuple[Floats, Floats]:
         size = len(self.columns)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plainfit._data.blocks import Rows
-from plainfit._data.compressed import shifted
-from plainfit._data.moments import column_moments, rough_centre
+from plainfit._data.compressed import scale_cells, shifted
+from plainfit._data.moments import column_moments, nearly_full_columns
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Model, Problem
 from plainfit.penalties import Penalty
@@ -28,7 +28,10 @@ class Standardisation(NamedTuple):
         Z = shifted(X, self.centre)
         if (self.scale == 1).all():
             return Z
-        return type(Z)((Z.data / self.scale[Z.indices], Z.indices, Z.indptr), shape=Z.shape)
+        if Z is X:
+            Z = type(X)((X.data.astype(np.float64), X.indices, X.indptr), shape=X.shape)
+        scale_cells(Z, 1 / self.scale)
+        return Z
 
     def to_theta(self, coef: Floats, intercept: Floats) -> Floats:
         return np.column_stack([coef * self.scale, intercept + coef @ self.centre])
@@ -50,8 +53,8 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
     cells: scaling up rare words would let them drown the common ones.
     """
     X, weights = problem.X, problem.weights
-    is_full: Any = True if isinstance(X, np.ndarray) else rough_centre(X, weights) != 0
-    if not np.any(is_full) and abs(X.data).max(initial=0) <= _LARGE_CELL:
+    is_full: Any = True if isinstance(X, np.ndarray) else nearly_full_columns(X, weights)
+    if not np.any(is_full) and max(X.data.max(initial=0), -X.data.min(initial=0)) <= _LARGE_CELL:
         return Standardisation(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     _, mean, variance = column_moments(Rows(X, weights=weights))
     centre = mean * is_full * problem.fit_intercept
