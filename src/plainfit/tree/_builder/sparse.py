@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._data.blocks import read_only
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import choose, prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
@@ -133,7 +134,7 @@ class _Order(NamedTuple):
 def _in_order(cells: Floats) -> _Order:
     if not len(cells):
         return _Order(np.empty(0, np.uint64), 0, 0, NO_KEY)
-    values = np.where(np.isnan(cells), np.inf, cells)
+    values = read_only(np.where(np.isnan(cells), np.inf, cells) if np.isnan(cells.max()) else cells)
     (ordered,), (highest,) = rank_by_sorting(values[None], np.zeros(1, np.intp))
     missing = int(highest) if values.max() == np.inf else NO_KEY
     return _Order(ordered, int((values < 0).sum()), int((values > 0).sum()), missing)
