@@ -81,3 +81,16 @@ def test_one_row_of_a_frame_is_read_as_many_are(frame):
             model.predict(frame(row | change))
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame(dict(reversed(row.items()))))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("n_rows", [15, 16, 17, 47, 1000])
+def test_rows_that_descend_abreast_reach_the_leaves_that_they_reach_alone(n_rows, order):
+    rng = np.random.default_rng(n_rows)
+    X = rng.normal(size=(600, 4)).round(1)
+    X[:100, 0] = np.nan  # Some splits then part only the missing from the rest.
+    forest = RandomForestRegressor(7, random_state=0).fit(X, np.nan_to_num(X, nan=9).sum(axis=1))
+    new = np.asarray(rng.normal(size=(n_rows, 4)).round(2), order=order)
+    new[900:, 0] = np.nan
+    alone = np.concatenate([forest.apply(row[None]) for row in new])
+    assert (forest.apply(new) == alone).all()

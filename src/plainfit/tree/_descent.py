@@ -75,7 +75,7 @@ def queue_in(space: NDArray[np.uint64]) -> Queue:
 
 
 @inline
-def _is_above(rule: Any, value: float) -> Any:
+def is_above(rule: Any, value: float) -> Any:
     return value > np.uint64(rule).view(np.float64)
 
 
@@ -85,7 +85,7 @@ def _goes_right(rule: Any, test: Any, value: float) -> Any:
     code = np.int32(min(value if value > 0 else 0.0, BIT_SET_SIZE))
     is_in_set = (rule >> np.uint64(code & (BIT_SET_SIZE - 1))) & np.uint64(code < BIT_SET_SIZE)
     facts = choose(is_in_set != 0, 0, OUTSIDE_BIT_SET)
-    facts |= choose(_is_above(rule, value), ABOVE_THRESHOLD, 0)
+    facts |= choose(is_above(rule, value), ABOVE_THRESHOLD, 0)
     return test & choose(np.isnan(value), IS_MISSING, facts) != 0
 
 

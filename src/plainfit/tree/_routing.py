@@ -9,6 +9,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import compiled_methods, inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
+from plainfit.tree._abreast import ABREAST, descend_abreast
 from plainfit.tree._cells import Cells, DenseCells, SparseCells
 from plainfit.tree._descent import QUEUE, Indices, Places, Queue, Trip, descend, queue_in, walk
 from plainfit.tree._nodes import high_half, low_half
@@ -26,36 +27,44 @@ class Tiled(NamedTuple):
 
     X: NDArray[Any]
     tile: Floats
+    has_subsets: bool  # Whether any tree tests a category.
 
     def find_leaves(self, packed: Packed, trip: Trip, queue: Queue) -> bool:
         first, n_rows = np.int64(trip.rows[0]), len(trip.rows)
         if self.tile.strides[0] >= self.tile.strides[1]:
-            has_infinity = _copy_rows(self.X, first, n_rows, self.tile)
+            has_infinity, has_nan = _copy_rows(self.X, first, n_rows, self.tile)
         else:
-            has_infinity = _copy_columns(self.X, first, n_rows, self.tile)
-        in_tile = Trip(trip.first_tree, trip.stop_tree, _TILE_ROWS[:n_rows])
-        descend(packed, in_tile, DenseCells(self.tile), queue)
+            has_infinity, has_nan = _copy_columns(self.X, first, n_rows, self.tile)
+        if has_nan or self.has_subsets or n_rows < ABREAST:
+            in_tile = Trip(trip.first_tree, trip.stop_tree, _TILE_ROWS[:n_rows])
+            descend(packed, in_tile, DenseCells(self.tile), queue)
+        else:
+            for t in range(trip.stop_tree - trip.first_tree):
+                leaves = queue.leaves[t * n_rows :]
+                descend_abreast(packed, trip.first_tree + t, self.tile, n_rows, leaves)
         return has_infinity
 
 
 @inline
-def _copy_rows(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> bool:
-    has_infinity = False
+def _copy_rows(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> tuple[bool, bool]:
+    has_infinity = has_nan = False
     for i in range(n_rows):
         for j in range(X.shape[1]):
             tile[i, j] = value = np.float64(X[np.uint64(first + i), j])
             has_infinity |= abs(value) == np.inf
-    return has_infinity
+            has_nan |= np.isnan(value)
+    return has_infinity, has_nan
 
 
 @inline
-def _copy_columns(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> bool:
-    has_infinity = False
+def _copy_columns(X: NDArray[Any], first: Any, n_rows: int, tile: Floats) -> tuple[bool, bool]:
+    has_infinity = has_nan = False
     for j in range(X.shape[1]):
         for i in range(n_rows):
             tile[i, j] = value = np.float64(X[np.uint64(first + i), j])
             has_infinity |= abs(value) == np.inf
-    return has_infinity
+            has_nan |= np.isnan(value)
+    return has_infinity, has_nan
 
 
 @compiled_methods

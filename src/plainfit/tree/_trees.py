@@ -15,7 +15,15 @@ from plainfit._runtime.cores import count_threads
 from plainfit._runtime.threads import parallel_map
 from plainfit.tree._cells import Cells, DenseCells, cells_of
 from plainfit.tree._descent import QUEUE, Indices, Trip, new_queue_space
-from plainfit.tree._packed import NODES, PACKED_NODE, Packed, join, some_trees
+from plainfit.tree._packed import (
+    NODES,
+    OUTSIDE_BIT_SET,
+    OUTSIDE_LIST,
+    PACKED_NODE,
+    Packed,
+    join,
+    some_trees,
+)
 from plainfit.tree._routing import InPlace, LeafNumbers, Scattered, Tiled, ValueSums, send_rows
 from plainfit.tree._structure import Tree
 
@@ -65,6 +73,11 @@ class Trees:
             for shares in parallel_map(self._importances_in, trees, n_threads):
                 total += shares
         return total
+
+    @cached_property
+    def _has_subsets(self) -> bool:
+        tests = np.bitwise_or.reduce(self.packed.nodes["test"])
+        return bool(tests & (OUTSIDE_BIT_SET | OUTSIDE_LIST))
 
     def _importances_in(self, tree: int) -> Floats:
         return self[tree].compute_feature_importances()
@@ -138,7 +151,8 @@ class Trees:
         n_trees, n_rows = self._count_at_once(len(rows))
         if isinstance(cells, DenseCells):
             order: Any = "F" if abs(X.strides[0]) < abs(X.strides[1]) else "C"
-            source: Any = Tiled(cells.X, np.empty((n_rows, self.n_features), order=order))
+            tile = np.empty((n_rows, self.n_features), order=order)
+            source: Any = Tiled(cells.X, tile, self._has_subsets)
         else:
             source = Scattered(cells, np.zeros(self.n_features))
         trip = Trip(0, len(self), rows)
