@@ -7,7 +7,10 @@ from numba import config, types
 from numba.core import cgutils
 
 from plainfit._runtime.intrinsics import call_llvm, element_address, intrinsic
-from plainfit._runtime.simd.vector import VectorType, as_vector
+from plainfit._runtime.simd.vector import REGISTER_BYTES, VectorType, as_vector
+
+_HAS_MASKS = REGISTER_BYTES == 64  # AVX-512 has instructions for all of these.
+_TABLE_LANES = 8
 
 
 @intrinsic
@@ -54,13 +57,31 @@ def store_first(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any
 
 @intrinsic
 def compress(_: Any, mask: Any, vector: Any) -> Any:
-    """`vector[mask]`, followed by zeros."""
+    """`vector[mask]`, followed by anything."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not _HAS_MASKS and vector.lanes == _TABLE_LANES:
+            return _compress_by_table(builder, *args)
         name, kind = f"llvm.experimental.vector.compress.{_suffix(vector)}", args[1].type
         return call_llvm(builder, name, kind, args[1], args[0], kind(None))
 
     return vector(mask, vector), emit
+
+
+def _compress_by_table(builder: Any, mask: Any, vector: Any) -> Any:
+    """LLVM would move one lane at a time through memory. It makes one shuffle of this."""
+    lanes, byte = range(_TABLE_LANES), ir.IntType(8)
+    orders = [sorted(lanes, key=lambda lane: ~bits >> lane & 1) for bits in range(1 << len(lanes))]
+    order_type = ir.VectorType(byte, len(lanes))
+    content = ir.ArrayType(order_type, len(orders))(list(map(order_type, orders)))
+    table = cgutils.global_constant(builder, "orders", content)
+    bits = builder.zext(builder.bitcast(mask, byte), cgutils.int32_t)
+    order = builder.load(builder.gep(table, [cgutils.int32_t(0), bits]))
+    order, result = builder.zext(order, ir.VectorType(cgutils.int32_t, len(lanes))), vector
+    for lane in map(cgutils.int32_t, lanes):
+        cell = builder.extract_element(vector, builder.extract_element(order, lane))
+        result = builder.insert_element(result, cell, lane)
+    return result
 
 
 def _first_cells(

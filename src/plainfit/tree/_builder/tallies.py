@@ -21,8 +21,8 @@ from plainfit._runtime.intrinsics import bit_length, lowest_bit
 from plainfit._runtime.kernels import compiled_methods, inline, subroutine
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import lane_max, lane_min, mask_bits
-from plainfit._runtime.simd.lanewise import maximum, minimum, where
-from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
+from plainfit._runtime.simd.lanewise import fma, maximum, minimum, where
+from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store, to_float64
 from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.categories import N_ROWS, ROWS_TOTAL, ROWS_WEIGHT, Categories
 from plainfit.tree._builder.criteria import NO_GAIN, Criterion
@@ -169,14 +169,15 @@ def _cut_by_comparing(tallies: Tallies, targets: Targets, search: Search, limits
 
 @inline
 def _total_up_to(cuts: Vector, histogram: Histogram, targets: Targets, search: Search) -> None:
+    limits = to_float64(cuts)  # So that each comparison's lanes are as wide as the sums'.
     for channel in range(search.node.n_channels):
         count = weight = total = splat(0.0, LANES)
         for i in range(search.node.n_rows):
             keep_loop_plain()
-            is_left, row_weight = cuts >= search.keys[i], targets.weights[i]
-            count = where(is_left, count + 1.0, count)
-            weight = where(is_left, weight + row_weight, weight)
-            total = where(is_left, total + row_weight * targets.response(channel, i), total)
+            on_left = where(limits >= search.keys[i], splat(1.0, LANES), 0.0)
+            row_weight = targets.weights[i]
+            count, weight = count + on_left, fma(on_left, row_weight, weight)
+            total = fma(on_left, row_weight * targets.response(channel, i), total)
         histogram.set_left(COUNT, count)
         histogram.set_left(WEIGHT, weight)
         histogram.set_left(FIRST_CHANNEL + channel, total)

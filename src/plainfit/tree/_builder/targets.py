@@ -12,13 +12,12 @@ import numpy as np
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
-from plainfit._runtime.simd.lanewise import where
+from plainfit._runtime.simd.lanewise import fma
 from plainfit._runtime.simd.partial import load_first, store_first
 from plainfit._runtime.simd.vector import Vector, aligned_zeros, load, splat, store
 from plainfit.tree._builder.histogram import (
     COPIES,
     FIRST_CHANNEL,
-    LANE_NUMBERS,
     LANES,
     WEIGHT,
     Histogram,
@@ -26,6 +25,8 @@ from plainfit.tree._builder.histogram import (
     spread_for,
 )
 from plainfit.tree._builder.keys import Keys
+
+_ONE_HOT = np.eye(LANES)
 
 
 class Summary(NamedTuple):
@@ -126,12 +127,12 @@ def _load_row(classes: Classes, output: Any, i: int, row: Any, row_weights: Floa
 @inline
 def _load_few_labels(classes: Classes, rows: Keys, row_weights: Floats, sums: Floats) -> None:
     """Each label's sum is a lane, so that no addition waits for memory."""
-    lanes, even, odd = load(LANE_NUMBERS, 0, LANES), splat(0.0, LANES), splat(0.0, LANES)
+    even = odd = splat(0.0, LANES)
     for output in range(len(classes.labels)):
         for i in range(len(rows)):
             keep_loop_plain()
             weight, label = _load_row(classes, np.uint64(output), i, rows[i], row_weights)
-            even, odd = odd, where(lanes == label, even + weight, even)
+            even, odd = odd, fma(load(_ONE_HOT, label * LANES, LANES), weight, even)
     store_first(sums, 0, len(sums), even + odd)
 
 
