@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import compiled_methods, inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.across import running_sum
@@ -24,6 +25,7 @@ COUNT, WEIGHT, FIRST_CHANNEL = 0, 1, 2
 COPIES = 4
 
 _STRIDE = COPIES * BUCKETS + LANES  # A power of two would put all channels in the same cache sets.
+_PLACES_AT_ONCE = 512
 
 
 @inline
@@ -54,6 +56,7 @@ class Histogram(NamedTuple):
 
     sums: NDArray[np.float64]  # (n_channels × _STRIDE,)
     lefts: NDArray[np.float64]  # (n_channels, LANES): the totals left of the cuts at hand
+    places: Keys  # Scratch
 
     def add_to_bucket(self, channel: Any, bucket: Any, amount: float) -> None:
         self.sums[np.uint64(channel) * np.uint64(_STRIDE) + np.uint64(bucket)] += amount
@@ -86,7 +89,8 @@ class Histogram(NamedTuple):
 
 def new_histogram(n_channels: int) -> Histogram:
     n_channels += FIRST_CHANNEL
-    return Histogram(aligned_zeros(n_channels * _STRIDE), aligned_zeros((n_channels, LANES)))
+    sums, lefts = aligned_zeros(n_channels * _STRIDE), aligned_zeros((n_channels, LANES))
+    return Histogram(sums, lefts, np.empty(_PLACES_AT_ONCE, np.uint32))
 
 
 @compiled_methods
@@ -99,6 +103,19 @@ class Bucketed(NamedTuple):
     def place(self, step: int) -> tuple[Any, Any]:
         """A row, and its bucket."""
         return step, self.buckets[step]
+
+    def add_by_channel(self, histogram: Histogram, channels: Keys, amounts: Floats) -> None:
+        """Add each row's amount to its own channel. Finding places first halves the time."""
+        places = histogram.places
+        for first in range(0, self.size, len(places)):
+            some = amounts[first : min(first + len(places), self.size)]
+            for at in range(0, len(some), KEY_LANES):
+                keep_loop_plain()
+                starts = (load(channels, first + at, KEY_LANES) + FIRST_CHANNEL) * _STRIDE
+                store(places, at, starts + load(self.buckets, first + at, KEY_LANES))
+            for i in range(len(some)):
+                keep_loop_plain()
+                histogram.sums[places[i]] += some[i]
 
 
 @inline
@@ -122,6 +139,12 @@ class ByList(NamedTuple):
 
     def place(self, step: int) -> tuple[Any, Any]:
         return low_half(self.pairs[step]), high_half(self.pairs[step])
+
+    def add_by_channel(self, histogram: Histogram, channels: Keys, amounts: Floats) -> None:
+        for step in range(self.size):
+            keep_loop_plain()
+            i, bucket = self.place(step)
+            histogram.add_to_bucket(FIRST_CHANNEL + channels[i], bucket, amounts[i])
 
 
 type Placing = Bucketed | ByList

@@ -24,7 +24,7 @@ from plainfit.tree._builder.histogram import (
     Placing,
     spread_for,
 )
-from plainfit.tree._builder.keys import Keys
+from plainfit.tree._builder.keys import Keys, new_keys
 
 _ONE_HOT = np.eye(LANES)
 
@@ -94,11 +94,7 @@ class Classes(NamedTuple):
 
     def add_rows(self, histogram: Histogram, placing: Placing) -> None:
         for output in range(len(self.channels)):
-            channels = self.channels[output]
-            for step in range(placing.size):
-                keep_loop_plain()
-                i, bucket = placing.place(step)
-                histogram.add_to_bucket(FIRST_CHANNEL + channels[i], bucket, self.weights[i])
+            placing.add_by_channel(histogram, self.channels[output], self.weights)
 
     def add_sums(self, histogram: Histogram, bucket: int, weight: float, total: float) -> None:
         """Add some rows of a node with one free channel, given their total in it."""
@@ -253,7 +249,7 @@ def new_classes(labels: Keys, n_values: int) -> Classes:
     return Classes(
         labels=labels,
         weights=np.empty(labels.shape[1]),
-        channels=np.empty_like(labels),
+        channels=new_keys(labels.shape[1], len(labels)),
         totals=np.empty(n_values),
         label_weights=aligned_zeros((COPIES, n_values + -n_values % LANES)),
         channel_of_label=np.empty(n_values, np.uint32),
