@@ -249,3 +249,13 @@ def test_nearly_square_leave_one_out_matches_scikit_learn(kind, n_columns):
         each.RidgeCV(store_cv_results=True).fit(X, noisy(signal)) for each in (ours, theirs)
     )
     assert_alike(found, expected, "alpha_ cv_results_ coef_ intercept_")
+
+
+@pytest.mark.parametrize("width", [4, 300])
+@pytest.mark.parametrize("n_folds", [2, 5, 7, 53])
+def test_a_number_of_folds_gives_those_of_k_fold(n_folds, width):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(53, width)), rng.normal(size=53)
+    listed = list(KFold(n_folds).split(X))
+    found, expected = (ours.LassoCV(alphas=[0.3, 0.1], cv=cv).fit(X, y) for cv in (n_folds, listed))
+    assert_allclose(found.mse_path_, expected.mse_path_, rtol=1e-12)

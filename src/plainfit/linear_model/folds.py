@@ -1,13 +1,14 @@
 """Cross-validation inside an estimator: making the folds, and running them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import KFold, check_cv
 
 from plainfit._data.finite import check_finite
 from plainfit._data.gram import Scatter
@@ -37,11 +38,36 @@ class SplitsRows(BaseEstimator):
         return request
 
 
-def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = False) -> list[Fold]:
+class _Consecutive(Sequence[Fold]):
+    """The folds of `KFold`, listed only on demand: that takes longer than a pass over narrow X."""
+
+    def __init__(self, n_rows: int, n_folds: int) -> None:
+        size, n_longer = divmod(n_rows, n_folds)
+        self.edges = [at * size + min(at, n_longer) for at in range(n_folds + 1)]
+        self.tests = [slice(*ends) for ends in pairwise(self.edges)]
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __getitem__(self, at: Any) -> Any:
+        rows = np.arange(self.edges[-1])
+        return np.delete(rows, self.tests[at]), rows[self.tests[at]]
+
+
+def make_folds(
+    cv: Any, problem: Problem, groups: Any, *, stratified: bool = False
+) -> Sequence[Fold]:
     """Each fold's training and test rows."""
     check_finite(problem.X)
-    rows = np.arange(len(problem.y))
-    splitter = check_cv(cv, problem.y, classifier=stratified)
+    splitter, n_rows = check_cv(cv, problem.y, classifier=stratified), len(problem.y)
+    is_plain = type(splitter) is KFold and not splitter.shuffle and groups is None
+    if (
+        is_plain
+        and splitter.n_splits <= n_rows
+        and (problem.weights is None or problem.weights.all())
+    ):
+        return _Consecutive(n_rows, splitter.n_splits)
+    rows = np.arange(n_rows)
     folds = [
         (rows[train], rows[test]) for train, test in splitter.split(problem.X, problem.y, groups)
     ]
@@ -55,14 +81,15 @@ def make_folds(cv: Any, problem: Problem, groups: Any, *, stratified: bool = Fal
 
 
 def map_fold_scatters[Result](
-    task: Callable[[Scatter, Scatter], Result], problem: Problem, folds: list[Fold]
+    task: Callable[[Scatter, Scatter], Result], problem: Problem, folds: Sequence[Fold]
 ) -> list[Result]:
     """As `map_folds`, for a task that needs only the scatters of the training and test rows."""
     work = _WORK_PER_PRODUCT * problem.X.shape[1] ** 2
     if len(folds) > _MAX_MERGED_FOLDS or not _train_on_each_other(folds, len(problem.y)):
         cost = work / max(1, problem.X.size)
         return map_folds(lambda *parts: task(*map(Problem.scatter, parts)), problem, folds, cost)
-    tests = [problem.take(test).scatter() for _, test in folds]
+    parts = folds.tests if isinstance(folds, _Consecutive) else [test for _, test in folds]
+    tests = [problem.take(part).scatter() for part in parts]
 
     def run(at: int) -> Result:
         return task(reduce(Scatter.merged, tests[:at] + tests[at + 1 :]), tests[at])
@@ -70,8 +97,10 @@ def map_fold_scatters[Result](
     return parallel_map(run, range(len(folds)), count_threads(problem.n_jobs, work))
 
 
-def _train_on_each_other(folds: list[Fold], n_rows: int) -> bool:
+def _train_on_each_other(folds: Sequence[Fold], n_rows: int) -> bool:
     """Whether each fold trains on just the other folds' test rows, so that one pass serves all."""
+    if isinstance(folds, _Consecutive):
+        return True
     n_tested = sum(len(test) for _, test in folds)
     is_tested = np.zeros(n_rows, bool)
     for _, test in folds:
@@ -86,7 +115,7 @@ def _train_on_each_other(folds: list[Fold], n_rows: int) -> bool:
 
 
 def map_folds[Result](
-    task: Callable[[Problem, Problem], Result], problem: Problem, folds: list[Fold], cost: float
+    task: Callable[[Problem, Problem], Result], problem: Problem, folds: Sequence[Fold], cost: float
 ) -> list[Result]:
     """`task(training, test)` for each fold: side by side, if their copies of X are small enough.
 

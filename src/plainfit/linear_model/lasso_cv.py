@@ -1,6 +1,6 @@
 """The lasso and the elastic net, with their strength chosen by cross-validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -161,7 +161,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
         return self
 
     def _by_fold(
-        self, search: _Search, problem: Problem, folds: list[Fold], is_whole: bool
+        self, search: _Search, problem: Problem, folds: Sequence[Fold], is_whole: bool
     ) -> list[tuple[Floats, Fit]]:
         """If X is narrow enough for a whole Gram matrix, the folds' sums replace their rows."""
 

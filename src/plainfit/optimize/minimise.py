@@ -52,9 +52,9 @@ class Problem(NamedTuple):
         """That of [X, y], about the means if there is an intercept."""
         return scatter(self.as_rows(), centred=self.fit_intercept)
 
-    def take(self, rows: NDArray[np.intp]) -> "Problem":
+    def take(self, rows: NDArray[np.intp] | slice) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]
-        X = chosen_rows(self.X, rows, self.n_jobs)
+        X = self.X[rows] if isinstance(rows, slice) else chosen_rows(self.X, rows, self.n_jobs)
         return self._replace(X=X, y=self.y[rows], weights=weights)
 
 
