@@ -158,6 +158,8 @@ def test_short_phrases_are_learnt_from_when_named_as_text(tmp_path, caplog):
         plainfit.train(table, "y", drop=["size"])
     with pytest.raises(ValueError, match="both categories and free text"):
         plainfit.train(table, "y", text=["review"], categorical=["review"])
+    with pytest.raises(ValueError, match="'size' cannot be both --time and --text"):
+        plainfit.train(table, "y", text=["size"], time="size")
     model = saved(plainfit.train(table, "y", model="linear", text=["review"]), tmp_path)
     new = {"review": ["very good indeed", "poor"], "size": [0.5, 0.5]}
     assert model.predict(new).tolist() == [True, False]

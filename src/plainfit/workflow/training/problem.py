@@ -146,6 +146,8 @@ def _find_roles(table: RawTable, request: Request) -> tuple[Request, list[str]]:
         raise table.error("the target cannot be among the features: it would predict itself.")
     if twice := [role for role, name in roles.items() if name == roles["target"]][1:]:
         raise table.error(f"the target cannot also be --{twice[0]}. Choose another column.")
+    if roles.get("time") in find_columns(table, table.options.text, "to read as text"):
+        raise table.error(f"{quoted(roles['time'])} cannot be both --time and --text. Choose one.")
     unused = {*dropped, roles["target"], *([] if chosen else map(roles.get, ("weight", "group")))}
     inputs = [name for name in chosen or table.cells.columns if name not in unused]
     if not inputs:
