@@ -228,3 +228,14 @@ def test_the_unit_of_y_changes_no_split_even_where_none_gains(unit, least, crite
     assert found.n_node_samples.min() >= least
     assert_array_equal(found.threshold, expected.threshold)
     assert_array_equal(found.n_node_samples, expected.n_node_samples)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("seed", range(6))
+def test_several_outputs_with_wild_weights_leave_no_impurity_below_zero(seed, criterion):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(530, 5)), 10 ** rng.uniform(-15, 15, 530)
+    y = np.column_stack([X[:, 0] > rng.normal(size=530), rng.integers(5, size=530)])
+    tree = DecisionTreeClassifier(criterion=criterion, random_state=0).fit(X, y, weights)
+    assert tree.tree_.impurity.min() == 0
+    assert_array_equal(tree.predict(X[weights > 1e13]), y[weights > 1e13])

@@ -2,6 +2,7 @@
 
 One row alone would wait for each node in turn, and mispredict every other branch. So hundreds
 descend together, a level at a time and with no branch, while their next nodes are fetched.
+Where it can, a tile of rows takes the shorter way in `_abreast`.
 """
 
 from typing import Any, NamedTuple

@@ -176,7 +176,8 @@ def _open_node(
     """Record a node as a leaf, and return its summary and its loss."""
     targets, value = splitter.targets, tree.values[index]
     node = targets.load_node(rows, row_weights, value)
-    loss = splitter.cutter.measure(targets, rows, node, splitter.sorter, value)
+    # Below 0, where rounding can take it, the tolerance for ties would rule out the best cut too.
+    loss = max(splitter.cutter.measure(targets, rows, node, splitter.sorter, value), 0.0)
     make_leaf(tree.nodes[index])
     tree.weights[index], tree.n_samples[index] = node.weight, node.n_rows
     tree.impurities[index] = loss / (node.weight * targets.count_outputs())

@@ -44,7 +44,7 @@ class Classes(NamedTuple):
 
     labels: Keys  # (n_outputs, n_rows), as indices into a node's values
     weights: Floats  # (n_rows,), of the node's rows
-    channels: Keys  # (n_outputs, n_rows), of the node's rows
+    channels: Keys  # (n_outputs, n_rows and a vector's room), of the node's rows
     totals: Floats  # (n_values,), by channel
     label_weights: Floats  # (COPIES, n_values); all zeros between uses
     channel_of_label: Keys  # (n_values,)
