@@ -123,3 +123,14 @@ def test_a_ridge_s_condition_is_estimated_within_a_factor_of_ten(width, gap):
     solve, condition = ridge_solver(X.T @ X, 1e-9)
     assert 0.1 < condition / (lifted.diagonal() @ np.linalg.inv(lifted).diagonal()) < 10
     assert_allclose(lifted @ solve(lifted[:, :1]), lifted[:, :1], rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_constant_column_changes_nothing_beside_exact_and_near_dependencies(seed):
+    rng = np.random.default_rng(seed)
+    free = rng.normal(size=(200, 4))
+    nearly = free[:, 0] + free[:, 1] + 1e-8 * rng.normal(size=200)
+    X = np.column_stack([free, nearly, np.eye(3)[rng.integers(0, 3, 200)]])
+    y, wider = free[:, 0] + rng.normal(size=200), np.insert(X, 6, 0.0, axis=1)
+    expected = LinearRegression().fit(X, y).predict(X)
+    assert_allclose(LinearRegression().fit(wider, y).predict(wider), expected, atol=1e-6)

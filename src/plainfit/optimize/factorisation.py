@@ -60,7 +60,8 @@ def factorise(rows: Rows, fit_intercept: bool, sums: Scatter | None = None) -> F
     root, target, inverse, null = _by_pivots(*scaled) or _by_qr(*scaled)
     aliased = np.linalg.norm(null, axis=1) > _NEGLIGIBLE_SHARE
     condition = float(np.vdot(inverse, inverse))
-    inverse = _least_norm(inverse * scale[:, None], null * (scale * aliased)[:, None])
+    null = _without_constants(null, varies) * (scale * aliased)[:, None]
+    inverse = _least_norm(inverse * scale[:, None], null)
     return Factorisation(sums, root * spreads, target, inverse, aliased, condition)
 
 
@@ -149,6 +150,14 @@ def plus_identity(gram: Floats, alpha: float) -> Floats:
 @lru_cache(1)
 def _probes(size: int) -> Floats:
     return np.random.default_rng(0).standard_normal((_PROBES, size))
+
+
+def _without_constants(null: Floats, varies: NDArray[np.bool_]) -> Floats:
+    """A basis of the dependencies between the other columns, which `null` may mix with theirs."""
+    if varies.all() or not null.size:
+        return null
+    directions, lengths, _ = np.linalg.svd(null * varies[:, None], full_matrices=False)
+    return directions[:, lengths > 0.5]  # Each length is 0 or 1.
 
 
 def _least_norm(inverse: Floats, null: Floats) -> Floats:
