@@ -11,9 +11,11 @@ from plainfit._data.ranked_cells import with_ranked_cells
 from plainfit.linear_model import (
     ElasticNet,
     HuberRegressor,
+    Lasso,
     LinearRegression,
     LogisticRegression,
     Ridge,
+    SGDRegressor,
 )
 from plainfit.optimize.fewer_columns import fewer_columns
 from plainfit.svm import LinearSVC
@@ -168,3 +170,31 @@ def test_a_sparse_lasso_matches_scikit_learns_dense_one(fit_intercept, alpha):
     assert_allclose(found.coef_, peer.fit(before, y, weights).coef_, atol=1e-5)
     assert_allclose(found.predict(X), peer.predict(before), atol=1e-5)
     assert_array_equal(X.toarray(), before)
+
+
+def test_stored_zeros_do_not_change_a_descent():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4)) * (rng.random((300, 4)) < 0.1)
+    stored = scipy.sparse.csr_array(np.ones_like(X))
+    stored.data[:] = X.ravel()
+    model = SGDRegressor(max_iter=5, tol=None, random_state=0)
+    expected = clone(model).fit(scipy.sparse.csr_array(X), X.sum(axis=1)).coef_
+    assert_allclose(model.fit(stored, X.sum(axis=1)).coef_, expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("width", [20, 700])
+@pytest.mark.parametrize("offset", [1e6, 1e7])
+def test_a_lasso_with_no_intercept_tells_far_columns_apart(offset, width, form):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(300, width)) * (rng.random((300, width)) < 0.08)
+    X[:, :3] = rng.normal(size=(300, 3))
+    y = X[:, :10] @ rng.normal(size=10) + 0.1 * rng.normal(size=300)
+
+    def objective(shift):
+        far = X + shift * (np.arange(width) < 3)
+        coef = Lasso(0.02, fit_intercept=False).fit(form(far), y).coef_
+        return np.mean((y - far @ coef) ** 2) / 2 + 0.02 * abs(coef).sum()
+
+    # Far from 0, the three coefficients must sum to about 0, whatever the offset.
+    assert objective(offset) == pytest.approx(objective(1e4), rel=1e-4)

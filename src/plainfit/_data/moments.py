@@ -43,11 +43,11 @@ def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     Sums about it hardly cancel, and a constant column less it is exactly 0. Centring a sparse X
     copies it, so there it is 0 unless a column is nearly full and lies far from 0.
     """
-    rows = _spread_rows(X.shape[0], weights)
+    rows = typical_rows(X.shape[0], weights)
     if isinstance(X, np.ndarray):
         return _finite_median(X[rows])
     centre = np.zeros(X.shape[1])
-    if (full := np.flatnonzero(nearly_full_columns(X, weights))).size:
+    if (full := np.flatnonzero(nearly_full_columns(X, rows))).size:
         sample = X[rows][:, full].toarray()
         medians = _finite_median(sample)
         with np.errstate(over="ignore"):
@@ -56,14 +56,15 @@ def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
     return centre
 
 
-def nearly_full_columns(X: Any, weights: Floats | None) -> NDArray[np.bool_]:
-    """The columns of a CSR matrix that nearly all of a few evenly spread rows store."""
-    spans = [slice(X.indptr[row], X.indptr[row + 1]) for row in _spread_rows(X.shape[0], weights)]
-    counts = np.bincount(np.concatenate([X.indices[each] for each in spans]), minlength=X.shape[1])
-    return counts >= len(spans) - 1
+def nearly_full_columns(X: Any, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """The columns of a CSR matrix that are 0 in at most one of these few rows."""
+    spans = [slice(X.indptr[row], X.indptr[row + 1]) for row in rows]
+    used = np.concatenate([X.indices[each][X.data[each] != 0] for each in spans])
+    return np.bincount(used, minlength=X.shape[1]) >= len(rows) - 1
 
 
-def _spread_rows(n_rows: int, weights: Floats | None) -> NDArray[np.intp]:
+def typical_rows(n_rows: int, weights: Floats | None) -> NDArray[np.intp]:
+    """A few, spread evenly by weight."""
     if weights is None:
         return (_POSITIONS * n_rows).astype(np.intp)
     running = np.cumsum(weights)

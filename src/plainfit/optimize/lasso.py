@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block
 from plainfit._data.compressed import scale_cells
 from plainfit._data.gram import Scatter
-from plainfit._data.moments import require_finite
+from plainfit._data.moments import nearly_full_columns, require_finite, typical_rows
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.cholesky_updates import empty_factor
@@ -29,6 +29,7 @@ from plainfit.penalties import Penalty
 
 _MAX_WHOLE_COLUMNS = 1024
 _PRODUCTS_A_CELL = 4
+_FAR_RANGES = 1e4
 # As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.
 _PERFECT, _ROUNDING = 1e-20, 1e-24
 _TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
@@ -39,6 +40,17 @@ class Standing(NamedTuple):
 
     loss: float
     gradient: Floats
+
+
+def _has_parallel_columns(problem: Problem) -> bool:
+    """Whether two stay so far from 0 that their products lose what they differ by."""
+    if problem.fit_intercept:
+        return False
+    X, rows = problem.X, typical_rows(problem.X.shape[0], problem.weights)
+    is_dense = isinstance(X, np.ndarray)
+    few = X[rows] if is_dense else X[rows][:, nearly_full_columns(X, rows)].toarray()
+    with np.errstate(invalid="ignore", over="ignore"):
+        return bool(np.count_nonzero(abs(few[0]) > _FAR_RANGES * np.ptp(few, axis=0)) > 1)
 
 
 class LassoPath:
@@ -59,8 +71,9 @@ class LassoPath:
         n_rows, width = problem.X.shape
         self.coef, self.l2 = np.zeros(width), 0.0
         is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
-        self.is_whole = is_narrow or sums is not None
-        self.has_gram, self.is_sparse = True, not isinstance(problem.X, np.ndarray)
+        self.has_gram = sums is not None or not _has_parallel_columns(problem)
+        self.is_whole = sums is not None or (is_narrow and self.has_gram)
+        self.is_sparse = not isinstance(problem.X, np.ndarray)
         if self.is_whole:
             self._summarise(sums)
         else:
@@ -69,7 +82,7 @@ class LassoPath:
             self.design = self.design.with_target(problem.y - self.level)
             self.goal = self.roots * self.design.y
             self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
-            # Dense columns in the working set are copied here. Sparse ones need no copy.
+            # Dense columns in the working set are kept here. Sparse ones are read from X.
             self.cells, self.means = np.empty((0, 0 if self.is_sparse else n_rows)), np.empty(0)
             self.null_loss = float(self.goal @ self.goal / 2)
         self.factor = empty_factor(len(self.gram))
@@ -110,7 +123,7 @@ class LassoPath:
         return Fit(*self._model(), n_iter, is_solved)
 
     def _solve_on_columns(self, penalty: Penalty, limits: Limits) -> Fit:
-        """For more columns in use than a Gram matrix should hold."""
+        """For columns in use that a Gram matrix should not hold, or cannot tell apart."""
         fit = minimise(
             self.problem, Squared(), penalty, limits, start=self._model(), positive=self.positive
         )

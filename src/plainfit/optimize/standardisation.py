@@ -6,7 +6,7 @@ import numpy as np
 
 from plainfit._data.blocks import Rows
 from plainfit._data.compressed import scale_cells, shifted
-from plainfit._data.moments import column_moments, nearly_full_columns
+from plainfit._data.moments import column_moments, nearly_full_columns, typical_rows
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Model, Problem
 from plainfit.penalties import Penalty
@@ -53,7 +53,9 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
     cells: scaling up rare words would let them drown the common ones.
     """
     X, weights = problem.X, problem.weights
-    is_full: Any = True if isinstance(X, np.ndarray) else nearly_full_columns(X, weights)
+    is_full: Any = isinstance(X, np.ndarray) or nearly_full_columns(
+        X, typical_rows(X.shape[0], weights)
+    )
     if not np.any(is_full) and max(X.data.max(initial=0), -X.data.min(initial=0)) <= _LARGE_CELL:
         return Standardisation(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     _, mean, variance = column_moments(Rows(X, weights=weights))
