@@ -37,11 +37,11 @@ class Moments(NamedTuple):
         return Moments(weight, self.mean + share * step, within + share * (1 - share) * step * step)
 
 
-def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
+def rough_centre(X: Any, weights: Floats | None = None, *, even_if_near: bool = False) -> Floats:
     """A typical value of each column: its median over a few evenly spread rows.
 
     Sums about it hardly cancel, and a constant column less it is exactly 0. Centring a sparse X
-    copies it, so there it is 0 unless a column is nearly full and lies far from 0.
+    copies it, so there it is 0 unless a column is nearly full, and far from 0 or `even_if_near`.
     """
     rows = typical_rows(X.shape[0], weights)
     if isinstance(X, np.ndarray):
@@ -52,7 +52,7 @@ def rough_centre(X: Any, weights: Floats | None = None) -> Floats:
         medians = _finite_median(sample)
         with np.errstate(over="ignore"):
             spreads = _finite_median(abs(sample - medians))
-        centre[full] = np.where(abs(medians) / _NEAR_SPREADS > spreads, medians, 0)
+        centre[full] = medians * (even_if_near or abs(medians) / _NEAR_SPREADS > spreads)
     return centre
 
 
@@ -82,7 +82,9 @@ def column_moments(rows: Rows, *, skip_nan: bool = False) -> Moments:
     The pass checks the values too: it refuses infinity, and NaN unless told to skip it. A column
     that has no cells left has weight, mean and variance 0.
     """
-    return moments_about(rows, rough_centre(rows.X, rows.weights), _power_sums, skip_nan)
+    # This pass copies nothing, and with the same centre a sparse X can give its dense twin's bits.
+    centre = rough_centre(rows.X, rows.weights, even_if_near=True)
+    return moments_about(rows, centre, _power_sums, skip_nan)
 
 
 def moments_about(rows: Rows, centre: Floats, power_sums: PowerSums, skip_nan: bool) -> Moments:
