@@ -22,11 +22,11 @@ from plainfit._linear.fitting import check_target, limits_of, warm_start
 from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.logistic import separates, with_log_loss
 from plainfit.linear_model.poisson import check_counts
-from plainfit.losses.formulas import Loss, Poisson
+from plainfit.losses.formulas import Loss, Poisson, Squared
 from plainfit.optimize._dask import minimise_on_partitions
 from plainfit.optimize.lasso import LassoPath
 from plainfit.optimize.least_squares import LeastSquares, Ridges, solve_tall
-from plainfit.optimize.minimise import Fit, Problem, joined
+from plainfit.optimize.minimise import Fit, Model, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
 
@@ -55,7 +55,26 @@ class Scattered(NamedTuple):
         weight, mean, products = self.sums
         kept = np.append(np.arange(self.X.n_columns), self.X.n_columns + target)
         sums = Scatter(weight, mean[kept], products[np.ix_(kept, kept)])
-        return LassoPath(Problem(self.X.X, self.y, None, self.fit_intercept), positive, start, sums)
+        path = _PartitionedPath(
+            Problem(self.X.X, self.y, None, self.fit_intercept), positive, start, sums
+        )
+        path.rows, path.target = self.X, target
+        return path
+
+
+class _PartitionedPath(LassoPath):
+    rows: Partitions
+    target: int
+
+    def _minimise(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
+        rows = self.rows.with_y(partial(_column, self.target))
+        return minimise_on_partitions(
+            rows, self.problem.fit_intercept, Squared(), penalty, limits, start, self.positive
+        )
+
+
+def _column(target: int, y: Floats) -> Floats:
+    return np.ascontiguousarray(y[:, target]) if y.ndim > 1 else y
 
 
 def scattered(model: Any, X: Any, y: Any, sample_weight: Any) -> Scattered:

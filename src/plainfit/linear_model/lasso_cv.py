@@ -41,8 +41,8 @@ class _Search(NamedTuple):
     def run(
         self, path: LassoPath, weight: float, errors_of: Callable[[Fit], Floats]
     ) -> tuple[Floats, Fit]:
-        """The errors over the grid, and the last row's fits."""
-        errors = []
+        """The errors over the grid, and the last fit of each of its rows, joined."""
+        errors, rows = [], []
         for alphas, ratio in zip(self.grid, self.ratios, strict=True):
             path.restart()
             fits = []
@@ -50,7 +50,8 @@ class _Search(NamedTuple):
                 fits.append(path.solve(Penalty.mixed(alpha * weight, ratio), self.limits.quiet()))
                 self.limits.advance()
             errors.append(errors_of(fit := joined(fits)))
-        return np.array(errors), fit
+            rows.append(fit._replace(coef=fit.coef[-1:], intercept=fit.intercept[-1:]))
+        return np.array(errors), joined(rows)
 
 
 def _errors_from_rows(test: Problem, fit: Fit) -> Floats:
@@ -163,7 +164,7 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
     def _by_fold(
         self, search: _Search, problem: Problem, folds: Sequence[Fold], is_whole: bool
     ) -> list[tuple[Floats, Fit]]:
-        """If X is narrow enough for a whole Gram matrix, the folds' sums replace their rows."""
+        """If X is narrow enough for a whole Gram matrix, the folds' sums are tried first."""
 
         def on_sums(training: Scatter, test: Scatter) -> tuple[Floats, Fit]:
             path = LassoPath(problem, self.positive, sums=training)
@@ -174,7 +175,9 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
             return search.run(path, training.total_weight, partial(_errors_from_rows, test))
 
         if is_whole:
-            return map_fold_scatters(on_sums, problem, folds)
+            found = map_fold_scatters(on_sums, problem, folds)
+            if all(fit.converged for _, fit in found):
+                return found
         return map_folds(on_rows, problem, folds, min(problem.X.shape[1] / 50, 20))
 
 

@@ -40,6 +40,7 @@ def minimise_on_partitions(
     penalty: Penalty,
     limits: Limits,
     start: Model | None,
+    positive: bool = False,
 ) -> Fit:
     """As `minimise`. For classes, the rows' y is each one's index."""
     size = getattr(loss, "n_classes", 1) * (rows.n_columns + 1)
@@ -50,7 +51,7 @@ def minimise_on_partitions(
         )
     design: Any = PartitionedDesign(rows, fit_intercept, loss)
     theta = None if start is None else design.of_few.to_theta(*start)
-    objective = PartitionedObjective(design, loss, penalty)
+    objective = PartitionedObjective(design, loss, penalty, positive)
     theta, n_iter, converged = solve_smooth(objective, theta, limits)
     coef, intercept = design.of_few.to_model(theta)
     return Fit(coef, intercept - objective.is_softmax * intercept.mean(), n_iter, converged)

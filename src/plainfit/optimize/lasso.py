@@ -2,6 +2,9 @@
 
 For tall data that is one pass, after which any penalty is solved without the data. For wide data
 the Gram matrix covers a working set, which grows by the columns that the residuals pull on most.
+
+Products lose what nearly equal columns differ by. A wide duality gap shows that, and then the
+general solver finishes from the rows.
 """
 
 import math
@@ -13,12 +16,13 @@ from numpy.typing import NDArray
 from plainfit._data.blocks import Block
 from plainfit._data.compressed import scale_cells
 from plainfit._data.gram import Scatter
-from plainfit._data.moments import nearly_full_columns, require_finite, typical_rows
+from plainfit._data.moments import require_finite
 from plainfit._runtime.arrays import Floats
 from plainfit.losses.formulas import Squared
 from plainfit.optimize.cholesky_updates import empty_factor
 from plainfit.optimize.coordinates import Coordinates, descend_coordinates
 from plainfit.optimize.design import Design, take_columns
+from plainfit.optimize.factorisation import ridge_solver
 from plainfit.optimize.minimise import Fit, Model, Problem, minimise
 from plainfit.optimize.newton import Limits
 from plainfit.optimize.objective import Objective
@@ -29,9 +33,10 @@ from plainfit.penalties import Penalty
 
 _MAX_WHOLE_COLUMNS = 1024
 _PRODUCTS_A_CELL = 4
-_FAR_RANGES = 1e4
+_TRUSTED_GAP = 1e-4  # As a share of the objective. The true gap is then about its square.
 # As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.
 _PERFECT, _ROUNDING = 1e-20, 1e-24
+_ROUNDED_LOSS = 1e-10  # A Gram matrix gives no smaller share of it to five digits.
 _TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
 
 
@@ -42,22 +47,11 @@ class Standing(NamedTuple):
     gradient: Floats
 
 
-def _has_parallel_columns(problem: Problem) -> bool:
-    """Whether two stay so far from 0 that their products lose what they differ by."""
-    if problem.fit_intercept:
-        return False
-    X, rows = problem.X, typical_rows(problem.X.shape[0], problem.weights)
-    is_dense = isinstance(X, np.ndarray)
-    few = X[rows] if is_dense else X[rows][:, nearly_full_columns(X, rows)].toarray()
-    with np.errstate(invalid="ignore", over="ignore"):
-        return bool(np.count_nonzero(abs(few[0]) > _FAR_RANGES * np.ptp(few, axis=0)) > 1)
-
-
 class LassoPath:
     """Minimises Σ weight·residual² / 2 + penalty for one penalty after another, each from the last.
 
     `coef` holds the current coefficients, and `standing` the loss there. Given `sums`, the scatter
-    of [X, y], it reads no rows.
+    of [X, y], it reads no rows, and a fit that needs them counts as not converged.
     """
 
     def __init__(
@@ -71,8 +65,8 @@ class LassoPath:
         n_rows, width = problem.X.shape
         self.coef, self.l2 = np.zeros(width), 0.0
         is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
-        self.has_gram = sums is not None or not _has_parallel_columns(problem)
-        self.is_whole = sums is not None or (is_narrow and self.has_gram)
+        self.has_rows, self.has_gram = sums is None, True
+        self.is_whole = is_narrow or not self.has_rows
         self.is_sparse = not isinstance(problem.X, np.ndarray)
         if self.is_whole:
             self._summarise(sums)
@@ -94,8 +88,20 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
-        if self.is_whole:
-            return self._solve_whole(penalty, limits)
+        fit = (self._solve_whole if self.is_whole else self._solve_growing)(penalty, limits)
+        if self.has_gram and fit.converged and self._is_in_doubt(penalty, limits):
+            self.has_gram = self.is_whole
+            return self._solve_on_rows(penalty, limits, fit[:2])
+        return fit
+
+    def _is_in_doubt(self, penalty: Penalty, limits: Limits) -> bool:
+        value = max(self.standing.loss + penalty.value(self.coef), _ROUNDED_LOSS * self.null_loss)
+        if self.duality_gap(penalty) <= max(_TRUSTED_GAP, math.sqrt(limits.tol)) * value:
+            return False
+        size = len(self.columns)  # With little or no penalty, the gap is wide at the optimum too.
+        return ridge_solver(self.gram[:size, :size], penalty.l2) is None
+
+    def _solve_growing(self, penalty: Penalty, limits: Limits) -> Fit:
         is_solved = False
         for n_iter in range(limits.max_iter + 1):
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
@@ -109,7 +115,7 @@ class LassoPath:
                 size = int(np.count_nonzero(self.coef))
                 self._include(strongest(pulls, min(max(FIRST_COLUMNS, size), 2 * outside + 8)))
             if not self.has_gram:
-                return self._solve_on_columns(penalty, limits)
+                return self._solve_on_rows(penalty, limits, self._model())
             is_final = outside <= FIRST_COLUMNS
             is_solved = self._descend(penalty, limits, is_final) and is_final
             self.standing = self._standing()
@@ -122,14 +128,19 @@ class LassoPath:
             self.standing = self._standing()
         return Fit(*self._model(), n_iter, is_solved)
 
-    def _solve_on_columns(self, penalty: Penalty, limits: Limits) -> Fit:
+    def _solve_on_rows(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
         """For columns in use that a Gram matrix should not hold, or cannot tell apart."""
-        fit = minimise(
-            self.problem, Squared(), penalty, limits, start=self._model(), positive=self.positive
-        )
+        fit = self._minimise(penalty, limits, start)
         self.coef = fit.coef[0].copy()
         self.standing = self._standing()
         return fit
+
+    def _minimise(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
+        if not self.has_rows:
+            return Fit(*start, converged=False)
+        return minimise(
+            self.problem, Squared(), penalty, limits, start=start, positive=self.positive
+        )
 
     def restart(self) -> None:
         """Go back to coefficients of 0."""
