@@ -19,8 +19,8 @@ from plainfit.linear_model.scoring import find_scorer
 from plainfit.optimize.least_squares import ridge_path
 from plainfit.optimize.leave_one_out import (
     check_size,
-    dual_ridges,
     leave_one_out_errors,
+    left_out_by_duals,
     suits_duals,
 )
 from plainfit.optimize.minimise import Fit, Problem
@@ -111,7 +111,7 @@ class RidgeCV(SplitsRows, LinearRegressor, SeveralOutputs):
         check_size(problem.X)
         posed, space = problem._replace(y=problem.y.reshape(len(problem.y), -1)), None
         n_rows, n_columns = problem.X.shape
-        if suits_duals(n_rows, n_columns) and (duals := dual_ridges(posed, alphas)):
+        if suits_duals(n_rows, n_columns) and (duals := left_out_by_duals(posed, alphas)):
             return self._score_left_out(problem, duals.errors), duals.fit
         if n_columns > n_rows:
             space = row_space(problem.X, problem.fit_intercept)

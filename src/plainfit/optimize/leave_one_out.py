@@ -26,7 +26,7 @@ _MAX_LEVERAGE = 1 - 1e-4
 _CHOLESKYS_AN_EIGH = 6
 
 
-class DualRidges(NamedTuple):
+class LeftOut(NamedTuple):
     """`errors` is as from `leave_one_out_errors`. `fit` takes each output's index among alphas."""
 
     errors: Floats
@@ -112,7 +112,7 @@ def suits_duals(n_rows: int, n_columns: int) -> bool:
     return n_rows < n_columns or _MIN_SQUARE_SIDE <= n_rows <= min(1.5 * n_columns, MAX_SIDE)
 
 
-def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
+def left_out_by_duals(problem: Problem, alphas: Floats) -> LeftOut | None:
     """Every alpha's errors and model, unless the rows' products have lost too many digits.
 
     In the terms of `dual_ridge`, the errors are duals / diag(P).
@@ -130,7 +130,7 @@ def dual_ridges(problem: Problem, alphas: Floats) -> DualRidges | None:
     by_alpha = np.concatenate(duals, axis=2)
     errors = by_alpha / (np.hstack(diagonals) * dual.roots)[:, None]
     outputs = np.arange(problem.y.shape[1])
-    return DualRidges(errors, lambda chosen: dual.fit(by_alpha[:, outputs, chosen]))
+    return LeftOut(errors, lambda chosen: dual.fit(by_alpha[:, outputs, chosen]))
 
 
 class _Inverses(NamedTuple):

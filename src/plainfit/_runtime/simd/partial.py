@@ -7,7 +7,9 @@ from numba import config, types
 from numba.core import cgutils
 
 from plainfit._runtime.intrinsics import call_llvm, element_address, intrinsic
-from plainfit._runtime.simd.vector import REGISTER_BYTES, VectorType, as_vector
+from plainfit._runtime.kernels import inline
+from plainfit._runtime.simd.products import lane_count
+from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, VectorType, as_vector, store
 
 _HAS_MASKS = REGISTER_BYTES == 64  # AVX-512 has instructions for all of these.
 _TABLE_LANES = 8
@@ -41,9 +43,17 @@ def narrowed(_: Any, vector: Any, array: Any) -> Any:
     return result(vector, array), emit
 
 
-@intrinsic
-def store_first(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
+@inline
+def store_first(array: Any, offset: int, count: int, vector: Vector) -> None:
     """As `store`, but lanes from `count` on are not written."""
+    if count >= lane_count(vector):  # Some processors take ten times as long with a mask.
+        store(array, offset, vector)
+    else:
+        _store_masked(array, offset, count, vector)
+
+
+@intrinsic
+def _store_masked(_: Any, array: Any, offset: Any, count: Any, vector: Any) -> Any:
     if not (array.layout == "C" and array.mutable and vector.dtype == array.dtype):
         return None
 

@@ -106,19 +106,11 @@ def partition(rows: Keys, keys: Keys, least: int, greatest: int) -> int:
         inside = _is_inside(first, len(rows))
         is_left = inside & (these >= least) & (these <= greatest)
         count = count_bits(mask_bits(is_left))
-        _put(rows, n_left, len(rows) - first, compress(is_left, some))  # Over rows already read.
+        # Over rows already read.
+        store_first(rows, n_left, len(rows) - first, compress(is_left, some))
         store(keys, n_right, compress((these < least) | (these > greatest), some))
         n_left, n_right = n_left + count, n_right + KEY_LANES - count
     for first in range(0, len(rows) - n_left, KEY_LANES):
         keep_loop_plain()
-        _put(rows, n_left + first, len(rows) - n_left - first, load(keys, first, KEY_LANES))
+        store_first(rows, n_left + first, len(rows) - n_left - first, load(keys, first, KEY_LANES))
     return n_left
-
-
-@inline
-def _put(rows: Keys, first: int, room: int, some: Vector) -> None:
-    """Some processors take ten times as long over a part of a vector."""
-    if room >= KEY_LANES:
-        store(rows, first, some)
-    else:
-        store_first(rows, first, room, some)
