@@ -77,7 +77,7 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
             return np.asarray(rows.reduce(_times_scatter, centre, vectors, cost=len(vectors) / 4))
 
         with single_threaded_blas():
-            return block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 5)
+            return block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 8)
 
     is_single = rows.X.dtype == np.float32 and 1 / _SAFE_IN_FLOAT32 < total < _SAFE_IN_FLOAT32
     found = iterate(mean.astype(np.float32) if is_single else mean)
@@ -91,16 +91,19 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
 def _times_scatter(block: Block, mean: NDArray[Any], vectors: Floats) -> Floats:
     """vectors·AᵀA in the mean's precision, from slabs that stay in the cache for both products."""
     vectors = vectors.astype(mean.dtype, copy=False)
-    image = np.zeros_like(vectors)
-    for part in row_slices(block.X.shape[0], max(_SLAB_CELLS // len(mean), 2 * len(vectors))):
-        A = _centred(block.X[part], mean, None if block.weights is None else block.weights[part])
+    image, slab_rows = np.zeros_like(vectors), max(_SLAB_CELLS // len(mean), 2 * len(vectors))
+    # New memory for each slab would take as long as its products.
+    room = np.empty_like(block.X[:slab_rows], mean.dtype)
+    for part in row_slices(len(block.X), slab_rows):
+        X, weights = block.X[part], None if block.weights is None else block.weights[part]
+        A = _centred(X, mean, weights, room[: len(X)])
         image += (A @ vectors.T).T @ A
     return image.astype(np.float64, copy=False)
 
 
-def _centred(X: Any, mean: Floats, weights: Floats | None) -> Floats:
+def _centred(X: Any, mean: Floats, weights: Floats | None, out: Floats | None = None) -> Floats:
     """Rows of A."""
-    A = (X if isinstance(X, np.ndarray) else X.toarray()) - mean
+    A = np.subtract(X if isinstance(X, np.ndarray) else X.toarray(), mean, out=out)
     if weights is not None:
         A *= np.sqrt(weights)[:, None]
     return np.asarray(A)

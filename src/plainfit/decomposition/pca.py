@@ -19,10 +19,12 @@ from plainfit._data.state import State, require, stored_array
 from plainfit._data.targets import check_weights
 from plainfit._runtime.arrays import Floats
 from plainfit.decomposition._components import Components, find_components
+from plainfit.optimize.scores import FEW_OUTPUTS, by_output
 
 # Up to this many standard deviations out, the mean can come off after the product.
 _NEAR_THE_ORIGIN = 100
 _CACHED_SCORES = 1 << 16  # A block of so many is still in the cache when it is shifted and checked.
+_SHORT_ROW = 32
 _UNCOPIED_TYPES = (np.float64, np.float32, np.uint8)
 
 
@@ -264,6 +266,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
+def _multiply(X: Any, matrix: Any, out: Any) -> None:
+    """BLAS would copy long rows first, which a few components do not repay."""
+    if out.shape[1] <= FEW_OUTPUTS and len(matrix) > _SHORT_ROW and X.flags.c_contiguous:
+        out[:] = by_output(X, matrix.T.astype(np.float64)).T
+    else:
+        np.matmul(X, matrix, out=out)
+
+
 def _fill_scores(block: Block, centre: Any, matrix: Any, offset: Any) -> bool:
     """Write the scores into `block.y`, and say whether they are finite."""
     X, scores = block.X, block.y
@@ -271,6 +281,6 @@ def _fill_scores(block: Block, centre: Any, matrix: Any, offset: Any) -> bool:
         if not isinstance(X, np.ndarray):
             scores[:] = sparse_product(shifted(X, centre), matrix)
         else:
-            np.matmul(X - centre if centre.any() else X, matrix, out=scores)
+            _multiply(X - centre if centre.any() else X, matrix, scores)
         add_to_rows(scores, -offset)
     return bool(np.isfinite(scores).all())

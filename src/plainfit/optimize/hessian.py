@@ -228,9 +228,25 @@ def _curved_sums(block: Block, design: Design, weights: Floats) -> Floats:
         sums = np.zeros((len(design.centre), weights.shape[1], 2))
         _add_sparse_curved_sums(design.kernel_rows[block.rows.start].X, weights, sums)
         return sums.T
+    if weights.shape[1] == 1 and design.kernel_rows:  # For several, BLAS repays the copy below.
+        sums, X = np.zeros((2, 1, len(design.centre))), design.kernel_rows[block.rows.start].X
+        _add_dense_curved_sums(X, read_only(design.centre), weights[:, 0], *sums[:, 0])
+        return sums
     with np.errstate(over="ignore", invalid="ignore"):
         Z = block.X - design.centre
         return np.array([weights.T @ Z, weights.T @ np.square(Z, out=Z)])
+
+
+@kernel
+def _add_dense_curved_sums(
+    X: Any, centre: Floats, weights: Floats, firsts: Floats, seconds: Floats
+) -> None:
+    for i in range(len(weights)):
+        weight = weights[i]
+        for j in range(len(centre)):
+            value = X[i, j] - centre[j]
+            firsts[j] += weight * value
+            seconds[j] += weight * (value * value)
 
 
 @kernel

@@ -12,7 +12,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit.optimize.row_kernels import DenseRows, SparseRows, fill_scores
 
 SMALL_CELLS = 1 << 14  # On so few, the time goes into calls rather than into arithmetic.
-_FEW_OUTPUTS = 3  # For more, BLAS repays its copying of X.
+FEW_OUTPUTS = 3  # For more, BLAS repays its copying of X.
 
 
 def pass_cost(rows: Rows) -> float:
@@ -47,7 +47,7 @@ def block_scores(block: Block, theta: Floats, out: Any = None) -> Floats:
 def by_output(X: Any, coef: Floats) -> Floats:
     """coef @ X.T"""
     is_dense = isinstance(X, np.ndarray)
-    if len(coef) <= (_FEW_OUTPUTS if is_dense else 1) and (rows := _kernel_rows(X)):
+    if len(coef) <= (FEW_OUTPUTS if is_dense else 1) and (rows := _kernel_rows(X)):
         scores = np.empty((len(coef), X.shape[0]))
         fill_scores(rows, read_only(coef), 0.0, scores)
         return scores

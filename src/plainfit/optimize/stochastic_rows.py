@@ -26,6 +26,7 @@ from plainfit.penalties import soft_threshold
 KEPT, AVERAGED, RATES = range(3)
 _LEAST_KEPT, _SHORT_SERIES = 1e-9, 1e-4
 LANES = _LINE_CELLS = 8
+_CELLS_AHEAD = 256  # The rest of a longer row is fetched as it is scored.
 
 
 class Weights(NamedTuple):
@@ -67,7 +68,7 @@ class DenseDescent(NamedTuple):
 
     def fetch_row(self, i: int) -> None:
         width = self.X.shape[1]
-        for j in range(0, width + _LINE_CELLS - 1, _LINE_CELLS):
+        for j in range(0, min(width, _CELLS_AHEAD) + _LINE_CELLS - 1, _LINE_CELLS):
             keep_loop_plain()
             prefetch(self.X, i * width + j)
 
@@ -77,6 +78,8 @@ class DenseDescent(NamedTuple):
         squares = products = splat(0.0, LANES)
         for j in range(0, width, LANES):  # A long row leaves the cache, so one pass does all.
             keep_loop_plain()
+            if j + _CELLS_AHEAD < width:
+                prefetch(self.X, i * width + j + _CELLS_AHEAD)
             cells = to_float64(load_first(self.X, i * width + j, width - j, LANES))
             cells = (cells - load(self.centre, j, LANES)) * load(self.inverse_scale, j, LANES)
             store(row, j, cells)
