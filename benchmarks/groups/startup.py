@@ -29,7 +29,7 @@ def python(*arguments: str) -> bytes:
 def helping(scale: float) -> Trial:
     runs = {
         OURS: partial(python, "-m", "plainfit.cli", "--help"),
-        "Click and Rich": partial(python, "-c", "import click, rich.console; print('Usage')"),
+        "Typer and Rich": partial(python, "-c", "import typer, rich.console; print('Usage')"),
     }
     return Trial(runs, lambda output: b"Usage" in output, "printed", 0)
 

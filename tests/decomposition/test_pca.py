@@ -50,10 +50,24 @@ def test_tall_and_wide_data(shape, n_components):
     assert_matches_svd(PCA(n_components, whiten=n_components == 6).fit(X), X)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_a_few_scores_of_long_rows(dtype, order, offset):
+    X = np.asarray(fading(300, 77) + offset, dtype, order)
+    model, exact = PCA(3).fit(X), X.astype(np.float64)
+    scores = model.transform(X)
+    assert scores.dtype == dtype
+    assert_allclose(scores, (exact - exact.mean(axis=0)) @ model.components_.T, atol=1e-4)
+    X[200, 70] = np.inf
+    with pytest.raises(ValueError, match="infinit"):
+        model.transform(X)
+
+
 @pytest.mark.parametrize("is_flat", [False, True])
 def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
     monkeypatch.setattr(_axes, "_ITERATE_FROM", 100)
-    X = np.random.default_rng(0).normal(size=(450, 420)) if is_flat else fading(450, 420)
+    X = np.random.default_rng(0).normal(size=(650, 620)) if is_flat else fading(650, 620)
     assert (_axes._by_iteration(Rows(X), 3) is None) == is_flat
     assert_matches_svd(PCA(3).fit(X), X, tolerance=1e-6)
 
@@ -61,7 +75,7 @@ def test_iteration_finds_the_same_axes_or_gives_way(is_flat, monkeypatch):
 @pytest.mark.parametrize("first", [1, 500])
 @pytest.mark.parametrize("units", [1, 1e-22, 1e22])
 def test_iteration_on_float32_keeps_the_digits_of_each_variance(units, first):
-    X = fading(450, 420)
+    X = fading(650, 620)
     X[:, 0] *= first
     X = ((X + 50) * units).astype(np.float32)
     centred = X - X.mean(axis=0, dtype=np.float64)

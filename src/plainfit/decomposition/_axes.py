@@ -77,7 +77,7 @@ def _by_iteration(rows: Rows, count: int) -> Axes | None:
             return np.asarray(rows.reduce(_times_scatter, centre, vectors, cost=len(vectors) / 4))
 
         with single_threaded_blas():
-            return block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 8)
+            return block_lanczos(product, rows.n_columns, max(count, 1), max_vectors=narrow // 7)
 
     is_single = rows.X.dtype == np.float32 and 1 / _SAFE_IN_FLOAT32 < total < _SAFE_IN_FLOAT32
     found = iterate(mean.astype(np.float32) if is_single else mean)
