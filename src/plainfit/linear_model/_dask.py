@@ -55,22 +55,15 @@ class Scattered(NamedTuple):
         weight, mean, products = self.sums
         kept = np.append(np.arange(self.X.n_columns), self.X.n_columns + target)
         sums = Scatter(weight, mean[kept], products[np.ix_(kept, kept)])
-        path = _PartitionedPath(
-            Problem(self.X.X, self.y, None, self.fit_intercept), positive, start, sums
-        )
-        path.rows, path.target = self.X, target
-        return path
 
+        def on_rows(penalty: Penalty, limits: Limits, start: Model) -> Fit:
+            rows = self.X.with_y(partial(_column, target))
+            return minimise_on_partitions(
+                rows, self.fit_intercept, Squared(), penalty, limits, start, positive
+            )
 
-class _PartitionedPath(LassoPath):
-    rows: Partitions
-    target: int
-
-    def _minimise(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
-        rows = self.rows.with_y(partial(_column, self.target))
-        return minimise_on_partitions(
-            rows, self.problem.fit_intercept, Squared(), penalty, limits, start, self.positive
-        )
+        problem = Problem(self.X.X, self.y, None, self.fit_intercept)
+        return LassoPath(problem, positive, start, sums, on_rows)
 
 
 def _column(target: int, y: Floats) -> Floats:

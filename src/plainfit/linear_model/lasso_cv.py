@@ -1,6 +1,7 @@
 """The lasso and the elastic net, with their strength chosen by cross-validation."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -25,7 +26,7 @@ from plainfit._runtime.arrays import Floats
 from plainfit.linear_model.coefficient_paths import alpha_grid, enet_path, lasso_path
 from plainfit.linear_model.folds import Fold, SplitsRows, make_folds, map_fold_scatters, map_folds
 from plainfit.linear_model.least_squares import check_strengths
-from plainfit.optimize.lasso import LassoPath
+from plainfit.optimize.lasso import LassoPath, NeedsRowsError
 from plainfit.optimize.minimise import Fit, Problem, joined
 from plainfit.optimize.newton import Limits
 from plainfit.penalties import Penalty
@@ -175,9 +176,8 @@ class ElasticNetCV(SplitsRows, LinearRegressor):
             return search.run(path, training.total_weight, partial(_errors_from_rows, test))
 
         if is_whole:
-            found = map_fold_scatters(on_sums, problem, folds)
-            if all(fit.converged for _, fit in found):
-                return found
+            with suppress(NeedsRowsError):
+                return map_fold_scatters(on_sums, problem, folds)
         return map_folds(on_rows, problem, folds, min(problem.X.shape[1] / 50, 20))
 
 

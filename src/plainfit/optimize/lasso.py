@@ -8,7 +8,8 @@ general solver finishes from the rows.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,7 @@ _TRUSTED_GAP = 1e-4  # As a share of the objective. The true gap is then about i
 # As shares of a constant's loss. Chasing less sends dependent columns' coefficients adrift.
 _PERFECT, _ROUNDING = 1e-20, 1e-24
 _ROUNDED_LOSS = 1e-10  # A Gram matrix gives no smaller share of it to five digits.
+_LEAST_TOL, _EPS = 1e-12, np.finfo(np.float64).eps
 _TIE = 1e-10  # A copy of a column in use pulls exactly as hard as the penalty, but for rounding.
 
 
@@ -47,11 +49,15 @@ class Standing(NamedTuple):
     gradient: Floats
 
 
+class NeedsRowsError(Exception):
+    """A path that has only sums cannot tell some columns apart."""
+
+
 class LassoPath:
     """Minimises Σ weight·residual² / 2 + penalty for one penalty after another, each from the last.
 
     `coef` holds the current coefficients, and `standing` the loss there. Given `sums`, the scatter
-    of [X, y], it reads no rows, and a fit that needs them counts as not converged.
+    of [X, y], it reads no rows: where it needs them it calls `elsewhere`, or raises without that.
     """
 
     def __init__(
@@ -60,8 +66,9 @@ class LassoPath:
         positive: bool,
         start: Floats | None = None,
         sums: Scatter | None = None,
+        elsewhere: Callable[[Penalty, Limits, Model], Fit] | None = None,
     ) -> None:
-        self.problem, self.positive = problem, positive
+        self.problem, self.positive, self.elsewhere = problem, positive, elsewhere
         n_rows, width = problem.X.shape
         self.coef, self.l2 = np.zeros(width), 0.0
         is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
@@ -71,14 +78,7 @@ class LassoPath:
         if self.is_whole:
             self._summarise(sums)
         else:
-            self.design = Design(*problem)
-            self.roots, self.level = np.sqrt(self.design.weights), self._mean(problem.y)
-            self.design = self.design.with_target(problem.y - self.level)
-            self.goal = self.roots * self.design.y
-            self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
-            # Dense columns in the working set are kept here. Sparse ones are read from X.
-            self.cells, self.means = np.empty((0, 0 if self.is_sparse else n_rows)), np.empty(0)
-            self.null_loss = float(self.goal @ self.goal / 2)
+            self._hold_rows()
         self.factor = empty_factor(len(self.gram))
         if start is not None and start.any():
             self.coef = start.clip(0) if positive else start.copy()
@@ -88,27 +88,37 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
-        fit = (self._solve_whole if self.is_whole else self._solve_growing)(penalty, limits)
-        if self.has_gram and fit.converged and self._is_in_doubt(penalty, limits):
-            self.has_gram = self.is_whole
-            return self._solve_on_rows(penalty, limits, fit[:2])
-        return fit
+        before = self.coef.copy()
+        with np.errstate(over="ignore", invalid="ignore"):
+            fit = (self._solve_whole if self.is_whole else self._solve_growing)(penalty, limits)
+            if not self.has_gram or (fit.converged and self._has_small_gap(penalty, limits)):
+                return fit
+        if self._tells_columns_apart(penalty):  # With little penalty, even a solved gap is wide.
+            return fit
+        if not fit.converged:  # It may have run away.
+            self.coef = before
+        start, limits = self._model(), limits._replace(tol=max(limits.tol, _LEAST_TOL))
+        if self.has_rows:
+            self._hold_rows()
+            self.is_whole = self.has_gram = False
+        return self._solve_on_rows(penalty, limits, start)
 
-    def _is_in_doubt(self, penalty: Penalty, limits: Limits) -> bool:
+    def _has_small_gap(self, penalty: Penalty, limits: Limits) -> bool:
         value = max(self.standing.loss + penalty.value(self.coef), _ROUNDED_LOSS * self.null_loss)
-        if self.duality_gap(penalty) <= max(_TRUSTED_GAP, math.sqrt(limits.tol)) * value:
-            return False
-        size = len(self.columns)  # With little or no penalty, the gap is wide at the optimum too.
-        return ridge_solver(self.gram[:size, :size], penalty.l2) is None
+        return self.duality_gap(penalty) <= max(_TRUSTED_GAP, math.sqrt(limits.tol)) * value
+
+    def _tells_columns_apart(self, penalty: Penalty) -> bool:
+        size = len(self.columns)
+        return not size or ridge_solver(self.gram[:size, :size], penalty.l2) is not None
 
     def _solve_growing(self, penalty: Penalty, limits: Limits) -> Fit:
-        is_solved = False
+        is_solved = is_stuck = False
         for n_iter in range(limits.max_iter + 1):
             pulls = excess_pulls(self.standing.gradient, penalty.l1, self.positive)
             pulls[self.columns] = -np.inf
             outside = int(np.sum(pulls > _TIE * penalty.l1))
             is_done = (is_solved and not outside) or self._is_perfect(penalty)
-            if is_done or n_iter == limits.max_iter:
+            if is_done or is_stuck or n_iter == limits.max_iter:
                 break
             if outside and self.has_gram:
                 # Columns that nearly pull hard enough are cheaper to take now than after a pass.
@@ -117,30 +127,32 @@ class LassoPath:
             if not self.has_gram:
                 return self._solve_on_rows(penalty, limits, self._model())
             is_final = outside <= FIRST_COLUMNS
-            is_solved = self._descend(penalty, limits, is_final) and is_final
+            has_settled = self._descend(penalty, limits, is_final)
+            is_solved = has_settled and is_final
+            is_stuck = not (has_settled or self._tells_columns_apart(penalty))
             self.standing = self._standing()
         return Fit(*self._model(), n_iter, is_done)
 
     def _solve_whole(self, penalty: Penalty, limits: Limits) -> Fit:
-        n_iter, is_solved = 0, False
-        while n_iter < limits.max_iter and not is_solved:
-            is_solved, n_iter = self._descend(penalty, limits, True), n_iter + 1
+        for n_iter in range(1, limits.max_iter + 1):
+            is_solved = self._descend(penalty, limits, True)
             self.standing = self._standing()
-        return Fit(*self._model(), n_iter, is_solved)
+            if is_solved or not self._tells_columns_apart(penalty):
+                return Fit(*self._model(), n_iter, is_solved)
+        return Fit(*self._model(), limits.max_iter, False)
 
     def _solve_on_rows(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
         """For columns in use that a Gram matrix should not hold, or cannot tell apart."""
-        fit = self._minimise(penalty, limits, start)
+        if self.has_rows:
+            options: Any = {"start": start, "positive": self.positive}
+            fit = minimise(self.problem, Squared(), penalty, limits, **options)
+        elif self.elsewhere:
+            fit = self.elsewhere(penalty, limits, start)
+        else:
+            raise NeedsRowsError
         self.coef = fit.coef[0].copy()
         self.standing = self._standing()
         return fit
-
-    def _minimise(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
-        if not self.has_rows:
-            return Fit(*start, converged=False)
-        return minimise(
-            self.problem, Squared(), penalty, limits, start=start, positive=self.positive
-        )
 
     def restart(self) -> None:
         """Go back to coefficients of 0."""
@@ -154,9 +166,17 @@ class LassoPath:
         pulls = excess_pulls(gradient, penalty.l1, self.positive).clip(0)
         slack = penalty.value(coef) + gradient @ coef
         if penalty.l2 > 0:
-            return max(0.0, float(slack + pulls @ pulls / (2 * penalty.l2)))
-        shrink = penalty.l1 / (penalty.l1 + pulls.max()) if pulls.any() else 1.0
-        return max(0.0, float((1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)))
+            gap = slack + pulls @ pulls / (2 * penalty.l2)
+        else:
+            shrink = penalty.l1 / (penalty.l1 + pulls.max()) if pulls.any() else 1.0
+            gap = (1 - shrink) ** 2 * loss + slack - (1 - shrink) * (gradient @ coef)
+        return max(0.0, float(gap)) + self._rounding()
+
+    def _rounding(self) -> float:
+        """About how far off a loss is that comes from the Gram matrix alone."""
+        if not self.is_whole:
+            return 0.0
+        return float(_EPS * (abs(self.coef) @ np.sqrt(abs(self.gram.diagonal()))) ** 2)
 
     def _is_perfect(self, penalty: Penalty) -> bool:
         return penalty == (0, 0) and self.standing.loss <= _PERFECT * self.null_loss
@@ -179,6 +199,17 @@ class LassoPath:
     def _mean(self, values: Floats) -> Floats:
         weights = self.design.weights
         return np.asarray(values @ weights * (self.design.ones / weights.sum()))
+
+    def _hold_rows(self) -> None:
+        """Start with no column in the working set."""
+        self.design = Design(*self.problem)
+        self.roots, self.level = np.sqrt(self.design.weights), self._mean(self.problem.y)
+        self.design = self.design.with_target(self.problem.y - self.level)
+        self.goal = self.roots * self.design.y
+        self.columns, self.gram = np.empty(0, np.intp), np.empty((0, 0))
+        # Dense columns in the working set are kept here. Sparse ones are read from X.
+        self.cells, self.means = np.empty((0, 0 if self.is_sparse else len(self.goal))), np.empty(0)
+        self.null_loss = float(self.goal @ self.goal / 2)
 
     def _summarise(self, sums: Scatter | None) -> None:
         sums = sums or self.problem.scatter()
