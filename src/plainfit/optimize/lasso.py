@@ -9,6 +9,7 @@ general solver finishes from the rows.
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,6 +89,8 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
+        if self.is_whole and self._is_well_conditioned:
+            return self._solve_whole(penalty, limits)
         before = self.coef.copy()
         with np.errstate(over="ignore", invalid="ignore"):
             fit = (self._solve_whole if self.is_whole else self._solve_growing)(penalty, limits)
@@ -102,6 +105,11 @@ class LassoPath:
             self._hold_rows()
             self.is_whole = self.has_gram = False
         return self._solve_on_rows(penalty, limits, start)
+
+    @cached_property
+    def _is_well_conditioned(self) -> bool:
+        """Of a whole Gram matrix. Then no penalty of a path needs its gap checked."""
+        return self._tells_columns_apart(Penalty())
 
     def _has_small_gap(self, penalty: Penalty, limits: Limits) -> bool:
         value = max(self.standing.loss + penalty.value(self.coef), _ROUNDED_LOSS * self.null_loss)
