@@ -14,7 +14,7 @@ from plainfit._runtime.intrinsics import prefetch
 from plainfit._runtime.kernels import inline, kernel
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit._runtime.simd.products import lane_count
-from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, aligned_zeros, lane, load, store
+from plainfit._runtime.simd.vector import REGISTER_BYTES, Vector, aligned, lane, load, store
 
 TILE_ROWS = 6
 FLOAT_LANES = 2 * REGISTER_BYTES // 8
@@ -99,8 +99,9 @@ def store_tile(out: Array, picks: Six, column: int, sums: Six) -> None:
 def blank_panels(shape: tuple[int, ...], dtype: DTypeLike, lanes: int | None = None) -> Array:
     n_points, depth = shape
     lanes = lanes or 2 * REGISTER_BYTES // np.dtype(dtype).itemsize
-    allocate: Any = aligned_zeros if n_points * depth > _FEW_CELLS else np.empty
-    return allocate((-(-n_points // lanes), depth, lanes), dtype)
+    shape = -(-n_points // lanes), depth, lanes
+    is_small = n_points * depth <= _FEW_CELLS
+    return np.empty(shape, dtype) if is_small else aligned(np.empty, shape, dtype)
 
 
 @kernel

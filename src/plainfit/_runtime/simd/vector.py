@@ -1,6 +1,7 @@
 """The vector type, and moving vectors to and from arrays."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,15 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Zeros that start on a cache line. NumPy's own alignment would split wide loads."""
+    return aligned(np.zeros, shape, dtype)
+
+
+def aligned(
+    allocate: Callable[..., NDArray[Any]], shape: int | tuple[int, ...], dtype: DTypeLike
+) -> NDArray[Any]:
+    """`allocate(shape, dtype)`, starting on a cache line. NumPy's own would split wide loads."""
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
-    spare = np.zeros(size + _CACHE_LINE, np.uint8)
+    spare = allocate(size + _CACHE_LINE, np.uint8)
     start = -spare.ctypes.data % _CACHE_LINE
     return spare[start : start + size].view(dtype).reshape(shape)
 
