@@ -63,7 +63,8 @@ class HelperCompiler(Compiler):
 class _LinkedOnly(JITCodeLibrary):
     """IR that each calling kernel copies. It gets no machine code of its own.
 
-    It is still optimised here: leaving that to the callers makes forests a tenth slower.
+    It is simplified here, once for all its callers. Inlining and vectorising wait for the kernel,
+    or they would be done again at every level of nested helpers.
     """
 
     def _optimize_functions(self, module: Any) -> None:
@@ -75,6 +76,9 @@ class _LinkedOnly(JITCodeLibrary):
         for variable in module.global_variables:
             if variable.name.startswith("_ZN08NumbaEnv"):
                 variable.linkage = "linkonce_odr"  # So that callers leave it out.
+
+    def _optimize_final_module(self) -> None:
+        pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
