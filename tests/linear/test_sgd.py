@@ -6,6 +6,7 @@ import sklearn.linear_model
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import log_loss
 
 import plainfit
@@ -83,6 +84,16 @@ def test_sparse_rows_catch_up_on_the_steps_that_they_missed(settings):
     X, signal = table("sparse")
     model = SGDRegressor(**PLAIN, **settings)
     assert_allclose(model.fit(X, signal).coef_, clone(model).fit(dense(X), signal).coef_, atol=2e-3)
+
+
+def test_the_commonest_words_do_not_drown_the_others():
+    rng, n_words = np.random.default_rng(0), 5000
+    documents = (n_words ** rng.random((1000, 400))).astype(int) - 1  # By Zipf's law.
+    counts = [np.bincount(each, minlength=n_words) for each in documents]
+    X = TfidfTransformer().fit_transform(counts)
+    y = X @ rng.normal(size=n_words)
+    model = SGDRegressor(random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.9 * Ridge(alpha=model.alpha * len(y)).fit(X, y).score(X, y)
 
 
 @pytest.mark.parametrize("kind", ["unscaled offset", "sparse unscaled"])

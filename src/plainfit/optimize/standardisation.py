@@ -3,17 +3,20 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plainfit._data.blocks import Rows
-from plainfit._data.compressed import scale_cells, shifted
+from plainfit._data.compressed import compressed, scale_cells, shifted
 from plainfit._data.moments import column_moments, nearly_full_columns, typical_rows
 from plainfit._runtime.arrays import Floats
 from plainfit.optimize.minimise import Model, Problem
+from plainfit.optimize.sparse_rows import squared_lengths
 from plainfit.penalties import Penalty
 
 _SAMPLE_ROWS, _POWER_STEPS = 1000, 12
 _SAMPLE_CELLS, _FEWEST_ROWS = 1 << 17, 50
 _LARGE_CELL = 2
+_COMMON_WORDS_SHARE = 0.25  # Of the stored cells.
 
 
 class Standardisation(NamedTuple):
@@ -53,9 +56,7 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
     cells: scaling up rare words would let them drown the common ones.
     """
     X, weights = problem.X, problem.weights
-    is_full: Any = isinstance(X, np.ndarray) or nearly_full_columns(
-        X, typical_rows(X.shape[0], weights)
-    )
+    is_full: Any = isinstance(X, np.ndarray) or _measured_columns(X, weights)
     if not np.any(is_full) and max(X.data.max(initial=0), -X.data.min(initial=0)) <= _LARGE_CELL:
         return Standardisation(np.zeros(X.shape[1]), np.ones(X.shape[1]))
     _, mean, variance = column_moments(Rows(X, weights=weights))
@@ -68,6 +69,20 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
         typical = np.sqrt(squares / density)
         scale = np.where(is_full, scale, np.where(typical > _LARGE_CELL, typical, 1))
     return Standardisation(centre, scale)
+
+
+def _measured_columns(X: Any, weights: Floats | None) -> NDArray[np.bool_]:
+    """The columns of a sparse X that may have units of their own: the nearly full ones.
+
+    But in rows of unit length, such as TF-IDF, a few of those are only the commonest words.
+    Centring them would take a copy of X, and gain nothing.
+    """
+    rows = typical_rows(X.shape[0], weights)
+    is_full = nearly_full_columns(X, rows)
+    if 0 < is_full.sum() <= _COMMON_WORDS_SHARE * X.size / X.shape[0]:
+        lengths = squared_lengths(compressed(X[rows]))
+        is_full &= not np.allclose(lengths[lengths > 0], 1)
+    return is_full
 
 
 def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float:
