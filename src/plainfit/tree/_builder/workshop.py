@@ -1,10 +1,7 @@
-"""One thread's arrays, used again for each of its trees."""
-
-import mmap
-from typing import Any
+"""One thread's arrays, used again for each of its trees. Pages never touched cost nothing."""
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from plainfit._runtime.threads import StopFlag
 from plainfit.tree._builder.frontier import OFFER, TASK
@@ -15,18 +12,6 @@ from plainfit.tree._cells import Cells
 from plainfit.tree._nodes import NODE, TreeArrays
 
 _FIRST_ROOM_IN_VALUES = 1 << 26
-_MAPPED_FROM_BYTES = 1 << 20
-
-
-def _roomy(length: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An array for the worst case, which takes memory only as far as it is used.
-
-    In NumPy's huge pages, each array of each thread would take megabytes from its first use.
-    """
-    n_bytes = length * np.dtype(dtype).itemsize
-    if n_bytes < _MAPPED_FROM_BYTES:
-        return np.empty(length, dtype)
-    return np.frombuffer(mmap.mmap(-1, n_bytes, access=mmap.ACCESS_COPY), dtype)
 
 
 class Workshop:
@@ -38,8 +23,8 @@ class Workshop:
         n_rows = len(splitter.targets.weights)
         self.splitter, self.X, self.n_values = splitter, X, n_values
         self.agenda = Agenda(
-            stack=_roomy(min(n_rows, limits.max_depth) + 2, TASK),
-            heap=_roomy(min(n_rows, limits.max_leaves) + 2 if limits.best_first else 1, OFFER),
+            stack=np.empty(min(n_rows, limits.max_depth) + 2, TASK),
+            heap=np.empty(min(n_rows, limits.max_leaves) + 2 if limits.best_first else 1, OFFER),
         )
         self.most_nodes = 2 * n_rows * n_trees
         self._make_room(_FIRST_ROOM_IN_VALUES // n_values + 1, self.most_nodes)
@@ -47,12 +32,12 @@ class Workshop:
     def _make_room(self, n_nodes: int, n_members: int) -> None:
         n_nodes = min(n_nodes, self.most_nodes)
         self.room = TreeArrays(
-            nodes=_roomy(n_nodes, NODE),
-            values=_roomy(n_nodes * self.n_values, np.float64).reshape(n_nodes, self.n_values),
-            weights=_roomy(n_nodes, np.float64),
-            impurities=_roomy(n_nodes, np.float64),
-            n_samples=_roomy(n_nodes, np.int32),
-            members=_roomy(n_members, np.uint32),
+            nodes=np.empty(n_nodes, NODE),
+            values=np.empty((n_nodes, self.n_values)),
+            weights=np.empty(n_nodes),
+            impurities=np.empty(n_nodes),
+            n_samples=np.empty(n_nodes, np.int32),
+            members=np.empty(n_members, np.uint32),
         )
 
     def grow(
