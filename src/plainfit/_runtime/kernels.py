@@ -21,8 +21,9 @@ from plainfit._runtime.numba_private import (
 )
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
-_CALLED: dict[str, Any] = {"pipeline_class": HelperCompiler, "fastmath": False, **_OPTIONS}
-INLINED: dict[str, Any] = {"forceinline": True, **_CALLED}
+# A helper would take from its caller any option that it leaves unset.
+_CALLED = _OPTIONS | {"pipeline_class": HelperCompiler, "fastmath": False, "forceinline": False}
+INLINED = _CALLED | {"forceinline": True}
 
 _module_of_class: dict[str, str] = {}
 

@@ -1,4 +1,4 @@
-"""A hint to LLVM about loops."""
+"""Hints to LLVM about loops."""
 
 from typing import Any
 
@@ -21,3 +21,12 @@ def keep_loop_plain(_: Any) -> Any:
         builder.call(nothing, [], attrs=("convergent", "nounwind"))
 
     return types.void(), emit
+
+
+@intrinsic
+def keep_own_registers(_: Any) -> Any:
+    """Stop the subroutine that calls this from being inlined.
+
+    Inside a long kernel, a loop that needs every register would have to spill some.
+    """
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")

@@ -7,35 +7,37 @@ mark time, which costs less than the convoy's bookkeeping.
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plainfit._runtime.arrays import Floats
-from plainfit._runtime.kernels import inline
-from plainfit._runtime.loops import keep_loop_plain
+from plainfit._runtime.kernels import inline, subroutine
+from plainfit._runtime.loops import keep_loop_plain, keep_own_registers
 from plainfit.tree._descent import Places, is_above
-from plainfit.tree._packed import ABOVE_THRESHOLD, TEST_BITS, Packed, places_of
+from plainfit.tree._packed import ABOVE_THRESHOLD, TEST_BITS
 
 ABREAST = 16
 
 
-@inline
-def descend_abreast(packed: Packed, tree: int, X: Floats, n_rows: int, leaves: Places) -> None:
+@subroutine
+def descend_abreast(nodes: NDArray[Any], root: int, X: Floats, n_rows: int, leaves: Places) -> None:
     """Fill in the leaves of the first rows of X, which are at least ABREAST."""
+    keep_own_registers()
     for start in range(0, n_rows, ABREAST):
         first = min(start, n_rows - ABREAST)
         rows, places = X[first:], leaves[first:]
         for lane in range(ABREAST):
-            places[lane] = places_of(packed, tree).start
-        while _step(packed, rows, places):
+            places[lane] = root
+        while _step(nodes, rows, places):
             pass
 
 
 @inline
-def _step(packed: Packed, rows: Floats, places: Places) -> Any:
+def _step(nodes: NDArray[Any], rows: Floats, places: Places) -> Any:
     """Return whether any moved."""
     steps = np.uint32(0)
     for lane in range(ABREAST):
         keep_loop_plain()
-        node = packed.nodes[places[lane]]
+        node = nodes[places[lane]]
         is_right = is_above(node.rule, rows[lane, np.uint32(node.test >> TEST_BITS)])
         steps |= node.step
         places[lane] += node.step + np.uint64(node.test & ABOVE_THRESHOLD & is_right)

@@ -40,8 +40,8 @@ class Tiled(NamedTuple):
             descend(packed, in_tile, DenseCells(self.tile), queue)
         else:
             for t in range(trip.stop_tree - trip.first_tree):
-                leaves = queue.leaves[t * n_rows :]
-                descend_abreast(packed, trip.first_tree + t, self.tile, n_rows, leaves)
+                root = places_of(packed, trip.first_tree + t).start
+                descend_abreast(packed.nodes, root, self.tile, n_rows, queue.leaves[t * n_rows :])
         return has_infinity
 
 
@@ -125,18 +125,25 @@ class ValueSums(NamedTuple):
 
     def take(self, packed: Packed, tree: int, rows: Indices, leaves: Places) -> None:
         values, n_values = packed.values[span(packed, tree, RECORDS)], self.sums.shape[1]
-        for i in range(len(rows)):
-            rule = packed.nodes[leaves[i]].rule
-            value, sums = values[low_half(rule)], self.sums[np.uint64(rows[i] - self.first_row)]
-            if n_values <= SHORT_VALUES:
-                for j in range(SHORT_VALUES):
-                    if j < n_values:
-                        sums[j] += value[j]
-            elif high_half(rule):
-                sums[np.uint32(high_half(rule) - 1)] += 1.0
-            else:
-                for j in range(n_values):
-                    sums[j] += value[j]
+        if n_values == 1:  # A constant length leaves no inner loop.
+            _add_values(self, packed, values, rows, leaves, 1)
+        elif n_values == SHORT_VALUES:
+            _add_values(self, packed, values, rows, leaves, SHORT_VALUES)
+        else:
+            _add_values(self, packed, values, rows, leaves, n_values)
+
+
+@inline
+def _add_values(
+    to: ValueSums, packed: Packed, values: Floats, rows: Indices, leaves: Places, n_values: int
+) -> None:
+    for i in range(len(rows)):
+        rule, sums = packed.nodes[leaves[i]].rule, to.sums[np.uint64(rows[i] - to.first_row)]
+        if n_values > SHORT_VALUES and high_half(rule):
+            sums[np.uint32(high_half(rule) - 1)] += 1.0
+        else:
+            for j in range(n_values):
+                sums[j] += values[low_half(rule), j]
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._runtime.intrinsics import bit_length
-from plainfit._runtime.kernels import inline, subroutine
+from plainfit._runtime.kernels import inline
 from plainfit._runtime.loops import keep_loop_plain
 from plainfit.tree._builder.keys import Keys
 from plainfit.tree._nodes import high_half, pack
@@ -26,7 +26,7 @@ def new_sorter(n_keys: int) -> Sorter:
     return Sorter(np.empty((2, n_keys + 1), np.uint64), np.empty(1 << _MAX_DIGIT_BITS, np.uint32))
 
 
-@subroutine
+@inline
 def sort_keys(sorter: Sorter, keys: Keys, low: int, high: int) -> None:
     """A stable radix sort of keys between `low` and `high`, least significant digit first."""
     key_bits = bit_length(high - low)
