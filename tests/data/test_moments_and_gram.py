@@ -19,7 +19,7 @@ def table(n_rows, n_columns):
 
 
 @pytest.mark.parametrize("stored", LAYOUTS)
-@pytest.mark.parametrize("shape", [(9, 3), (1001, 62), (7000, 37)])
+@pytest.mark.parametrize("shape", [(9, 3), (1001, 62), (7000, 37), (801, 1160)])
 def test_scatter_is_the_weighted_covariance(stored, shape):
     X, y, weights = table(*shape)
     found = scatter(Rows(stored(X), y, weights))
@@ -47,12 +47,13 @@ def test_moments_skip_missing_cells_and_merge(stored):
 
 @pytest.mark.parametrize("stored", LAYOUTS)
 @pytest.mark.parametrize("summarise", [scatter, column_moments])
+@pytest.mark.parametrize("n_columns", [40, 1100])
 @pytest.mark.parametrize(
     ("value", "message"),
     [(np.nan, "NaN.*row 5"), (np.inf, "infinity.*row 5"), (1e200, "too large")],
 )
-def test_the_passes_refuse_what_is_not_finite(stored, summarise, value, message):
-    X = table(1000, 40)[0]
+def test_the_passes_refuse_what_is_not_finite(stored, summarise, n_columns, value, message):
+    X = table(1000, n_columns)[0]
     X[5, 2] = value
     with pytest.raises(ValueError, match=message):
         summarise(Rows(stored(X)))

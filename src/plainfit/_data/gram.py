@@ -1,7 +1,7 @@
 """The Gram matrix: the weighted products of every pair of columns, in one pass."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from plainfit._data.panels import (
     mirrored,
     workspace,
 )
+from plainfit._data.wide_products import wide_products, write_rows
 from plainfit._runtime.arrays import Floats
 from plainfit._runtime.kernels import kernel
 
@@ -52,27 +53,46 @@ def scatter(rows: Rows, *, centred: bool = True) -> Scatter:
     centre = rough_centre(rows.X, rows.weights)
     if rows.y is not None:
         centre = np.append(centre, rough_centre(rows.y, rows.weights))
-    found = scatter_about(rows, centre * centred, block_products, centred=centred)
+    centre = centre * centred
+    found = scatter_about(centre, float_products(rows, centre), centred=centred)
     require_finite(found.products.diagonal(), rows.X)
     return found
 
 
-def scatter_about(
-    rows: Rows, centre: Floats, products: Callable[[Block, Floats], Floats], *, centred: bool = True
-) -> Scatter:
-    """The scatter, unchecked, from a task such as `block_products`."""
+def scatter_about(centre: Floats, lower: Floats, *, centred: bool = True) -> Scatter:
+    """The scatter, unchecked, from a triangle as in `Products`. It takes over that memory."""
+    lower, width, weight = np.ascontiguousarray(lower), len(centre), lower[-1, -1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        offset = lower[-1, :-1] / weight * centred
+    products = lower.ravel()[: width * width].reshape(width, width)
+    _recentre(lower, offset, weight, products)
+    return Scatter(weight, centre + offset, mirrored(products))
+
+
+@kernel
+def _recentre(lower: Floats, offset: Floats, weight: float, products: Floats) -> None:
+    """The two may share their memory, since no cell moves to a later place."""
+    for i in range(len(offset)):
+        for j in range(i + 1):
+            products[i, j] = lower[i, j] - offset[i] * offset[j] * weight
+
+
+def float_products(rows: Rows, centre: Floats, dtype: DTypeLike = np.float64) -> Floats:
+    """The triangle of `Products`, for all the rows."""
+    if not rows.is_sparse and len(centre) >= _MAX_KERNEL_COLUMNS:
+        return wide_products(rows, centre, dtype)
+    return sum_over_blocks(rows, partial(_block_products, centre=centre, dtype=dtype))
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def sum_over_blocks(rows: Rows, products: Callable[[Block], Floats]) -> Any:
+    """The total of a task that gives each block a cell for every pair of columns."""
     row_cells = rows.n_cells / rows.n_rows
     blocks = rows.coarser(min(_ROWS_A_COLUMN * rows.n_columns, int(_MAX_BLOCK_CELLS / row_cells)))
-    with np.errstate(invalid="ignore", over="ignore"):
-        sums = mirrored(blocks.reduce(products, centre, cost=1 + row_cells / 16))
-        weight = sums[-1, -1]
-        offset = sums[-1, :-1] / weight * centred
-        between = np.outer(offset, offset)
-        between *= weight
-        return Scatter(weight, centre + offset, np.subtract(sums[:-1, :-1], between, out=between))
+    return blocks.reduce(products, cost=1 + row_cells / 16)
 
 
-def block_products(block: Block, centre: Floats, dtype: DTypeLike = np.float64) -> Floats:
+def _block_products(block: Block, centre: Floats, dtype: DTypeLike) -> Floats:
     roots = None if block.weights is None else np.sqrt(block.weights)
     return Products(block.X, centre, y=block.y, dtype=dtype).lower(roots)
 
@@ -138,19 +158,14 @@ def _products_without_panels(
     X: Any, y: Floats, centre: Floats, ones: float, roots: Floats
 ) -> Floats:
     n_columns, width = X.shape[1], len(centre) + 1
-    is_dense = isinstance(X, np.ndarray)
-    A = np.empty((len(roots), width if is_dense else width - n_columns))
-    A[:, -1] = ones
-    if y.size:
-        A[:, -1 - y.shape[1] : -1] = y - centre[n_columns:]
-    if not is_dense:
-        lower = np.zeros((width, width))
-        _add_sparse_products(compressed(shifted(X, centre[:n_columns])), A, roots, lower)
-        return lower
-    with np.errstate(invalid="ignore", over="ignore"):
-        np.subtract(X, centre[:n_columns], out=A[:, :n_columns])
-        A *= roots[:, None]
-        return A.T @ A
+    if isinstance(X, np.ndarray):
+        A = write_rows(X, y, centre, ones, roots, np.empty((len(roots), width)))
+        with np.errstate(invalid="ignore", over="ignore"):
+            return A.T @ A
+    extra, lower = np.full((len(roots), width - n_columns), ones), np.zeros((width, width))
+    extra[:, :-1] = y - centre[n_columns:]
+    _add_sparse_products(compressed(shifted(X, centre[:n_columns])), extra, roots, lower)
+    return lower
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plainfit._data.blocks import Block, Rows
-from plainfit._data.gram import Scatter, block_products, scatter_about
+from plainfit._data.gram import Scatter, float_products, scatter_about, sum_over_blocks
 from plainfit._data.moments import rough_centre
 from plainfit._data.panels import STRIP, TILE_ROWS, PairPanels, add_strip, workspace
 from plainfit._runtime.arrays import Floats
@@ -29,13 +29,14 @@ def whole_scatter(rows: Rows) -> Scatter | None:
     first_rows = rows.X[:16] - centre
     if rows.weights is not None or (first_rows != np.rint(first_rows)).any():
         return None
-    return _if_finite(scatter_about(rows, centre, _whole_products))
+    lower = sum_over_blocks(rows, partial(_whole_products, centre=centre))
+    return _if_finite(scatter_about(centre, lower))
 
 
 def single_scatter(rows: Rows) -> Scatter | None:
     """For float32 data: products in float32, added in float64. None on overflow."""
     centre = rough_centre(rows.X, rows.weights)
-    return _if_finite(scatter_about(rows, centre, partial(block_products, dtype=np.float32)))
+    return _if_finite(scatter_about(centre, float_products(rows, centre, np.float32)))
 
 
 def _if_finite(found: Scatter) -> Scatter | None:
@@ -43,7 +44,7 @@ def _if_finite(found: Scatter) -> Scatter | None:
 
 
 def _whole_products(block: Block, centre: Floats) -> Floats:
-    """As `block_products`, or NaN if int16 cannot hold the block."""
+    """As `float_products`, or NaN if int16 cannot hold the block."""
     width, X = len(centre) + 1, block.X.view()
     X.flags.writeable = False
     cells, lower = workspace(width, np.int32)
