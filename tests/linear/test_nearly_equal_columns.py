@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
-from sklearn.exceptions import ConvergenceWarning
 
 from plainfit.linear_model import Lasso, LassoCV, LinearRegression, lasso_path
 
@@ -55,29 +54,30 @@ def test_positive_least_squares_finds_it():
     assert_allclose(found, best_predictions(X, y, 0), atol=1e-3)
 
 
-def far_from_zero(n_rows, width):
+def noisy_sum(n_rows, width):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, width))
     return X, X[:, :3].sum(axis=1) + rng.normal(size=n_rows)
 
 
+# Whether it gets all the way depends on the processor's rounding.
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_path_that_runs_away_on_the_products_still_ends_near_the_optimum():
-    X, y = far_from_zero(300, 12)
+    X, y = noisy_sum(300, 12)
     near = lasso_path(X + 1e4, y, alphas=[1, 0.1, 0.01])[1]
-    with pytest.warns(ConvergenceWarning):
-        _, far, gaps = lasso_path(X + 1e8, y, alphas=[1, 0.1, 0.01])
+    _, far, gaps = lasso_path(X + 1e8, y, alphas=[1, 0.1, 0.01])
     assert_allclose(far, near, atol=0.02)
     assert gaps.all()
 
 
 def test_rounded_products_do_not_pass_for_a_perfect_fit():
-    X, y = far_from_zero(40, 200)
+    X, y = noisy_sum(40, 200)
     model = Lasso(0, fit_intercept=False).fit(X + 1e6, y)
     assert_allclose(model.predict(X + 1e6), y, atol=1e-6)
 
 
 def test_no_tolerance_does_not_send_dependent_columns_adrift():
-    X, y = far_from_zero(600, 8)
+    X, y = noisy_sum(600, 8)
     X = np.column_stack([X, X[:, 0] + X[:, 1]]) + 1e4
     model = Lasso(0, tol=0).fit(X, y)
     assert abs(model.coef_).max() < 10

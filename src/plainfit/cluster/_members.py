@@ -23,6 +23,7 @@ from plainfit.cluster._measured import MeasuredBlock
 
 _FEW_VECTORS, _FEW_CENTRES = 1 << 17, 32
 _MOST_BLOCK_CELLS, _LEAST_BLOCK_WORK = 1 << 22, 1 << 22
+_LEAST_WORK_WITHOUT_TOTALS = 1 << 20
 _CACHED_CELLS = 1 << 17
 _LEAST_CENTRES = 16  # Against fewer, a row takes little less time.
 
@@ -144,7 +145,8 @@ def _block_rows(X: Matrix, n_clusters: int, is_measured: bool, once: bool) -> in
     """About sixteen blocks, unless they would be too small to repay a task and its totals."""
     n_rows, width = X.shape[0], cells_per_row(X)
     row_work = max(n_clusters, _LEAST_CENTRES) * (width // 4 + 2) * _delay(X)
-    wanted = max(-(-n_rows // 16), _LEAST_BLOCK_WORK // (4 if once else 1) // row_work)
+    least_work = _LEAST_WORK_WITHOUT_TOTALS if once else _LEAST_BLOCK_WORK
+    wanted = max(-(-n_rows // 16), least_work // row_work)
     most = _MOST_BLOCK_CELLS // width
     if is_measured and (is_sparse(X) or not X.flags.c_contiguous):  # Squares or copies are made.
         most = _CACHED_CELLS // max(n_clusters, width, 16)

@@ -9,8 +9,8 @@ general solver finishes from the rows.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,11 +54,24 @@ class NeedsRowsError(Exception):
     """A path that has only sums cannot tell some columns apart."""
 
 
+type OnRows = Callable[[Penalty, Limits, Model], Fit]
+
+
+def _ask_for_rows(penalty: Penalty, limits: Limits, start: Model) -> Fit:
+    raise NeedsRowsError
+
+
+def _on_own_rows(
+    problem: Problem, positive: bool, penalty: Penalty, limits: Limits, start: Model
+) -> Fit:
+    return minimise(problem, Squared(), penalty, limits, start=start, positive=positive)
+
+
 class LassoPath:
     """Minimises Σ weight·residual² / 2 + penalty for one penalty after another, each from the last.
 
     `coef` holds the current coefficients, and `standing` the loss there. Given `sums`, the scatter
-    of [X, y], it reads no rows: where it needs them it calls `elsewhere`, or raises without that.
+    of [X, y], it reads no rows: where it needs them it calls `on_rows`.
     """
 
     def __init__(
@@ -67,9 +80,11 @@ class LassoPath:
         positive: bool,
         start: Floats | None = None,
         sums: Scatter | None = None,
-        elsewhere: Callable[[Penalty, Limits, Model], Fit] | None = None,
+        on_rows: OnRows = _ask_for_rows,
     ) -> None:
-        self.problem, self.positive, self.elsewhere = problem, positive, elsewhere
+        self.problem, self.positive = problem, positive
+        self.on_rows = partial(_on_own_rows, problem, positive) if sums is None else on_rows
+        self.can_factor: dict[float, bool] = {}  # The working set's Gram matrix, by L2.
         n_rows, width = problem.X.shape
         self.coef, self.l2 = np.zeros(width), 0.0
         is_narrow = width <= 2 * FIRST_COLUMNS or width <= min(n_rows // 4, _MAX_WHOLE_COLUMNS)
@@ -89,7 +104,7 @@ class LassoPath:
         require_finite(self.standing.gradient + self.standing.loss, problem.X)
 
     def solve(self, penalty: Penalty, limits: Limits) -> Fit:
-        if self.is_whole and self._is_well_conditioned:
+        if self.is_whole and self._tells_columns_apart(Penalty()):  # No gap needs a check.
             return self._solve_whole(penalty, limits)
         before = self.coef.copy()
         with np.errstate(over="ignore", invalid="ignore"):
@@ -106,18 +121,15 @@ class LassoPath:
             self.is_whole = self.has_gram = False
         return self._solve_on_rows(penalty, limits, start)
 
-    @cached_property
-    def _is_well_conditioned(self) -> bool:
-        """Of a whole Gram matrix. Then no penalty of a path needs its gap checked."""
-        return self._tells_columns_apart(Penalty())
-
     def _has_small_gap(self, penalty: Penalty, limits: Limits) -> bool:
         value = max(self.standing.loss + penalty.value(self.coef), _ROUNDED_LOSS * self.null_loss)
         return self.duality_gap(penalty) <= max(_TRUSTED_GAP, math.sqrt(limits.tol)) * value
 
     def _tells_columns_apart(self, penalty: Penalty) -> bool:
-        size = len(self.columns)
-        return not size or ridge_solver(self.gram[:size, :size], penalty.l2) is not None
+        size, l2 = len(self.columns), float(penalty.l2)
+        if size and l2 not in self.can_factor:
+            self.can_factor[l2] = ridge_solver(self.gram[:size, :size], l2) is not None
+        return not size or self.can_factor[l2]
 
     def _solve_growing(self, penalty: Penalty, limits: Limits) -> Fit:
         is_solved = is_stuck = False
@@ -151,13 +163,7 @@ class LassoPath:
 
     def _solve_on_rows(self, penalty: Penalty, limits: Limits, start: Model) -> Fit:
         """For columns in use that a Gram matrix should not hold, or cannot tell apart."""
-        if self.has_rows:
-            options: Any = {"start": start, "positive": self.positive}
-            fit = minimise(self.problem, Squared(), penalty, limits, **options)
-        elif self.elsewhere:
-            fit = self.elsewhere(penalty, limits, start)
-        else:
-            raise NeedsRowsError
+        fit = self.on_rows(penalty, limits, start)
         self.coef = fit.coef[0].copy()
         self.standing = self._standing()
         return fit
@@ -254,6 +260,7 @@ class LassoPath:
     def _include(self, new: NDArray[np.intp]) -> None:
         """Add columns to the working set, and their products to its Gram matrix."""
         new = np.setdiff1d(new, self.columns)
+        self.can_factor.clear()
         if len(self.columns) + len(new) > len(self.gram):
             self._make_room(len(new))
         if not self.has_gram:
