@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import log_loss
+from sklearn.preprocessing import OneHotEncoder, normalize
 
 import plainfit
 from plainfit.linear_model import (
@@ -94,6 +95,15 @@ def test_the_commonest_words_do_not_drown_the_others():
     y = X @ rng.normal(size=n_words)
     model = SGDRegressor(random_state=0).fit(X, y)
     assert model.score(X, y) > 0.9 * Ridge(alpha=model.alpha * len(y)).fit(X, y).score(X, y)
+
+
+@pytest.mark.parametrize(("n_levels", "mean"), [(20, 2), (20, 10), (200, 10)])
+def test_a_number_beside_dummies_is_no_common_word_even_in_rows_of_unit_length(n_levels, mean):
+    rng = np.random.default_rng(0)
+    dummies = OneHotEncoder().fit_transform(rng.integers(0, n_levels, (4000, 6)))
+    y = rng.normal(size=4000)
+    X = normalize(scipy.sparse.hstack([dummies, mean * (1 + y[:, None] / 5)]).tocsr())
+    assert SGDRegressor(random_state=0).partial_fit(X, y).score(X, y) > 0.6
 
 
 @pytest.mark.parametrize("kind", ["unscaled offset", "sparse unscaled"])

@@ -16,6 +16,7 @@ from plainfit.penalties import Penalty
 _SAMPLE_ROWS, _POWER_STEPS = 1000, 12
 _SAMPLE_CELLS, _FEWEST_ROWS = 1 << 17, 50
 _LARGE_CELL = 2
+_FEWEST_WORDS = 1000
 _COMMON_WORDS_SHARE = 0.25  # Of the stored cells.
 
 
@@ -74,15 +75,22 @@ def standardisation(problem: Problem, l2: float) -> Standardisation:
 def _measured_columns(X: Any, weights: Floats | None) -> NDArray[np.bool_]:
     """The columns of a sparse X that may have units of their own: the nearly full ones.
 
-    But in rows of unit length, such as TF-IDF, a few of those are only the commonest words.
-    Centring them would take a copy of X, and gain nothing.
+    But in text those are only the commonest words, which would drown the rest if scaled up.
     """
     rows = typical_rows(X.shape[0], weights)
     is_full = nearly_full_columns(X, rows)
-    if 0 < is_full.sum() <= _COMMON_WORDS_SHARE * X.size / X.shape[0]:
-        lengths = squared_lengths(compressed(X[rows]))
-        is_full &= not np.allclose(lengths[lengths > 0], 1)
-    return is_full
+    return is_full & (not (is_full.any() and _are_documents(X[rows], is_full)))
+
+
+def _are_documents(sample: Any, is_full: NDArray[np.bool_]) -> bool:
+    """Whether rows look like TF-IDF: of unit length, spread over many words of a vocabulary."""
+    lengths, common = squared_lengths(compressed(sample)), sample[:, is_full].toarray()
+    return bool(
+        sample.shape[1] >= _FEWEST_WORDS
+        and np.allclose(lengths[lengths > 0], 1)
+        and common.size <= _COMMON_WORDS_SHARE * sample.size
+        and np.square(common).mean(axis=0).max() < 0.5
+    )
 
 
 def batch_curvature(X: Any, standard: Standardisation, batch_size: int) -> float:
