@@ -79,7 +79,9 @@ def _measured_columns(X: Any, weights: Floats | None) -> NDArray[np.bool_]:
     """
     rows = typical_rows(X.shape[0], weights)
     is_full = nearly_full_columns(X, rows)
-    return is_full & (not (is_full.any() and _are_documents(X[rows], is_full)))
+    if is_full.any() and _are_documents(X[rows], is_full):
+        return np.zeros_like(is_full)
+    return is_full
 
 
 def _are_documents(sample: Any, is_full: NDArray[np.bool_]) -> bool:
